@@ -1,0 +1,92 @@
+"""From a source to a finished checkpoint."""
+
+import json
+import shutil
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from quantizer.checkpoint import CONFIG, INDEX, Checkpoint
+from quantizer.errors import UnusableModel
+from quantizer.plan import Plan, make_plan
+from quantizer.schemes import SCHEMES, SchemeName
+from quantizer.sources import open_source
+
+Progress = Callable[[int, int], None]  # Input bytes done, and in all.
+
+
+@dataclass(frozen=True)
+class Report:
+    scheme: SchemeName
+    group_size: int | None
+    bytes_in: int
+    bytes_out: int
+    seconds: float
+    unquantized: dict[str, str]  # Tensor name to reason.
+
+    def __str__(self) -> str:
+        groups = f", groups of {self.group_size}" if self.group_size else ""
+        kept = [f"  {count} unquantized: {why}" for why, count in Counter(self.unquantized.values()).items()]
+        sizes = f"{self.bytes_in / 1e6:,.1f} MB to {self.bytes_out / 1e6:,.1f} MB"
+        return "\n".join([f"{sizes} ({self.scheme}{groups}) in {self.seconds:.1f} s", *kept])
+
+
+def write_weights(
+    checkpoint: Checkpoint, plan: Plan, folder: Path, device: str = "cpu", progress: Progress | None = None
+) -> Iterator[Path]:
+    """Write the shards, their index and the config. The caller may take each file away as it is yielded."""
+    from quantizer.shards import write_shards  # Refusals come first: importing torch takes seconds.
+
+    done, total = 0, checkpoint.nbytes
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
+    yield from write_shards(checkpoint.source, plan, folder, device, advance)
+    for name, document in ((INDEX, plan.index), (CONFIG, plan.config)):
+        (folder / name).write_text(json.dumps(document, indent=2) + "\n")
+        yield folder / name
+
+
+def quantize(
+    model: str,
+    out: Path,
+    scheme: SchemeName,
+    *,
+    revision: str | None = None,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> Report:
+    """Quantize a folder or a repo into `out`, which appears whole or not at all."""
+    started = time.monotonic()
+    out = out.resolve()
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UnusableModel(f"{out} already exists.", "Name a new or empty folder.")
+    is_folder = Path(model).exists() or model.startswith(".")
+    checkpoint = Checkpoint.read(open_source(str(Path(model).resolve()) if is_folder else model, revision))
+    plan = None if scheme == "none" else make_plan(checkpoint, SCHEMES[scheme])
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as scratch:
+        folder = Path(scratch, out.name)
+        folder.mkdir()
+        if plan:
+            list(write_weights(checkpoint, plan, folder, device, progress))
+        for file in checkpoint.companion_files if plan else checkpoint.files:
+            shutil.copyfile(checkpoint.source.fetch(file), folder / file)
+        folder.rename(out)
+
+    return Report(
+        scheme=scheme,
+        group_size=plan.group_size if plan else None,
+        bytes_in=checkpoint.nbytes,
+        bytes_out=plan.index["metadata"]["total_size"] if plan else checkpoint.nbytes,
+        seconds=time.monotonic() - started,
+        unquantized=plan.unquantized if plan else {tensor.name: "as asked" for tensor in checkpoint.tensors},
+    )

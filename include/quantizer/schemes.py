@@ -1,0 +1,56 @@
+"""The schemes, and how each is stored and described in the compressed-tensors format."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from quantizer.tensorfile import Tensor
+
+FORMAT_VERSION = 1  # Raise it when the same input would give other bytes: artifacts are addressed by it.
+GROUP_SIZES = (128, 64, 32)  # Those that vLLM's Marlin kernels take, best first.
+
+SchemeName = Literal["fp8", "int8", "int4", "none"]
+ALIASES: dict[str, SchemeName] = {"s0": "int8", "q4": "int4"}
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """Symmetric weight quantization: floats have a scale a row, integers a scale a group of columns."""
+
+    type: Literal["float", "int"]
+    bits: int
+
+    def stored(self, weight: Tensor, group_size: int | None) -> list[Tensor]:
+        """The tensors that stand for `weight`: its codes, its scales and, when packed, its shape."""
+        rows, columns = weight.shape
+        scales = Tensor(f"{weight.name}_scale", weight.dtype, (rows, columns // (group_size or columns)))
+        if self.type == "float":
+            return [Tensor(weight.name, "F8_E4M3", weight.shape), scales]
+        packed = Tensor(f"{weight.name}_packed", "I32", (rows, columns * self.bits // 32))
+        return [packed, scales, Tensor(f"{weight.name}_shape", "I64", (2,))]
+
+    def describe(self, group_size: int | None, ignore: list[str]) -> dict[str, Any]:
+        """The `quantization_config` of config.json: the FP8_DYNAMIC, W8A16 or W4A16 preset."""
+        codes = {"num_bits": self.bits, "type": self.type, "symmetric": True, "dynamic": False}
+        if self.type == "float":
+            layout = "float-quantized"
+            weights = codes | {"strategy": "channel"}
+            activations = codes | {"strategy": "token", "dynamic": True}
+        else:
+            layout = "pack-quantized"
+            weights = codes | {"strategy": "group", "group_size": group_size}
+            activations = None
+        group = {"targets": ["Linear"], "weights": weights, "input_activations": activations}
+        return {
+            "quant_method": "compressed-tensors",
+            "quantization_status": "compressed",
+            "format": layout,
+            "config_groups": {"group_0": group | {"format": layout}},
+            "ignore": ignore,
+        }
+
+
+SCHEMES: dict[SchemeName, Scheme] = {
+    "fp8": Scheme("float", 8),
+    "int8": Scheme("int", 8),
+    "int4": Scheme("int", 4),
+}
