@@ -65,7 +65,10 @@ def make_plan(checkpoint: Checkpoint, scheme: Scheme, max_shard_bytes: int = MAX
     ]
     unquantized = {tensor.name: reason for tensor, reason in reasons.items() if reason}
     # A tied lm_head has no tensor, but is a Linear all the same.
-    ignore = ["lm_head", *(name.removesuffix(".weight") for name in unquantized if _PROJECTION.fullmatch(name))]
+    ignore = [
+        "lm_head",
+        *(name.removesuffix(".weight") for name in unquantized if _PROJECTION.fullmatch(name)),
+    ]
     config = checkpoint.config | {"quantization_config": scheme.describe(group_size, ignore)}
     return Plan(scheme, group_size, _shard(conversions, max_shard_bytes), unquantized, config)
 

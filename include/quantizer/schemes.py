@@ -1,7 +1,7 @@
 """The schemes, and how each is stored and described in the compressed-tensors format."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from quantizer.tensorfile import Tensor
 
@@ -9,7 +9,15 @@ FORMAT_VERSION = 1  # Raise it when the same input would give other bytes: artif
 GROUP_SIZES = (128, 64, 32)  # Those that vLLM's Marlin kernels take, best first.
 
 SchemeName = Literal["fp8", "int8", "int4", "none"]
-ALIASES: dict[str, SchemeName] = {"s0": "int8", "q4": "int4"}
+_NAMES: dict[str, SchemeName] = {name: name for name in get_args(SchemeName)} | {"s0": "int8", "q4": "int4"}
+
+
+def scheme_named(name: str) -> SchemeName:
+    """Read a scheme's name in any case. `s0` and `q4` are Chaiverse's names."""
+    try:
+        return _NAMES[name.strip().lower()]
+    except KeyError:
+        raise ValueError(f"must be one of {', '.join(get_args(SchemeName))}") from None
 
 
 @dataclass(frozen=True)

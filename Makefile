@@ -1,0 +1,41 @@
+PYTHON ?= python3
+MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test test-quick lint benchmark
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Paddock needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing Airflow, torch and transformers. It takes a few minutes."
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: install
+	@$(BIN)/paddock up --detach $(if $(PORT),--port $(PORT)) >/dev/null
+	@record=$$($(BIN)/paddock submit '$(MODEL)' --json) && \
+	id=$$(printf %s "$$record" | $(BIN)/python -c 'import json, sys; print(json.load(sys.stdin)["submission_id"])') && \
+	$(BIN)/paddock show "$$id" --wait && \
+	printf '\nYou: What makes a good travelling companion?\nBot: ' && \
+	$(BIN)/paddock chat "$$id" --message 'What makes a good travelling companion?' && \
+	printf '\nChat on with `$(BIN)/paddock chat %s`, and stop with `$(BIN)/paddock down`.\n\n' "$$id"
+	@$(BIN)/paddock up --detach
+
+test: install
+	$(BIN)/pytest
+
+test-quick: install
+	$(BIN)/pytest -m 'not slow'
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+benchmark: install
+	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/quantizer_memory.py

@@ -1,0 +1,59 @@
+"""
+### Submit a model
+
+Takes a chat model from a Hugging Face repo, or a folder, to a served and stress-checked endpoint.
+Only **Model** is required. Through the REST API, the submission's JSON is the run's `conf`.
+Never put a token in it: a private repo is read with the password of the `huggingface` connection.
+
+`register` returns the submission's id. `paddock show ID` gives its record and `paddock logs ID` its log.
+
+#### When it fails
+
+`settle` removes the service and fails with the stage, whose fault it was, the cause and what to do.
+
+| failed task | what it means | what to do |
+|---|---|---|
+| `register` | the submission is not valid; every cause is listed | correct it and submit again |
+| `inspect` | the model cannot be served, or the Hub cannot be reached | follow the advice |
+| `quantize`, `upload` | broken weights, a full disk or a lost download | mend it, then clear the task |
+| `deploy`, `wait_ready` | the service died or never became ready | read its last lines in the log |
+| `stress_check` | empty replies, errors, or replies that are too slow | check the formatter and limits |
+
+Clearing the failed task, with what is downstream, resumes the submission there.
+A deferred `admit` is waiting for a service slot; `paddock deactivate ID` frees one.
+"""
+
+from datetime import timedelta
+
+from airflow.sdk import DAG, TriggerRule, chain
+
+from paddock.pipeline.building import Inspect, Quantize, Upload
+from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.settling import Settle
+from paddock_airflow.form import submission_form
+from paddock_airflow.tasks import bookkeeping, register, sensor, stage
+
+with DAG(
+    dag_id="submit_model",
+    description="From a Hugging Face repo to a served, stress-checked chat endpoint",
+    doc_md=__doc__,
+    schedule=None,
+    params=submission_form(),
+    tags=["paddock"],
+    max_active_runs=256,  # Runs that wait for a slot must not keep later ones from being inspected.
+    default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)},
+):
+    chain(
+        register(),
+        stage(Inspect),
+        stage(Quantize),
+        stage(Upload),
+        # A failure undoes these three. As setups, they are cleared along with any task after them.
+        sensor(Admit, trigger_rule=TriggerRule.NONE_FAILED).as_setup(),
+        stage(Deploy).as_setup(),
+        sensor(WaitReady).as_setup(),
+        stage(StressCheck),
+        bookkeeping(GoLive),
+        # Only a teardown still runs after the run is marked failed.
+        stage(Settle).as_teardown(on_failure_fail_dagrun=True),
+    )

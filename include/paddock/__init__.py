@@ -1,0 +1,1 @@
+"""Paddock's domain. Nothing here imports Airflow; `paddock_airflow` does."""

@@ -1,0 +1,58 @@
+"""The few calls that Paddock makes to Airflow's REST API."""
+
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel
+
+from paddock.errors import Failure
+
+SUBMIT_DAG = "submit_model"
+DAG_IDS = (SUBMIT_DAG,)
+
+
+class Login(BaseModel):
+    url: str
+    username: str
+    password: str
+
+
+class AirflowClient:
+    def __init__(self, login: Login) -> None:
+        self.login = login
+        self._http = httpx.Client(base_url=login.url, timeout=60, trust_env=False)
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        """Call a route under /api/v2."""
+        return self._send(method, f"/api/v2/{path}", body, {"Authorization": f"Bearer {self._token}"})
+
+    def trigger(self, dag_id: str, run_id: str | None, conf: dict[str, Any]) -> str:
+        body = {"dag_run_id": run_id, "logical_date": None, "conf": conf}
+        return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
+
+    def run_state(self, dag_id: str, run_id: str) -> str:
+        return str(self.call("GET", f"dags/{dag_id}/dagRuns/{quote(run_id, safe='')}")["state"])
+
+    def warm_execution_api(self) -> None:
+        """Its first call takes seconds, which the first task would otherwise pay."""
+        self._send("GET", "/execution/health", None, {})
+
+    @cached_property
+    def _token(self) -> str:
+        credentials = self.login.model_dump(include={"username", "password"})
+        return str(self._send("POST", "/auth/token", credentials, {})["access_token"])
+
+    def _send(self, method: str, path: str, body: Any, headers: dict[str, str]) -> Any:
+        advice = "Restart it with `paddock down` and `paddock up`."
+        try:
+            response = self._http.request(method, path, json=body, headers=headers)
+        except httpx.HTTPError as error:
+            raise Failure(
+                "platform", f"Airflow at {self.login.url} does not answer: {error}.", advice
+            ) from error
+        if not response.is_success:
+            message = f"Airflow answered {response.status_code} to {method} {path}: {response.text[:300]}"
+            raise Failure("platform", message, advice)
+        return response.json() if response.content else None

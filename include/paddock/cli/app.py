@@ -1,0 +1,40 @@
+"""The list of commands."""
+
+import os
+from collections.abc import Callable
+
+import typer
+
+from paddock.cli import chat, installation, records, submit, tools
+from paddock.cli.output import reporting_errors
+from paddock.hub_environment import QUIET_HUB
+
+app = typer.Typer(
+    help="From a Hugging Face repo to a served chat endpoint.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "The installation": [installation.up, installation.down],
+    "Submissions": [
+        submit.submit,
+        submit.resubmit,
+        records.show,
+        records.list_,
+        records.logs,
+        chat.chat,
+        submit.deactivate,
+    ],
+    "Without Airflow": [tools.check, tools.prompt, tools.quantize],
+}
+for _panel, _commands in _COMMANDS.items():
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(reporting_errors(_command))
+
+
+def main() -> None:
+    for name, value in QUIET_HUB.items():
+        os.environ.setdefault(name, value)
+    app()

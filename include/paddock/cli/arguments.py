@@ -1,0 +1,24 @@
+"""The FILE|REPO argument."""
+
+import os
+from pathlib import Path
+
+from paddock.documents import read_document
+from paddock.submission.parsing import MAX_SUBMISSION_BYTES, Parsed, parse_submission
+
+_FILE_ENDINGS = (".json", ".yaml", ".yml", ".txt")
+
+
+def read_submission(argument: str, model_roots: list[str]) -> Parsed:
+    # os.path, unlike Path, answers False for a name that is too long to be a file's.
+    if os.path.isdir(argument):  # noqa: PTH112
+        document = {"model_repo": str(Path(argument).resolve())}
+    elif argument == "-" or os.path.exists(argument) or _looks_like_a_file(argument):  # noqa: PTH110
+        document = read_document(Path(argument), MAX_SUBMISSION_BYTES)
+    else:
+        document = {"model_repo": argument}
+    return parse_submission(document, model_roots)
+
+
+def _looks_like_a_file(argument: str) -> bool:
+    return argument.lower().endswith(_FILE_ENDINGS) and "://" not in argument

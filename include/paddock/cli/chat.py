@@ -1,0 +1,75 @@
+"""`chat`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from paddock.cli.output import AsJson, SubmissionId, emit, say, stderr
+from paddock.errors import Failure, Refusal
+
+if TYPE_CHECKING:
+    from paddock.serving.conversation import Conversation, Reply
+
+REPLY_SECONDS = 600
+
+
+def chat(
+    submission_id: SubmissionId,
+    message: Annotated[str | None, typer.Option("--message", "-m", help="Send this, and return.")] = None,
+    conversation: Annotated[Path | None, typer.Option(help="A conversation to carry on.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Chat with a deployed model. Without --message, it reads lines until Ctrl-D."""
+    from paddock.serving.conversation import Conversation
+
+    if as_json and message is None and conversation is None:
+        raise Refusal("--json needs --message or --conversation.")
+    url = _ready_url(submission_id)
+    so_far = Conversation.read(conversation) if conversation else Conversation(memory="A friendly companion.")
+    if message is not None or as_json:
+        reply = _ask(url, so_far if message is None else so_far.then(so_far.user_name, message))
+        emit(as_json, reply, reply.model_output)
+        return None
+
+    say(f"Chatting with {submission_id}. Ctrl-D ends it.", "dim")
+    while True:
+        try:
+            line = stderr.input(f"{so_far.user_name}: ", markup=False).strip()
+        except EOFError:
+            return say("")
+        if line:
+            so_far = so_far.then(so_far.user_name, line)
+            so_far = so_far.then(so_far.bot_name, text := _ask(url, so_far).model_output)
+            emit(False, None, f"{so_far.bot_name}: {text}")
+
+
+def _ready_url(submission_id: str) -> str:
+    from paddock.local.instance import require_running
+    from paddock.registry.database import open_registry
+    from paddock.registry.record import read_record
+    from paddock.registry.status import Status
+    from paddock.serving.local import open_services
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    record = read_record(open_registry(settings), submission_id)
+    if record.status != Status.DEPLOYED or not record.predict_url:
+        raise Refusal(f"{submission_id} is {record.status}; only a deployed model can chat.")
+    require_running(settings)
+    services, deadline = open_services(settings.services_uri), time.monotonic() + settings.ready_timeout
+    with stderr.status("Waiting for the service to load"):  # As it does after `paddock up`.
+        while services.state(record.service_name).phase == "starting" and time.monotonic() < deadline:
+            time.sleep(0.5)
+    return record.predict_url
+
+
+def _ask(url: str, conversation: "Conversation") -> "Reply":
+    from paddock.serving.client import NoReply, ServiceClient
+
+    try:
+        with ServiceClient(url, REPLY_SECONDS) as client, stderr.status("Waiting for the reply"):
+            return client.reply(conversation)
+    except NoReply as error:
+        raise Failure("platform", f"The service gave {error}.", "See `paddock logs ID --service`.") from error

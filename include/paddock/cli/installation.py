@@ -1,0 +1,59 @@
+"""`up` and `down`."""
+
+import signal
+import time
+from typing import Annotated
+
+import typer
+
+from paddock.cli.output import AsJson, emit, say, stderr
+
+
+def up(
+    detach: Annotated[bool, typer.Option("--detach", "-d", help="Return once it is ready.")] = False,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Airflow's port; 8080 if left out.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start Airflow and the deployed services on this machine, and print Airflow's login."""
+    from paddock.local import instance
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    was_running = instance.running(settings)
+    if not was_running:
+        say("Starting Airflow. It takes up to a minute.")
+    with stderr.status("Waiting for Airflow"):
+        login = instance.up(settings, port)
+    emit(
+        as_json,
+        login,
+        f"Airflow is running at {login.url}\nUsername: {login.username}\nPassword: {login.password}",
+    )
+    if detach or was_running:
+        return
+
+    say("Press Ctrl-C to stop.")
+    try:
+        while instance.running(settings):
+            time.sleep(0.5)
+    except KeyboardInterrupt:
+        say("Stopping.")
+        instance.down(settings)
+
+
+def down(as_json: AsJson = False) -> None:
+    """Stop Airflow and every service. Deployed services come back with the next `up`."""
+    from paddock.local import configuration, instance
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    with stderr.status("Stopping"):
+        stopped = instance.down(settings)
+    if stopped:
+        emit(as_json, configuration.login(settings, stopped.port), "Paddock has stopped.")
+    else:
+        emit(as_json, dict.fromkeys(("url", "username", "password")), "Paddock was not running.")

@@ -1,0 +1,98 @@
+"""`check`, `prompt` and `quantize`, which need no Airflow."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.progress import Progress
+
+from paddock.cli.output import AsJson, FileOrRepo, emit, say, stderr, warn
+from paddock.errors import Refusal
+
+
+def check(
+    submission: FileOrRepo,
+    offline: Annotated[bool, typer.Option("--offline", help="Do not look at the model.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Validate a submission and inspect its model, without starting anything."""
+    from paddock.cli.arguments import read_submission
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    parsed = read_submission(submission, settings.model_roots)
+    warn(parsed.warnings)
+    filled, warnings = parsed.submission, parsed.warnings
+    found: dict[str, Any] = {}
+    if not offline:
+        from paddock.pipeline.building import inspect_request
+        from paddock.stages import inspect
+
+        with stderr.status("Inspecting the model"):
+            model = inspect.run(inspect_request(settings, filled), lambda *_, **__: None)
+        warn(model.warnings)
+        say(f"{model.source.name} can be served: {model.architecture}, {model.num_parameters:,} parameters.")
+        filled, warnings = filled.model_copy(update={"formatter": model.formatter}), warnings + model.warnings
+        facts = model.model_dump(exclude={"source", "formatter", "warnings"})
+        found = {"model": {"repo": model.source.name, "commit": model.source.version, **facts}}
+    emit(as_json, {"submission": filled, "warnings": warnings, **found}, filled.model_dump_json(indent=2))
+
+
+def prompt(
+    submission: FileOrRepo,
+    conversation: Annotated[Path, typer.Argument(help="A conversation as JSON or YAML.")],
+    as_json: AsJson = False,
+) -> None:
+    """Print the exact prompt that a submission makes of a conversation."""
+    from paddock.cli.arguments import read_submission
+    from paddock.serving.conversation import Conversation
+    from paddock.settings import Settings
+    from quantizer.sources import open_source
+
+    parsed = read_submission(submission, Settings.load().model_roots)
+    warn(parsed.warnings)
+    asked, chat = parsed.submission, Conversation.read(conversation)
+    source = open_source(asked.model_repo, asked.revision)
+
+    from paddock.serving.prompts import Prompter, choose_formatter
+    from paddock.stages.tokenizing import fetch_tokenizer
+
+    tokenizer = fetch_tokenizer(source)
+    formatter = choose_formatter(asked.formatter, tokenizer)
+    made = Prompter(tokenizer, formatter, asked.generation_params.max_input_tokens).prompt(chat)
+    emit(as_json, {"model_input": made.text, "input_tokens": len(made.tokens)}, made.text)
+    say(f"{len(made.tokens)} tokens", "dim")
+
+
+def quantize(
+    model: Annotated[str, typer.Argument(metavar="REPO|DIR", help="A Hugging Face repo, or any folder.")],
+    out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    scheme: Annotated[str, typer.Option(help="fp8, int8, int4 or none.")] = "fp8",
+    device: Annotated[str, typer.Option(help="A torch device, such as cpu or cuda.")] = "cpu",
+    revision: Annotated[str | None, typer.Option(help="A branch, tag or commit of the repo.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Quantize a model into a compressed-tensors checkpoint."""
+    from paddock.submission import location
+    from quantizer import convert
+    from quantizer.schemes import scheme_named
+
+    try:
+        name = scheme_named(scheme)
+    except ValueError as error:
+        raise Refusal(f"--scheme: {error}") from None
+    try:
+        source = model if Path(model).exists() else location.normalize(model)
+    except ValueError as error:
+        raise Refusal(f"REPO|DIR: {error}") from None
+    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bars:
+        bar = bars.add_task("Quantizing", total=None)
+        report = convert.quantize(
+            source,
+            out,
+            name,
+            revision=revision or location.revision_in(model),
+            device=device,
+            progress=lambda done, total: bars.update(bar, completed=done, total=total),
+        )
+    emit(as_json, report, f"Wrote {out}: {report}")

@@ -1,0 +1,112 @@
+"""Records, for people."""
+
+from rich.console import Group, RenderableType
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from paddock.cli.output import plain
+from paddock.pipeline.settling import ORDER
+from paddock.registry.record import Record, Stage
+from paddock.registry.tables import now
+from paddock.submission.formatter import STOCK
+
+_STYLES = {
+    **dict.fromkeys(("deployed", "success"), "green"),
+    **dict.fromkeys(("pending", "running", "waiting", "retrying"), "yellow"),
+    "failed": "red",
+}
+
+
+def record_view(record: Record, *, with_stages: bool) -> RenderableType:
+    params = record.generation_params
+    formatter = next(
+        (name for name, stock in STOCK.items() if stock == record.formatter), "its own templates"
+    )
+    facts = {
+        "Model": record.model_repo and f"{record.model_repo} {(record.model_commit or '')[:12]}",
+        "Architecture": record.model_architecture and f"{record.model_architecture}, {record.model_size}",
+        "Quantization": record.quantization,
+        "Formatter": record.formatter and formatter,
+        "Generation": params and ", ".join(f"{name}={value!r}" for name, value in params),
+        "Submitted": f"{record.timestamp.astimezone():%F %T} by {record.developer_uid}",
+        "Stress check": _stress(record.stage("stress_check")),
+        "Endpoint": record.predict_url,
+        "Warnings": "\n".join(record.warnings),
+    }
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", no_wrap=True)
+    table.add_column(overflow="fold")
+    for label, value in facts.items():
+        if value:
+            table.add_row(label, plain(str(value)))
+
+    parts: list[RenderableType] = [
+        Text.assemble((record.submission_id, "bold"), "  ", _state(record.status)),
+        table,
+    ]
+    if with_stages and record.stages:
+        parts += ["", stages_view(record)]
+    if failure := record.failure:
+        heading = Text(f"Failed at {failure.stage} (the {failure.fault}'s fault)", "bold red")
+        parts += ["", heading, plain(failure.message), plain(f"What to do: {failure.advice}")]
+    return Group(*parts)
+
+
+def stages_view(record: Record) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(no_wrap=True, min_width=8)
+    table.add_column(no_wrap=True, justify="right", min_width=7)
+    table.add_column()
+    for name in ORDER:
+        if stage := record.stage(name):
+            seconds = (now() - stage.started_at).total_seconds() if stage.seconds is None else stage.seconds
+            table.add_row(name, _state(stage.state), f"{seconds:.1f} s", _progress(stage))
+        else:
+            table.add_row(name, style="dim")
+    return table
+
+
+def list_view(records: list[Record]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("id", no_wrap=True)
+    table.add_column("status", no_wrap=True)
+    for heading in ("stage", "size", "scheme", "submitted"):
+        table.add_column(heading)
+    for record in records:
+        current = record.stages[-1].name if record.stages else "queued"
+        table.add_row(
+            record.submission_id,
+            _state(record.status),
+            record.failure.stage if record.failure else current if record.status == "pending" else "",
+            record.model_size,
+            record.quantization,
+            f"{record.timestamp.astimezone():%m-%d %H:%M}",
+        )
+    return table
+
+
+def _state(state: str) -> Text:
+    return Text(str(state), _STYLES.get(state, "dim"))
+
+
+def _progress(stage: Stage) -> RenderableType:
+    if (progress := stage.progress) is None:
+        return ""
+    if not progress.total:
+        return progress.note
+    row = Table.grid(padding=(0, 1))
+    done = progress.done or 0
+    row.add_row(ProgressBar(progress.total, done, width=24), f"{done / progress.total:>4.0%}", progress.note)
+    return row
+
+
+def _stress(stage: Stage | None) -> str | None:
+    if not (stage and (figures := stage.metrics)):
+        return None
+    percentiles = ", ".join(
+        f"p{rank} {figures['percentiles'][rank]:.2f} s" for rank in ("5", "50", "90", "95", "99")
+    )
+    counts = f"{figures['requests']} requests, {figures['failed']} failed"
+    return f"{figures['verdict']}: {counts}, mean {figures['mean']:.2f} s\n{percentiles}"

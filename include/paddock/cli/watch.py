@@ -1,0 +1,63 @@
+"""Follow a submission: live bars on a terminal, and a line for each change elsewhere."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from rich.live import Live
+
+from paddock.airflow_client import SUBMIT_DAG
+from paddock.cli.output import say, stderr
+from paddock.cli.views import stages_view
+from paddock.errors import Failure
+from paddock.local import instance
+from paddock.pipeline.settling import ORDER, Settle
+from paddock.registry.database import open_registry
+from paddock.registry.record import Record, read_record
+from paddock.registry.status import Status
+from paddock.settings import Settings
+
+POLL_SECONDS = 0.25
+RUN_CHECK_SECONDS = 15
+
+
+def watch(settings: Settings, submission_id: str) -> Record:
+    if stderr.is_terminal:
+        with Live(console=stderr, auto_refresh=False) as live:
+            for record in _until_over(settings, submission_id):
+                live.update(stages_view(record), refresh=True)
+        stderr.print()
+        return record
+
+    shown: dict[str, str] = {}
+    for record in _until_over(settings, submission_id):
+        for stage in filter(None, map(record.stage, ORDER)):
+            note = stage.progress.note if stage.progress else stage.state.value
+            line = f"{stage.state} in {stage.seconds:.1f} s" if stage.seconds is not None else note
+            if line != shown.get(stage.name):
+                say(f"{stage.name:<13} {line}")
+                shown[stage.name] = line
+    return record
+
+
+def _until_over(settings: Settings, submission_id: str) -> Iterator[Record]:
+    """A failure is over once `settle` has cleaned up after it."""
+    registry, next_check, run_ended = open_registry(settings), time.monotonic() + RUN_CHECK_SECONDS, False
+    while True:
+        yield (record := read_record(registry, submission_id))
+        settle = record.stage(Settle.name)
+        if record.status != Status.PENDING and (run_ended or not settle or settle.state.is_over):
+            return
+        if run_ended:
+            raise Failure(
+                "platform", f"The run of {submission_id} ended without settling it.", "Resubmit it."
+            )
+        instance.require_running(settings)
+        if time.monotonic() > next_check:
+            next_check = time.monotonic() + RUN_CHECK_SECONDS
+            with suppress(Failure):  # A busy or restarting API server is no reason to stop watching.
+                run_ended = instance.connect(settings).run_state(SUBMIT_DAG, record.run_id) in (
+                    "success",
+                    "failed",
+                )
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,175 @@
+"""Read a mapping from a file as people save one: JSON, YAML, a Python literal or a pasted record page."""
+
+import ast
+import codecs
+import difflib
+import json
+import re
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from paddock.errors import Refusal
+
+MAX_CAUSES = 50
+
+_PAGE_LINE = re.compile(r"[ \t]*([a-z][a-z0-9_]*):[ \t]*(.*?)\s*")
+_PAGE_MARK = re.compile(r"^[ \t]*(generation_params|formatter):[ \t]*\{'.*\}\s*$", re.MULTILINE)
+_PAGE_END = re.compile(r"^[ \t]*Resubmit model", re.MULTILINE)
+
+
+def read_document(path: Path, max_bytes: int) -> dict[str, Any]:
+    """Read a file, or standard input for `-`."""
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
+            data = stream.read(max_bytes + 1)
+    except OSError as error:
+        raise Refusal(f"{path}: {error.strerror}.") from None
+    if len(data) > max_bytes:
+        raise Refusal(f"{path} is larger than the limit of {max_bytes // 1024} KiB.")
+    try:
+        return parse_document(_decode(data))
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}") from None
+
+
+def parse_document(text: str) -> dict[str, Any]:
+    try:
+        if text.lstrip().startswith(("{", "[")):
+            document = _braces(text.strip())
+        else:
+            document = _record_page(text) or _yaml(text)
+    except RecursionError:
+        raise Refusal("it is nested too deeply.") from None
+    if not isinstance(document, dict):
+        found = "nothing" if document is None else "a list" if isinstance(document, list) else "plain text"
+        raise Refusal(f"expected one object of keys and values, but found {found}.")
+    return document
+
+
+def explain(error: ValidationError, keys: Mapping[tuple[str, ...], Sequence[str]]) -> list[str]:
+    """One line a cause. `keys` lists the right keys at each place. Values stay out: one may be a secret."""
+    causes = []
+    for item in error.errors()[:MAX_CAUSES]:
+        *parents, key = map(str, item["loc"] or ("the document",))
+        if item["type"] == "extra_forbidden":
+            right = keys.get(tuple(parents), ())
+            nearest = difflib.get_close_matches(key[:80].lower(), right, n=1, cutoff=0.55)
+            problem = f"unknown key; did you mean {nearest[0]}?" if nearest else "unknown key"
+        elif item["type"] == "missing":
+            problem = "is required"
+        elif item["type"] == "model_type":
+            problem = "must be an object of keys and values"
+        else:
+            problem = re.sub(
+                r"^Value error, |^(Input|String|List) (?=should)| after validation", "", item["msg"]
+            )
+        causes.append(f"{'.'.join([*parents, key[:80]])}: {problem}")
+    return causes
+
+
+def _decode(data: bytes) -> str:
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if utf16 else json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Refusal(f"line {line} is not UTF-8 text; save the file as UTF-8.") from None
+    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
+
+
+def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
+    pairs = [(str(key), value) for key, value in pairs]
+    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise Refusal(f"the key {repeated[0][:80]} is given twice.")
+    return dict(pairs)
+
+
+def _braces(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique)
+    except json.JSONDecodeError as error:
+        with suppress(ValueError):
+            return _literal(text)
+        raise Refusal(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+    except ValueError:
+        raise Refusal("a number in it is too long.") from None
+
+
+def _literal(text: str) -> Any:
+    """A Python literal as the JSON it stands for. JSON's own constants are read too."""
+
+    def convert(node: ast.expr | None) -> Any:
+        match node:
+            case ast.Dict(keys, values):
+                return _unique(zip(map(convert, keys), map(convert, values), strict=True))
+            case ast.List(items) | ast.Tuple(items):
+                return [convert(item) for item in items]
+            case ast.Name("true" | "false" | "null" as name):
+                return json.loads(name)
+            case ast.Constant(str() | int() | float() | None as value):
+                return value
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                return -number
+        raise ValueError("not a literal")
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return convert(ast.parse(text, mode="eval").body)
+    except (SyntaxError, MemoryError) as error:
+        raise ValueError("not a literal") from error
+
+
+def _record_page(text: str) -> dict[str, Any] | None:
+    """Read `key: value` lines with Python literals. YAML would take them too, but misread '\\n'."""
+    if not _PAGE_MARK.search(text):
+        return None
+    lines = [_PAGE_LINE.fullmatch(line) for line in _PAGE_END.split(text)[0].replace("\xa0", " ").split("\n")]
+    fields = _unique(line.groups() for line in lines if line)
+    if "submission_id" not in fields and re.search(r"^[ \t-]+\S|^#", text, re.MULTILINE):
+        return None  # Nesting or comments: this is YAML with one mapping written inline.
+    for key, value in fields.items():
+        if value.startswith(("{", "[", "'", '"')) or value == "None":
+            try:
+                fields[key] = _literal(value)
+            except ValueError:
+                raise Refusal(f"the value of {key} is cut short or is not a Python literal.") from None
+    return fields
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as text for the model to convert, so that `no` and `1.10` stay as they were written."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        _unique((key.value, None) for key, _ in node.value)
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            self.aliases = getattr(self, "aliases", 0) + 1
+            if self.aliases > 4:  # Aliases of aliases grow exponentially.
+                raise Refusal("it has more than 4 YAML aliases.")
+        return super().compose_node(parent, index)
+
+
+for _tag in ("bool", "int", "float", "timestamp", "binary", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
+
+
+def _yaml(text: str) -> Any:
+    try:
+        document = yaml.load(text, _Loader)
+        json.dumps(document, default=str)  # An alias can make a mapping hold itself.
+    except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a secret.
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise Refusal(f"not valid YAML at line {line}: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError, TypeError):
+        raise Refusal("it is neither JSON nor YAML.") from None
+    return document

@@ -1,0 +1,77 @@
+"""The two ways in which work ends badly: its input is refused, or it fails."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel
+
+from quantizer.errors import HubUnavailable, UnusableModel
+
+Fault = Literal["submitter", "platform"]
+
+
+class Refusal(Exception):
+    """Input that cannot be used, with every cause. A cause starts with its field where it has one."""
+
+    def __init__(self, *causes: str) -> None:
+        super().__init__("\n".join(causes))
+        self.causes = causes
+
+    @classmethod
+    def raise_any(cls, causes: Iterable[str]) -> None:
+        if causes := list(causes):
+            raise cls(*causes)
+
+
+class Diagnosis(BaseModel):
+    fault: Fault
+    message: str
+    advice: str
+    transient: bool = False  # Whether the same work may succeed if it is simply tried again.
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.advice}"
+
+
+class Failure(Exception):
+    """Work that could not be done: whose fault it was, the cause, and what to do."""
+
+    def __init__(self, fault: Fault, message: str, advice: str, *, transient: bool = False) -> None:
+        self.diagnosis = Diagnosis(fault=fault, message=message, advice=advice, transient=transient)
+        super().__init__(str(self.diagnosis))
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis) -> "Failure":
+        return cls(diagnosis.fault, diagnosis.message, diagnosis.advice, transient=diagnosis.transient)
+
+
+def diagnose(error: BaseException) -> Diagnosis:
+    """Say whose fault any error is. What is not known to be the submitter's is the platform's."""
+    match error:
+        case Failure():
+            return error.diagnosis
+        case Refusal():
+            return Diagnosis(fault="submitter", message=str(error), advice="Correct it and submit it again.")
+        case UnusableModel():
+            return Diagnosis(fault="submitter", message=error.cause, advice=error.advice)
+        case HubUnavailable():
+            message, advice = str(error), "Check the network, then try again."
+        case OSError():
+            message, advice = str(error), "Check the disk's free space and permissions, then try again."
+        case _:
+            message, advice = f"{type(error).__name__}: {error}", "Read the log for where it happened."
+    return Diagnosis(fault="platform", message=message, advice=advice, transient=True)
+
+
+def is_expected(error: BaseException) -> bool:
+    """Whether the error's message says it all, so that a traceback would only be noise."""
+    return isinstance(error, Failure | Refusal | UnusableModel | HubUnavailable)
+
+
+def stopped(stage: str) -> Diagnosis:
+    return Diagnosis(
+        fault="platform",
+        message=f"{stage} was stopped before it finished: the run was marked failed, or its worker died.",
+        advice="Clear the task in Airflow to resume there, or resubmit.",
+        transient=True,
+    )

@@ -1,0 +1,1 @@
+"""The embedded installation: Airflow and the service supervisor as processes on this machine."""

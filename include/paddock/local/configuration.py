@@ -1,0 +1,93 @@
+"""How the embedded Airflow is configured, and its secrets."""
+
+import base64
+import json
+import os
+import secrets
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from paddock.airflow_client import Login
+from paddock.settings import Settings
+
+HOST = "127.0.0.1"
+USERNAME = "admin"
+
+_AUTH_MANAGER = "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager"
+
+# Each may be overridden from the environment.
+_TUNING = {
+    "CORE__LOAD_EXAMPLES": "False",
+    "CORE__DAGS_ARE_PAUSED_AT_CREATION": "False",
+    "CORE__PARALLELISM": "4",
+    "CORE__LAZY_LOAD_PLUGINS": "False",  # The plugin's imports are then inherited by every task.
+    "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.2",
+    # A task that `down` cut short is noticed, and tried again, this long after its last heartbeat.
+    "SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "45",
+    "SCHEDULER__TASK_QUEUED_TIMEOUT": "120",
+    "SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL": "30",
+    # A worker that has deferred lingers for one interval, and its late exit can fail the resumed task.
+    "WORKERS__MIN_HEARTBEAT_INTERVAL": "1",
+    "DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "300",
+    "API__WORKERS": "1",
+    "API__INSTANCE_NAME": "Paddock",
+}
+
+
+def airflow_home(settings: Settings) -> Path:
+    return settings.home / "airflow"
+
+
+def login(settings: Settings, port: int) -> Login:
+    passwords = _secret(settings, "passwords.json", lambda: json.dumps({USERNAME: secrets.token_hex(12)}))
+    return Login(url=f"http://{HOST}:{port}", username=USERNAME, password=json.loads(passwords)[USERNAME])
+
+
+def environment(settings: Settings, port: int) -> dict[str, str]:
+    home, url = airflow_home(settings), login(settings, port).url
+    bundle = {"name": "paddock", "classpath": "paddock_airflow.bundle.PaddockBundle", "kwargs": {}}
+    # These win over the environment, which may be set up for another Airflow and its database.
+    fixed = {
+        "DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home / 'airflow.db'}",
+        "CORE__EXECUTOR": "LocalExecutor",
+        "CORE__AUTH_MANAGER": _AUTH_MANAGER,
+        "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USERNAME}:admin",
+        "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(home / "passwords.json"),
+        "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
+        "CORE__FERNET_KEY": _secret(settings, "fernet.key", _new_key),
+        "API_AUTH__JWT_SECRET": _secret(settings, "jwt.key", lambda: secrets.token_hex(64)),
+        "API__SECRET_KEY": _secret(settings, "api.key", _new_key),
+        "API__HOST": HOST,
+        "API__PORT": str(port),
+        "API__BASE_URL": url,
+        "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps([bundle]),
+    }
+    direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST)))
+    return {
+        **{f"AIRFLOW__{name}": value for name, value in _TUNING.items()},
+        **os.environ,
+        **{f"AIRFLOW__{name}": value for name, value in fixed.items()},
+        "AIRFLOW_HOME": str(home),
+        "AIRFLOW_CONFIG": str(home / "airflow.cfg"),
+        "PADDOCK_HOME": str(settings.home),
+        "PADDOCK_MODEL_ROOTS": ",".join(settings.model_roots),  # Resolved here, against this directory.
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]),
+        "NO_PROXY": direct,
+        "no_proxy": direct,
+        "DO_NOT_TRACK": "1",
+        "SPT_NOENV": "1",  # Airflow's process titles would overwrite the mark by which `down` finds them.
+    }
+
+
+def _new_key() -> str:
+    return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
+
+
+def _secret(settings: Settings, name: str, create: Callable[[], str]) -> str:
+    file = airflow_home(settings) / name
+    if not (file.exists() and file.stat().st_size):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.touch(mode=0o600)
+        file.write_text(create())
+    return file.read_text().strip()

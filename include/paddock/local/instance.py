@@ -1,0 +1,159 @@
+"""Bring the embedded installation up and down."""
+
+import importlib.util
+import secrets
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import psutil
+from filelock import FileLock
+from pydantic import BaseModel
+
+from paddock.airflow_client import DAG_IDS, AirflowClient, Login
+from paddock.errors import Failure, Refusal
+from paddock.local import configuration
+from paddock.local.launcher import log_file
+from paddock.processes import ProcessId, end, is_alive, last_lines
+from paddock.registry.database import open_registry
+from paddock.serving.local import is_port_free
+from paddock.settings import Settings
+from paddock.store.folder import FolderStore
+
+DEFAULT_PORT = 8080
+START_SECONDS = 300
+
+_FILE = "instance.json"
+_MARK = "PADDOCK_INSTANCE"  # In the environment of every process that `up` starts, however deep.
+
+
+class Instance(BaseModel):
+    mark: str
+    launcher: ProcessId
+    port: int
+    started: datetime
+    model_roots: list[str]
+
+
+def running(settings: Settings) -> Instance | None:
+    instance = FolderStore(settings.home).load(_FILE, Instance)
+    return instance if instance and instance.launcher.find() else None
+
+
+def require_running(settings: Settings) -> Instance:
+    if instance := running(settings):
+        return instance
+    raise Failure("platform", f"Paddock is not running from {settings.home}.", "Start it with `paddock up`.")
+
+
+def connect(settings: Settings) -> AirflowClient:
+    return AirflowClient(configuration.login(settings, require_running(settings).port))
+
+
+def up(settings: Settings, port: int | None) -> Login:
+    """Returns once the DAGs are parsed and unpaused. If that fails, nothing is left running."""
+    if settings.mode != "local":
+        raise Refusal(f"PADDOCK_MODE: `paddock up` runs the local mode, not {settings.mode}.")
+    if not importlib.util.find_spec("airflow"):
+        raise Failure("platform", "Airflow is not installed.", "Install Paddock with its `local` extra.")
+    open_registry(settings)
+    with FileLock(settings.home / "up.lock"):
+        if instance := running(settings):
+            if port not in (None, instance.port):
+                raise Refusal(
+                    f"Paddock is already running on port {instance.port}; run `paddock down` first."
+                )
+            return _wait_until_ready(settings, instance)
+        down(settings)  # Whatever outlived a launcher that was killed.
+        try:
+            return _wait_until_ready(settings, _launch(settings, port or DEFAULT_PORT))
+        except BaseException:
+            down(settings)
+            raise
+
+
+def down(settings: Settings) -> Instance | None:
+    """End every process that `up` started. Services' specs stay, so they come back with the next `up`."""
+    instance = FolderStore(settings.home).load(_FILE, Instance)
+    if instance is None:
+        return None
+    end(filter(None, [instance.launcher.find()]), grace=2)
+    # The API server goes last, so that tasks can still tell it that they were stopped.
+    end([process for process in _marked(instance) if not _is_api_server(process)], grace=8)
+    while survivors := _marked(instance):
+        end(survivors, grace=5)
+    (settings.home / _FILE).unlink(missing_ok=True)
+    return instance
+
+
+def _launch(settings: Settings, port: int) -> Instance:
+    if not is_port_free(port):
+        raise Refusal(f"Port {port} is in use. Choose another with --port.")
+    mark, started = secrets.token_hex(16), datetime.now(UTC)
+    with log_file(settings, "launcher").open("wb") as log:
+        launcher = subprocess.Popen(
+            [sys.executable, "-P", "-m", "paddock.local.launcher"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            cwd=settings.home,
+            env=configuration.environment(settings, port) | {_MARK: mark},
+            start_new_session=True,
+        )
+    instance = Instance(
+        mark=mark,
+        launcher=ProcessId.of(launcher.pid),
+        port=port,
+        started=started,
+        model_roots=settings.model_roots,
+    )
+    FolderStore(settings.home).save(_FILE, instance)
+    return instance
+
+
+def _wait_until_ready(settings: Settings, instance: Instance) -> Login:
+    airflow = AirflowClient(configuration.login(settings, instance.port))
+    deadline, waiting_for = time.monotonic() + START_SECONDS, "the API server"
+    while instance.launcher.find() and time.monotonic() < deadline:
+        with suppress(Failure):
+            if not (waiting_for := _what_is_not_ready(airflow, instance.started)):
+                return airflow.login
+        time.sleep(0.5)
+    cause = (
+        "\n".join(last_lines(log_file(settings, "launcher"), 15))
+        or f"it was still waiting for {waiting_for}."
+    )
+    raise Failure("platform", f"Airflow did not start: {cause}", f"The logs are in {settings.home / 'logs'}.")
+
+
+def _what_is_not_ready(airflow: AirflowClient, since: datetime) -> str:
+    airflow.warm_execution_api()
+    health = airflow.call("GET", "monitor/health")
+    for part in ("scheduler", "triggerer", "dag_processor"):
+        heartbeat = health[part][f"latest_{part}_heartbeat"]
+        if not heartbeat or datetime.fromisoformat(heartbeat) < since:
+            return f"the {part}"
+    parsed = {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]}
+    if not parsed.issuperset(DAG_IDS):
+        errors = [error["stack_trace"] for error in airflow.call("GET", "importErrors")["import_errors"]]
+        return " ".join(["the DAGs to be parsed", *errors])
+    for dag_id in DAG_IDS:
+        airflow.call("PATCH", f"dags/{dag_id}", {"is_paused": False})
+    return ""
+
+
+def _marked(instance: Instance) -> list[psutil.Process]:
+    processes = psutil.process_iter(["environ"])
+    return [
+        each
+        for each in processes
+        if (each.info["environ"] or {}).get(_MARK) == instance.mark and is_alive(each)
+    ]
+
+
+def _is_api_server(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return "api-server" in " ".join(process.cmdline()).replace("api_server", "api-server")
+    return False

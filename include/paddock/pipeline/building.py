@@ -1,0 +1,119 @@
+"""From a submission to a sealed artifact: `inspect`, `quantize` and `upload`."""
+
+import psutil
+from sqlalchemy import delete
+
+from paddock.errors import Failure
+from paddock.pipeline.step import Conclusion, Skip, Step
+from paddock.registry import artifacts, timeline
+from paddock.registry.status import ArtifactState, StageState
+from paddock.registry.tables import ArtifactRow, Json, SubmissionRow
+from paddock.settings import Settings
+from paddock.stages.contracts import Inspection, InspectRequest, Quantized, QuantizeRequest, UploadRequest
+from paddock.store import Store
+from paddock.store.artifacts import address, is_whole
+from paddock.submission.model import Submission
+
+
+def inspect_request(settings: Settings, submission: Submission) -> InspectRequest:
+    return InspectRequest(
+        submission=submission,
+        default_reward_repo=settings.default_reward_repo,
+        memory_bytes=psutil.virtual_memory().total if settings.mode == "local" else None,
+    )
+
+
+class Inspect(Step):
+    name = "inspect"
+    reads_the_hub = True
+
+    def request(self) -> InspectRequest:
+        return inspect_request(self.settings, self.submission)
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        inspection = Inspection.model_validate(result)
+        with self.while_pending() as (_, row):
+            row.inspection = result
+        self.log(*(f"Warning: {text}" for text in inspection.warnings))
+        shown = inspection.model_dump(
+            include={"architecture", "num_parameters", "weight_bytes", "context_length"}
+        )
+        return Conclusion({"commit": inspection.source.version, **shown})
+
+
+class ArtifactStep(Step):
+    def files(self, artifact: ArtifactRow) -> Store:
+        return self.store.at("artifacts", artifact.prefix)
+
+    def own_build(self, row: SubmissionRow) -> ArtifactRow:
+        if row.artifact and row.artifact.state == ArtifactState.BUILDING and row.artifact.owner == row.id:
+            return row.artifact
+        raise Failure(
+            "platform", "Its unfinished artifact is gone.", "Clear quantize and what follows it, or resubmit."
+        )
+
+    def delete_discarded(self) -> None:
+        """Files first and the row last, so that a deletion that is cut short is done again."""
+        with self.registry.reading() as session:
+            discarded = artifacts.discarded(session)
+        for artifact in discarded:
+            self.files(artifact).clear()
+            with self.registry.transaction() as session:
+                session.execute(delete(ArtifactRow).where(ArtifactRow.prefix == artifact.prefix))
+
+
+class Quantize(ArtifactStep):
+    name = "quantize"
+    reads_the_hub = True
+
+    def waiting_for(self) -> str | None:
+        wanted = address(self.inspection.source, self.submission.quantization)
+        with self.while_pending() as (session, row):
+            found = artifacts.find(session, wanted)
+            if found and found.state == ArtifactState.SEALED and not is_whole(self.files(found)):
+                artifacts.discard(session, found)
+            builder = artifacts.claim(session, row, wanted)
+        return builder and f"{builder}, which is building the same artifact"
+
+    def request(self) -> QuantizeRequest | None:
+        self.delete_discarded()
+        with self.while_pending() as (_, row):
+            sealed = row.artifact if row.artifact and row.artifact.state == ArtifactState.SEALED else None
+            if sealed:  # Airflow skips `upload` along with this task, without running it.
+                timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)
+        if sealed:
+            raise Skip(f"Reusing the artifact that {sealed.owner} built")
+        scheme = self.submission.quantization
+        if scheme == "none":
+            return None
+        uri = self.files(self.own_build(row)).uri
+        return QuantizeRequest(source=self.inspection.source, scheme=scheme, artifact_uri=uri)
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        made = Quantized.model_validate(result).model_dump() if result else {"files": {}}
+        with self.while_pending() as (_, row):
+            self.own_build(row).quantized = made.pop("files")
+        return Conclusion({"scheme": self.submission.quantization, **made})
+
+
+class Upload(ArtifactStep):
+    name = "upload"
+    reads_the_hub = True
+
+    def request(self) -> UploadRequest | None:
+        row = self.row
+        if row.artifact and row.artifact.state == ArtifactState.SEALED:
+            return None  # An earlier try got this far.
+        build = self.own_build(row)
+        return UploadRequest(
+            source=self.inspection.source,
+            scheme=self.submission.quantization,
+            artifact_uri=self.files(build).uri,
+            quantized=build.quantized,
+        )
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        if result:
+            with self.while_pending() as (_, row):
+                self.own_build(row).state = ArtifactState.SEALED
+        return Conclusion(result or {})

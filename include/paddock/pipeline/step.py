@@ -1,0 +1,173 @@
+"""One task's work on one submission."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from sqlalchemy.orm import Session
+
+from paddock.errors import Diagnosis, Failure, diagnose, is_expected
+from paddock.registry import submissions, timeline
+from paddock.registry.database import open_registry
+from paddock.registry.status import StageState, Status
+from paddock.registry.tables import Json, SubmissionRow
+from paddock.serving.local import open_services
+from paddock.settings import Settings
+from paddock.stages.contracts import Inspection, Outcome, Progress, Request
+from paddock.store import Store, open_store
+from paddock.submission.model import Submission
+
+log = logging.getLogger(__name__)
+
+RunStage = Callable[[Request], Outcome]
+
+
+class Wait(Exception):
+    """The step cannot start yet. `Step.poll` says when it can."""
+
+
+class Skip(Exception):
+    """The step has nothing to do."""
+
+
+@dataclass
+class Conclusion:
+    metrics: Json = field(default_factory=dict)
+    failure: Diagnosis | None = None  # A step can fail and still have figures to report.
+
+
+class Step:
+    """A step waits until it can start, may have a stage run, and then concludes.
+
+    Subclasses fill in `waiting_for`, `request` and `conclude`. `perform` keeps the timeline around them.
+    """
+
+    name: ClassVar[str]
+    reads_the_hub: ClassVar[bool] = False
+
+    def __init__(self, settings: Settings, submission_id: str) -> None:
+        self.settings = settings
+        self.submission_id = submission_id
+        self.registry = open_registry(settings)
+        self.store = open_store(settings.store_uri)
+        self.services = open_services(settings.services_uri)
+
+    def waiting_for(self) -> str | None:
+        """What the step waits for, in words for the submitter."""
+        return None
+
+    def request(self) -> Request | None:
+        """The stage to run, if there is one."""
+        return None
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        return Conclusion(result or {})
+
+    def perform(self, run_stage: RunStage, *, last_try: bool = True) -> Conclusion:
+        """Raises `Wait` or `Skip`. Every error comes back as the conclusion's failure."""
+        self.begin()
+        work_seconds = None
+        try:
+            if reason := self.waiting_for():
+                self._note_waiting(reason)
+                raise Wait(reason)
+            request = self.request()
+            outcome = run_stage(request) if request else None
+            work_seconds = outcome.seconds if outcome else None
+            if outcome and outcome.failure:
+                raise Failure.of(outcome.failure)
+            conclusion = self.conclude(outcome.result if outcome else None)
+        except Wait:
+            raise
+        except Skip as skip:
+            self.log(str(skip))
+            self._finish(StageState.SKIPPED, Conclusion(), None)
+            raise
+        except Exception as error:
+            if not is_expected(error):
+                log.exception("Unexpected error in %s", self.name)
+            conclusion = Conclusion(failure=diagnose(error))
+
+        state = StageState.SUCCESS
+        if failure := conclusion.failure:
+            state = StageState.RETRYING if failure.transient and not last_try else StageState.FAILED
+            self.log(*str(failure).splitlines())
+        self._finish(state, conclusion, work_seconds)
+        return conclusion
+
+    def poll(self) -> bool:
+        """Whether the wait is over."""
+        reason = self.waiting_for() if self.row.status == Status.PENDING else None
+        if reason:
+            self._note_waiting(reason)
+        return reason is None
+
+    def begin(self) -> None:
+        with self.changing() as (session, row):
+            timeline.resume(session, row, self.name, actor="airflow")  # Its task was cleared.
+            if row.status != Status.PENDING:
+                raise Skip(f"{row.id} is {row.status}, so there is nothing to resume.")
+            timeline.begin(row, self.name)
+
+    def log(self, *lines: str) -> None:
+        for line in lines:
+            log.info("%s", line)
+        if lines:
+            with self.registry.transaction() as session:
+                timeline.write_log(session, self.submission_id, self.name, lines)
+
+    def progress(self, progress: Progress) -> None:
+        with self.changing() as (_, row):
+            if (stage := timeline.find(row, self.name)) and not stage.state.is_over:
+                stage.progress = progress.model_dump()
+
+    @property
+    def documents(self) -> Store:
+        return self.store.at("stages", self.submission_id, self.name)
+
+    @property
+    def row(self) -> SubmissionRow:
+        """The submission as it is now, to read. `changing` gives one to write."""
+        with self.registry.reading() as session:
+            row = submissions.get(session, self.submission_id)
+            session.refresh(row, ["artifact", "stages"])
+            return row
+
+    @property
+    def submission(self) -> Submission:
+        return Submission.model_validate(self.row.submission)
+
+    @property
+    def inspection(self) -> Inspection:
+        return Inspection.model_validate(self.row.inspection)
+
+    @contextmanager
+    def changing(self) -> Iterator[tuple[Session, SubmissionRow]]:
+        with self.registry.transaction() as session:
+            yield session, submissions.get(session, self.submission_id)
+
+    @contextmanager
+    def while_pending(self) -> Iterator[tuple[Session, SubmissionRow]]:
+        """A transaction for changes that must not outlive a run that was failed meanwhile."""
+        with self.changing() as (session, row):
+            if row.status != Status.PENDING:
+                raise Failure("platform", f"{row.id} became {row.status} during {self.name}.", "Resubmit it.")
+            yield session, row
+
+    def _note_waiting(self, reason: str) -> None:
+        progress = Progress(note=f"waiting for {reason}").model_dump()
+        with self.changing() as (_, row):
+            stage = timeline.find(row, self.name)
+            if stage is None or stage.state.is_over or stage.progress == progress:
+                return
+            stage.state, stage.progress = StageState.WAITING, progress
+        self.log(f"Waiting for {reason}")
+
+    def _finish(self, state: StageState, conclusion: Conclusion, work_seconds: float | None) -> None:
+        with self.changing() as (_, row):
+            # `settle` may have closed the stage already, if the run was marked failed.
+            if (stage := timeline.find(row, self.name)) and not stage.state.is_over:
+                timeline.finish(stage, state, conclusion.metrics or None, conclusion.failure)
+                stage.work_seconds = work_seconds

@@ -1,0 +1,62 @@
+"""Name, describe and end processes without mistaking one for another that took its id."""
+
+import signal
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic, sleep
+
+import psutil
+from pydantic import BaseModel
+
+
+class ProcessId(BaseModel):
+    pid: int
+    started: float  # Seconds after boot, which setting the clock does not change.
+
+    @classmethod
+    def of(cls, pid: int) -> "ProcessId":
+        return cls(pid=pid, started=psutil.Process(pid).create_time() - psutil.boot_time())
+
+    def find(self) -> psutil.Process | None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(self.pid)
+            if abs(self.of(self.pid).started - self.started) < 1 and is_alive(process):
+                return process
+        return None
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def end(processes: Iterable[psutil.Process], grace: float) -> None:
+    """Ask the processes to end, and kill those that have not after `grace` seconds."""
+    living = list(processes)
+    for number, patience in ((signal.SIGTERM, grace), (signal.SIGKILL, 5)):
+        for process in living:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        deadline = monotonic() + patience
+        while (living := list(filter(is_alive, living))) and monotonic() < deadline:
+            sleep(0.05)
+
+
+def describe_exit(code: int) -> str:
+    if code == -signal.SIGKILL:
+        return "was killed (SIGKILL), which most often means that memory ran out"
+    return (
+        f"was ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+    )
+
+
+def last_lines(log: Path, count: int) -> list[str]:
+    try:
+        with log.open(errors="replace") as stream:
+            return [line.rstrip() for line in deque(stream, count)]
+    except FileNotFoundError:
+        return []

@@ -1,0 +1,40 @@
+"""Who builds an artifact, and who refers to it."""
+
+import secrets
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paddock.registry.status import ArtifactState, Status
+from paddock.registry.tables import ArtifactRow, SubmissionRow
+
+
+def find(session: Session, address: str) -> ArtifactRow | None:
+    return session.scalar(select(ArtifactRow).where(ArtifactRow.address == address))
+
+
+def claim(session: Session, row: SubmissionRow, address: str) -> str | None:
+    """Refer `row` to the sealed artifact or to a build of its own, or name the live builder to wait for."""
+    artifact = find(session, address)
+    if artifact and artifact.state == ArtifactState.BUILDING and artifact.owner != row.id:
+        if session.get_one(SubmissionRow, artifact.owner).status == Status.PENDING:
+            return artifact.owner
+        discard(session, artifact)
+        artifact = None
+    row.artifact = artifact or ArtifactRow(
+        prefix=f"{address}-{secrets.token_hex(4)}",
+        address=address,
+        state=ArtifactState.BUILDING,
+        owner=row.id,
+    )
+    return None
+
+
+def discard(session: Session, artifact: ArtifactRow) -> None:
+    """Mark it for deletion, and free its address for a new build."""
+    artifact.state, artifact.address = ArtifactState.DELETING, None
+    session.flush()
+
+
+def discarded(session: Session) -> list[ArtifactRow]:
+    return list(session.scalars(select(ArtifactRow).where(ArtifactRow.state == ArtifactState.DELETING)))

@@ -1,0 +1,161 @@
+"""A submission as users see it. What was not measured is None, never 0."""
+
+from datetime import date, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict
+
+from paddock.errors import Fault
+from paddock.registry import submissions
+from paddock.registry.database import Registry
+from paddock.registry.status import StageState, Status
+from paddock.registry.tables import SubmissionRow
+from paddock.serving.spec import predict_url
+from paddock.stages.contracts import Inspection, Progress
+from paddock.submission.formatter import Formatter
+from paddock.submission.model import GenerationParams, Submission
+
+
+class Stage(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    state: StageState
+    started_at: datetime
+    seconds: float | None  # From its task's start to its end.
+    work_seconds: float | None  # The part spent in the stage itself, for those that run as a process.
+    progress: Progress | None
+    metrics: dict[str, Any] | None
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    time: datetime
+    status: Status
+    actor: str
+    reason: str
+
+
+class StageFailure(BaseModel):
+    stage: str
+    fault: Fault
+    message: str
+    advice: str
+
+
+class Record(BaseModel):
+    submission_id: str
+    status: Status
+    failure: StageFailure | None
+    developer_uid: str
+    is_internal_developer: bool | None = None
+    timestamp: datetime
+    us_pacific_date: date
+    submission_type: str = "basic"
+    run_id: str
+
+    model_repo: str | None = None
+    language_model: str | None = None
+    model_group: str | None = None
+    model_name: str
+    display_name: str
+    revision: str | None = None
+    quantization: str | None = None
+    ranking_group: str | None = None
+    generation_params: GenerationParams | None = None
+    best_of: int | None = None
+    max_input_tokens: int | None = None
+    max_output_tokens: int | None = None
+    formatter: Formatter | None = None
+    reward_model: str | None = None
+    reward_repo: str | None = None
+    reward_formatter: Formatter | None = None
+
+    model_commit: str | None = None
+    model_architecture: str | None = None
+    model_num_parameters: int | None = None
+    model_size: str | None = None
+    artifact: str | None
+    service_name: str
+    service_url: str | None
+    predict_url: str | None
+
+    num_battles: int | None = None
+    num_wins: int | None = None
+    win_ratio: float | None = None
+    celo_rating: float | None = None
+    family_friendly_score: float | None = None
+    family_friendly_standard_error: float | None = None
+    latencies: list[dict[str, float]] | None = None
+    gpu_counts: dict[str, int] | None = None
+    throughput_3p7s: float | None = None
+    ineligible_reason: str | None = None
+
+    warnings: list[str]
+    stages: list[Stage]
+    events: list[Event]
+
+    @classmethod
+    def of(cls, row: SubmissionRow) -> "Record":
+        fields = {
+            "submission_id": row.id,
+            "status": row.status,
+            "failure": row.failure,
+            "developer_uid": row.developer_uid,
+            "timestamp": row.created_at,
+            "us_pacific_date": row.created_at.astimezone(ZoneInfo("America/Los_Angeles")).date(),
+            "run_id": row.run_id,
+            "artifact": row.artifact_prefix,
+            "service_name": row.service_name,
+            "service_url": row.service_url,
+            "predict_url": row.service_url and predict_url(row.service_url, row.service_name),
+            "warnings": row.warnings,
+            "stages": row.stages,
+            "events": row.events,
+        }
+        if row.submission:
+            fields |= _submitted(Submission.model_validate(row.submission))
+        if row.inspection:
+            inspection = Inspection.model_validate(row.inspection)
+            fields |= _inspected(inspection) | {"warnings": row.warnings + inspection.warnings}
+        name = fields.get("model_name") or row.id
+        return cls.model_validate(fields | {"model_name": name, "display_name": name})
+
+    def stage(self, name: str) -> Stage | None:
+        return next((stage for stage in self.stages if stage.name == name), None)
+
+
+def read_record(registry: Registry, submission_id: str) -> Record:
+    with registry.reading() as session:
+        return Record.of(submissions.get(session, submission_id))
+
+
+def model_size(parameters: int) -> str:
+    for unit, suffix in ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "K")):
+        if parameters >= unit:
+            return f"{parameters / unit:.0f}{suffix}"
+    return str(parameters)
+
+
+def _submitted(submission: Submission) -> dict[str, Any]:
+    return {
+        **dict(submission),
+        **submission.generation_params.model_dump(
+            include={"best_of", "max_input_tokens", "max_output_tokens"}
+        ),
+        "language_model": submission.model_repo,
+        "model_group": submission.model_repo[:24],
+        "reward_model": submission.reward_repo or "default",
+    }
+
+
+def _inspected(inspection: Inspection) -> dict[str, Any]:
+    return {
+        "model_commit": inspection.source.version,
+        "model_architecture": inspection.architecture,
+        "model_num_parameters": inspection.num_parameters,
+        "model_size": model_size(inspection.num_parameters),
+        "formatter": inspection.formatter,
+    }

@@ -1,0 +1,41 @@
+"""A submission's statuses, and the one table of what may follow what."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    DEPLOYED = "deployed"
+    INACTIVE = "inactive"
+    FAILED = "failed"
+    TEARING_DOWN = "tearing_down"
+    TORNDOWN = "torndown"
+
+
+TRANSITIONS: dict[Status, set[Status]] = {
+    Status.PENDING: {Status.DEPLOYED, Status.FAILED, Status.TEARING_DOWN},
+    Status.DEPLOYED: {Status.INACTIVE, Status.TEARING_DOWN},
+    Status.INACTIVE: {Status.DEPLOYED, Status.TEARING_DOWN},
+    Status.FAILED: {Status.PENDING, Status.TEARING_DOWN},
+    Status.TEARING_DOWN: {Status.TORNDOWN},
+    Status.TORNDOWN: set(),
+}
+
+
+class StageState(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    RETRYING = "retrying"
+    SUCCESS = "success"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+    @property
+    def is_over(self) -> bool:
+        return self in (StageState.SUCCESS, StageState.SKIPPED, StageState.FAILED)
+
+
+class ArtifactState(StrEnum):
+    BUILDING = "building"
+    SEALED = "sealed"
+    DELETING = "deleting"

@@ -1,0 +1,70 @@
+"""Add and find submissions, and move them from status to status."""
+
+import difflib
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session, selectinload
+
+from paddock.errors import Refusal
+from paddock.registry.status import TRANSITIONS, Status
+from paddock.registry.tables import EventRow, SubmissionRow
+from paddock.submission.names import Names
+from paddock.submission.parsing import Parsed
+
+
+def add(
+    session: Session, names: Names, parsed: Parsed | None, owner: str, run_id: str | None = None
+) -> SubmissionRow:
+    """Register the next version. Without a `run_id`, the run is to be named after the submission."""
+    latest = session.scalar(
+        select(func.max(SubmissionRow.version)).where(SubmissionRow.family == names.family)
+    )
+    version = (latest or 0) + 1
+    while run_id is None and of_run(session, names.submission_id(version)):
+        version += 1  # Someone chose this id as the name of another submission's run.
+    row = SubmissionRow(
+        id=names.submission_id(version),
+        family=names.family,
+        version=version,
+        service_name=names.service_name(version),
+        run_id=run_id or names.submission_id(version),
+        developer_uid=owner,
+        status=Status.PENDING,
+        submission=parsed.submission.model_dump(mode="json") if parsed else None,
+        warnings=parsed.warnings if parsed else [],
+        events=[EventRow(status=Status.PENDING, actor=owner, reason="submitted")],
+    )
+    session.add(row)
+    session.flush()
+    return row
+
+
+def get(session: Session, submission_id: str) -> SubmissionRow:
+    if row := session.get(SubmissionRow, submission_id):
+        return row
+    nearest = difflib.get_close_matches(
+        submission_id[:80], session.scalars(select(SubmissionRow.id)).all(), n=1
+    )
+    hint = f"Did you mean {nearest[0]}?" if nearest else "`paddock list` shows them all."
+    raise Refusal(f"There is no submission {submission_id}. {hint}")
+
+
+def of_run(session: Session, run_id: str) -> SubmissionRow | None:
+    return session.scalar(select(SubmissionRow).where(SubmissionRow.run_id == run_id))
+
+
+def newest_first(session: Session, status: Status | None = None) -> list[SubmissionRow]:
+    query = select(SubmissionRow).order_by(SubmissionRow.created_at.desc())
+    query = query.options(*map(selectinload, (SubmissionRow.events, SubmissionRow.stages)))
+    return list(session.scalars(query.where(SubmissionRow.status == status) if status else query))
+
+
+def move(session: Session, row: SubmissionRow, old: Status, new: Status, *, actor: str, reason: str) -> bool:
+    """Compare and set. False if the status was no longer `old`, and then nothing has changed."""
+    if new not in TRANSITIONS[old]:
+        raise ValueError(f"{new} cannot follow {old}")
+    change = update(SubmissionRow).where(SubmissionRow.id == row.id, SubmissionRow.status == old)
+    if session.scalar(change.values(status=new).returning(SubmissionRow.id)) is None:
+        return False
+    row.events.append(EventRow(status=new, actor=actor, reason=reason))
+    return True

@@ -1,0 +1,140 @@
+"""The registry's tables. Each change here needs a migration; a test compares the two."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    Enum,
+    ForeignKey,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from paddock.registry.status import ArtifactState, StageState, Status
+
+Json = dict[str, Any]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class _Utc(TypeDecorator[datetime]):
+    """SQLite forgets the time zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Base(DeclarativeBase):
+    # SQLite can only alter a constraint that has a name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        str: Text,
+        datetime: _Utc,
+        Json: JSON(none_as_null=True),
+        list[str]: JSON,
+        StrEnum: Enum(StrEnum, native_enum=False, length=16, values_callable=lambda kind: [*map(str, kind)]),
+    }
+
+
+class ArtifactRow(Base):
+    __tablename__ = "artifacts"
+
+    prefix: Mapped[str] = mapped_column(primary_key=True)  # Each build has its own.
+    address: Mapped[str | None] = mapped_column(unique=True)  # Given up when it is marked `deleting`.
+    state: Mapped[ArtifactState]
+    owner: Mapped[str]  # The submission that builds it, or built it.
+    quantized: Mapped[Json | None]  # The files that `quantize` made, once it has finished.
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class SubmissionRow(Base):
+    __tablename__ = "submissions"
+    __table_args__ = (UniqueConstraint("family", "version"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    family: Mapped[str]
+    version: Mapped[int]
+    service_name: Mapped[str]
+    run_id: Mapped[str] = mapped_column(unique=True)
+    developer_uid: Mapped[str]
+    status: Mapped[Status] = mapped_column(index=True)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+    submission: Mapped[Json | None]  # None if it came through Airflow's own doors, and was refused.
+    warnings: Mapped[list[str]]
+    inspection: Mapped[Json | None]
+    artifact_prefix: Mapped[str | None] = mapped_column(
+        ForeignKey("artifacts.prefix", ondelete="SET NULL"), index=True
+    )
+    service_url: Mapped[str | None]
+    failure: Mapped[Json | None]
+
+    artifact: Mapped[ArtifactRow | None] = relationship()
+    events: Mapped[list["EventRow"]] = relationship(order_by="EventRow.id")
+    stages: Mapped[list["StageRow"]] = relationship(
+        order_by="StageRow.started_at", cascade="all, delete-orphan"
+    )
+
+
+class EventRow(Base):
+    __tablename__ = "events"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), index=True)
+    time: Mapped[datetime] = mapped_column(default=now)
+    status: Mapped[Status]
+    actor: Mapped[str]
+    reason: Mapped[str]
+
+
+class StageRow(Base):
+    """A stage's latest try."""
+
+    __tablename__ = "stages"
+
+    submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    state: Mapped[StageState]
+    started_at: Mapped[datetime]
+    seconds: Mapped[float | None]
+    work_seconds: Mapped[float | None]
+    progress: Mapped[Json | None]
+    metrics: Mapped[Json | None]
+    failure: Mapped[Json | None]
+
+
+class SlotRow(Base):
+    """The capacity ledger: a submission that holds room for a service, or waits for it."""
+
+    __tablename__ = "slots"
+
+    submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    granted_at: Mapped[datetime | None]
+
+
+class LogRow(Base):
+    __tablename__ = "log_lines"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), index=True)
+    time: Mapped[datetime] = mapped_column(default=now)
+    stage: Mapped[str]
+    text: Mapped[str]

@@ -1,0 +1,67 @@
+"""A submission's stages and its log, and the failure that they add up to."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paddock.errors import Diagnosis
+from paddock.registry import submissions
+from paddock.registry.status import StageState, Status
+from paddock.registry.tables import Json, LogRow, StageRow, SubmissionRow, now
+
+MAX_LINE_CHARS = 2000
+
+
+def find(row: SubmissionRow, name: str) -> StageRow | None:
+    return next((stage for stage in row.stages if stage.name == name), None)
+
+
+def begin(row: SubmissionRow, name: str) -> StageRow:
+    """Start a stage afresh, or carry on with one that was waiting."""
+    stage = find(row, name)
+    if stage is None:
+        row.stages.append(stage := StageRow(name=name))
+    if stage.state != StageState.WAITING:
+        stage.started_at = now()
+    stage.state = StageState.RUNNING
+    stage.seconds = stage.work_seconds = stage.progress = stage.metrics = stage.failure = None
+    return stage
+
+
+def finish(
+    stage: StageRow, state: StageState, metrics: Json | None = None, failure: Diagnosis | None = None
+) -> None:
+    stage.state, stage.metrics, stage.progress = state, metrics, None
+    stage.seconds = (now() - stage.started_at).total_seconds()
+    stage.failure = failure.model_dump() if failure else None
+
+
+def fail(session: Session, row: SubmissionRow, stage: str, diagnosis: Diagnosis, actor: str) -> None:
+    """Fail a submission that is still pending."""
+    if submissions.move(session, row, Status.PENDING, Status.FAILED, actor=actor, reason=diagnosis.message):
+        row.failure = {"stage": stage, **diagnosis.model_dump(exclude={"transient"})}
+
+
+def resume(session: Session, row: SubmissionRow, stage: str, actor: str) -> None:
+    """Make a failed submission pending again, and forget the stages that did not finish."""
+    if submissions.move(
+        session, row, Status.FAILED, Status.PENDING, actor=actor, reason=f"resumed at {stage}"
+    ):
+        row.failure = None
+        row.stages = [
+            kept for kept in row.stages if kept.state != StageState.FAILED and kept.name != "settle"
+        ]
+        session.flush()
+
+
+def write_log(session: Session, submission_id: str, stage: str, lines: Iterable[str]) -> None:
+    session.add_all(
+        LogRow(submission_id=submission_id, stage=stage, text=line[:MAX_LINE_CHARS]) for line in lines
+    )
+
+
+def read_log(session: Session, submission_id: str) -> list[LogRow]:
+    return list(
+        session.scalars(select(LogRow).where(LogRow.submission_id == submission_id).order_by(LogRow.id))
+    )

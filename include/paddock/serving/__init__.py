@@ -1,0 +1,1 @@
+"""A service: an engine that generates tokens, behind the chat front."""

@@ -1,0 +1,64 @@
+"""What a caller sends to a service, and what comes back."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from paddock.documents import explain, read_document
+from paddock.errors import Refusal
+
+MAX_CONVERSATION_BYTES = 2**20
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)  # Apps add ids and times; let them.
+
+    sender: str = Field(max_length=128)
+    message: str = Field(max_length=100_000)
+
+
+class Conversation(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    memory: str = Field("", max_length=100_000)
+    prompt: str = Field("", max_length=100_000)
+    chat_history: list[Message] = Field([], max_length=10_000)
+    bot_name: str = Field("Bot", max_length=128)
+    user_name: str = Field("You", max_length=128)
+
+    @classmethod
+    def parse(cls, document: Any) -> "Conversation":
+        if isinstance(document, dict):
+            document = {key: value for key, value in document.items() if value is not None}
+        try:
+            return cls.model_validate(document)
+        except ValidationError as error:
+            raise Refusal(*explain(error, {(): list(cls.model_fields)})) from None
+
+    @classmethod
+    def read(cls, path: Path) -> "Conversation":
+        return cls.parse(read_document(path, MAX_CONVERSATION_BYTES))
+
+    def is_bot(self, message: Message) -> bool:
+        by_role = message.sender != self.user_name and message.sender.lower() in ("bot", "assistant")
+        return by_role or message.sender == self.bot_name
+
+    def then(self, sender: str, text: str) -> "Conversation":
+        history = [*self.chat_history, {"sender": sender, "message": text}]
+        return self.parse(dict(self) | {"chat_history": history})
+
+    def with_history(self, history: list[Message]) -> "Conversation":
+        return self.model_copy(update={"chat_history": history})
+
+
+class Candidate(BaseModel):
+    text: str
+    reward: float | None = None  # None where there was no choice to make.
+
+
+class Reply(BaseModel):
+    model_input: str
+    model_output: str
+    input_tokens: int
+    candidates: list[Candidate]

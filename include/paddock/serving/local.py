@@ -1,0 +1,110 @@
+"""Services on this machine. Each is a folder with a spec, which the supervisor keeps running."""
+
+import random
+import socket
+from pathlib import Path
+
+import httpx
+from filelock import FileLock
+from pydantic import BaseModel
+
+from paddock.errors import Failure
+from paddock.processes import ProcessId, end, last_lines
+from paddock.serving.spec import Services, ServiceSpec, ServiceState
+from paddock.store.folder import FolderStore, path_of
+
+SPEC, RUN, LOG = "spec.json", "run.json", "service.log"
+
+# Below the ports of outgoing connections, so that a service finds its own free after a restart.
+_PORTS = range(20_000, 26_000)
+
+
+class LocalSpec(ServiceSpec):
+    port: int
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+class Run(BaseModel):
+    """The supervisor's note of a service: its latest process, and how the last one ended."""
+
+    process: ProcessId
+    exit_code: int | None = None
+
+
+def open_services(uri: str) -> Services:
+    return LocalServices(path_of(uri))
+
+
+class LocalServices:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.root = FolderStore(folder)
+        self.lock = FileLock(folder / ".lock")  # Held to add, start or remove a service.
+
+    def specs(self) -> dict[str, LocalSpec]:
+        names = [file.parent.name for file in self.root.path.glob(f"*/{SPEC}")]
+        return {name: spec for name in names if (spec := self.root.at(name).load(SPEC, LocalSpec))}
+
+    def deploy(self, spec: ServiceSpec) -> str:
+        with self.lock:
+            specs = self.specs()
+            present = specs.get(spec.name)
+            port = present.port if present else _free_port({other.port for other in specs.values()})
+            wanted = LocalSpec(**dict(spec), port=port)
+            if wanted != present or self.state(spec.name).phase == "died":
+                self.remove(spec.name)
+                self.root.at(spec.name).save(SPEC, wanted)
+        return wanted.url
+
+    def state(self, name: str) -> ServiceState:
+        spec, run = self.root.at(name).load(SPEC, LocalSpec), self.root.at(name).load(RUN, Run)
+        if spec is None:
+            return ServiceState(phase="absent")
+        if _is_ready(spec):
+            return ServiceState(phase="ready")
+        if run and run.exit_code is not None:
+            return ServiceState(phase="died", exit_code=run.exit_code)
+        return ServiceState(phase="starting")
+
+    def log(self, name: str, lines: int) -> list[str]:
+        return last_lines(self.root.at(name).path / LOG, lines)
+
+    def remove(self, name: str) -> None:
+        with self.lock:
+            self.stop(name)
+            self.root.at(name).clear()
+
+    def stop(self, name: str) -> None:
+        run = self.root.at(name).load(RUN, Run)
+        if run and (process := run.process.find()):
+            end([process], grace=3)
+
+
+def is_port_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
+
+
+def _free_port(taken: set[int]) -> int:
+    for port in random.sample(_PORTS, 100):
+        if port not in taken and is_port_free(port):
+            return port
+    raise Failure(
+        "platform", f"No port is free from {_PORTS[0]} to {_PORTS[-1]}.", "Free some, then resubmit."
+    )
+
+
+def _is_ready(spec: LocalSpec) -> bool:
+    try:
+        # verify=False spares loading the certificate store for a plain HTTP call.
+        return httpx.get(
+            f"{spec.url}/v1/models/{spec.name}", timeout=2, trust_env=False, verify=False
+        ).is_success
+    except httpx.HTTPError:
+        return False

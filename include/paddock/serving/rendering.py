@@ -1,0 +1,54 @@
+"""A conversation as one text, by five templates or by the tokenizer's chat template."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from jinja2 import TemplateError
+
+from paddock.errors import Refusal
+from paddock.serving.conversation import Conversation
+from paddock.submission.formatter import Templates
+
+Turns = list[dict[str, str]]
+
+
+def by_templates(conversation: Conversation, templates: Templates) -> str:
+    names = {"bot_name": conversation.bot_name, "user_name": conversation.user_name}
+    history = (
+        (templates.bot_template if conversation.is_bot(turn) else templates.user_template).format(
+            message=turn.message, **names
+        )
+        for turn in conversation.chat_history
+    )
+    return "".join(
+        [
+            templates.memory_template.format(memory=conversation.memory, **names),
+            templates.prompt_template.format(prompt=conversation.prompt, **names),
+            *history,
+            templates.response_template.format(**names),
+        ]
+    )
+
+
+def by_chat_template(conversation: Conversation, apply: Callable[[Turns], str]) -> str:
+    """Memory and prompt are the system turn, or open the first user turn where a template has none."""
+    setting = "\n\n".join(filter(None, (conversation.memory, conversation.prompt)))
+    history = [
+        ("assistant" if conversation.is_bot(turn) else "user", turn.message)
+        for turn in conversation.chat_history
+    ]
+    try:
+        return apply(_turns(([("system", setting)] if setting else []) + history or [("user", "")]))
+    except TemplateError:  # Such templates also want strict turns that begin with the user's.
+        opens_with_user = not setting and history and history[0][0] == "user"
+        try:
+            return apply(_turns(history if opens_with_user else [("user", setting), *history]))
+        except TemplateError as error:
+            raise Refusal(f"formatter: the model's chat template fails ({error}); name another") from error
+
+
+def _turns(messages: list[tuple[str, str]]) -> Turns:
+    return [
+        {"role": role, "content": "\n\n".join(text for _, text in run)}
+        for role, run in groupby(messages, key=lambda message: message[0])
+    ]

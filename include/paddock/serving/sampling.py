@@ -1,0 +1,35 @@
+"""Choose each candidate's next token. The order of the steps is vLLM's, so both engines sample alike."""
+
+import torch
+
+from paddock.submission.model import GenerationParams
+
+_GREEDY_BELOW = 1e-5
+
+
+def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: GenerationParams) -> torch.Tensor:
+    """Logits, and how often each reply has used each token, to chances. All are [candidates, vocabulary]."""
+    logits = logits - params.frequency_penalty * counts - params.presence_penalty * (counts > 0)
+    if params.temperature < _GREEDY_BELOW:
+        return torch.zeros_like(logits).scatter_(1, logits.argmax(1, keepdim=True), 1.0)
+
+    # Keeping the top k first leaves little to sort and sum.
+    top, tokens = logits.topk(min(params.top_k or logits.shape[1], logits.shape[1]))
+    chances = (top / params.temperature).softmax(1)
+    chances = _normalized(chances * (chances >= params.min_p * chances[:, :1]))
+    if params.top_p < 1:
+        chances = _normalized(chances * (chances.cumsum(1) - chances < params.top_p))
+    return torch.zeros_like(logits).scatter_(1, tokens, chances)
+
+
+def draw(chances: torch.Tensor) -> torch.Tensor:
+    """[candidates, vocabulary] -> [candidates]. `multinomial` would draw a number for every token."""
+    if not chances.isfinite().all():
+        raise FloatingPointError("the model's logits are NaN or infinite")
+    cumulative = chances.cumsum(1)
+    points = (1 - torch.rand(len(chances), 1)) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, points).squeeze(1)
+
+
+def _normalized(chances: torch.Tensor) -> torch.Tensor:
+    return chances / chances.sum(1, keepdim=True)

@@ -1,0 +1,62 @@
+"""`python -m paddock.stages URI`: run the stage whose request is in the store at URI."""
+
+import importlib
+import logging
+import signal
+import sys
+import time
+
+from paddock.errors import Failure, diagnose, is_expected, stopped
+from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, AnyRequest, Outcome, Progress
+from paddock.store import Store, open_store
+
+PROGRESS_SECONDS = 0.25
+
+log = logging.getLogger("paddock.stages")
+
+
+class _Terminated(BaseException):
+    """Not an Exception, so that no library takes it for one of its own errors and carries on."""
+
+
+class _ProgressWriter:
+    def __init__(self, documents: Store) -> None:
+        self._documents = documents
+        self._note, self._due = "", 0.0
+
+    def __call__(self, note: str, done: int | None = None, total: int | None = None) -> None:
+        if note != self._note or time.monotonic() >= self._due:
+            self._documents.save(PROGRESS, Progress(note=note, done=done, total=total))
+            self._note, self._due = note, time.monotonic() + PROGRESS_SECONDS
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+def main(uri: str) -> int:
+    logging.basicConfig(format="%(message)s", stream=sys.stdout)
+    logging.getLogger("paddock").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, _terminate)
+    documents = open_store(uri)
+    document = documents.load(REQUEST, AnyRequest)
+    if document is None:
+        raise Failure("platform", f"There is no request at {uri}.", "Check that the store is shared.")
+    request = document.root
+
+    started, result, failure = time.monotonic(), None, None
+    try:
+        stage = importlib.import_module(f"paddock.stages.{request.stage}")
+        result = stage.run(request, _ProgressWriter(documents)).model_dump(mode="json")
+    except _Terminated:
+        failure = stopped(request.stage)
+    except Exception as error:
+        failure = diagnose(error)
+        if not is_expected(error):
+            log.exception("Unexpected error")
+    documents.save(OUTCOME, Outcome(seconds=time.monotonic() - started, result=result, failure=failure))
+    return 1 if failure else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

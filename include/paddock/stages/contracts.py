@@ -1,0 +1,127 @@
+"""The documents that pass between a stage and whatever runs it."""
+
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import BaseModel, Field, RootModel
+
+from paddock.errors import Diagnosis
+from paddock.serving.spec import ServiceSpec
+from paddock.store.artifacts import FileEntry, Pinned
+from paddock.submission.formatter import Formatter
+from paddock.submission.model import Submission
+from quantizer.schemes import SchemeName
+
+REQUEST, PROGRESS, OUTCOME = "request.json", "progress.json", "outcome.json"
+
+
+class InspectRequest(BaseModel):
+    stage: Literal["inspect"] = "inspect"
+    submission: Submission
+    default_reward_repo: str
+    memory_bytes: int | None = None  # What the engine may fill with fp32 weights.
+
+
+class Inspection(BaseModel):
+    source: Pinned
+    architecture: str
+    num_parameters: int
+    weight_bytes: int
+    context_length: int | None
+    formatter: Formatter
+    end_tokens: list[int]
+    reward: Pinned | None  # None where there is only ever one candidate.
+    warnings: list[str]
+
+
+class QuantizeRequest(BaseModel):
+    stage: Literal["quantize"] = "quantize"
+    source: Pinned
+    scheme: SchemeName
+    artifact_uri: str
+
+
+class Quantized(BaseModel):
+    files: dict[str, FileEntry]
+    bytes_in: int
+    bytes_out: int
+    group_size: int | None
+    unquantized_tensors: int
+
+
+class UploadRequest(BaseModel):
+    stage: Literal["upload"] = "upload"
+    source: Pinned
+    scheme: SchemeName
+    artifact_uri: str
+    quantized: dict[str, FileEntry]
+
+
+class Uploaded(BaseModel):
+    files: int
+    bytes: int
+
+
+class DeployRequest(BaseModel):
+    stage: Literal["deploy"] = "deploy"
+    services_uri: str
+    spec: ServiceSpec
+    reward: Pinned | None
+
+
+class Deployed(BaseModel):
+    url: str
+
+
+class StressRequest(BaseModel):
+    stage: Literal["stress_check"] = "stress_check"
+    predict_url: str
+    requests: int
+    timeout: float
+    rounds: int
+    p95_limit: float | None
+
+
+class StressFigures(BaseModel):
+    requests: int
+    failed: int
+    mean: float
+    percentiles: dict[str, float]
+    verdict: Literal["pass", "fail"]
+
+
+class StressResult(BaseModel):
+    figures: StressFigures  # Of the last round.
+    failure: Diagnosis | None
+
+
+class RemoveRequest(BaseModel):
+    stage: Literal["remove"] = "remove"
+    services_uri: str
+    service_name: str
+
+
+class Removed(BaseModel):
+    pass
+
+
+Request = InspectRequest | QuantizeRequest | UploadRequest | DeployRequest | StressRequest | RemoveRequest
+
+
+class AnyRequest(RootModel[Annotated[Request, Field(discriminator="stage")]]):
+    pass
+
+
+class Progress(BaseModel):
+    note: str
+    done: int | None = None
+    total: int | None = None
+
+
+class Reporter(Protocol):
+    def __call__(self, note: str, done: int | None = None, total: int | None = None) -> None: ...
+
+
+class Outcome(BaseModel):
+    seconds: float  # The stage's own work, without the start of its process.
+    result: dict[str, Any] | None = None
+    failure: Diagnosis | None = None

@@ -1,0 +1,25 @@
+"""Go back to the very files that `inspect` saw."""
+
+from paddock.errors import Failure
+from paddock.store.artifacts import Pinned
+from quantizer.checkpoint import Checkpoint
+from quantizer.sources import Source, open_source
+
+
+def pin(source: Source) -> Pinned:
+    return Pinned(name=source.name, version=source.version)
+
+
+def open_pinned(pinned: Pinned) -> Source:
+    source = open_source(pinned.name, pinned.version)
+    if source.version != pinned.version:
+        raise Failure(
+            "submitter",
+            f"{pinned.name} changed after it was inspected.",
+            "Resubmit once it is fully written.",
+        )
+    return source
+
+
+def read_pinned(pinned: Pinned) -> Checkpoint:
+    return Checkpoint.read(open_pinned(pinned))

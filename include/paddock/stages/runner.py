@@ -1,0 +1,103 @@
+"""Run a stage as a subprocess on this machine."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from paddock.errors import Failure, stopped
+from paddock.hub_environment import QUIET_HUB
+from paddock.processes import ProcessId, describe_exit, end
+from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, Outcome, Progress, Request
+from paddock.store import Store
+from paddock.store.folder import path_of
+
+POLL_SECONDS = 0.25
+
+_PROCESS = "process.json"
+
+
+class Watcher(Protocol):
+    def log(self, *lines: str) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
+
+
+def run_in_subprocess(
+    request: Request, documents: Store, watcher: Watcher, secrets: Mapping[str, str] | None = None
+) -> Outcome:
+    """`secrets` reach the stage through its environment, and are masked in all that it says."""
+    stop(documents)  # A worker that was killed leaves its stage running.
+    documents.clear()
+    documents.save(REQUEST, request)
+    folder, secrets = path_of(documents.uri), secrets or {}
+
+    def mask(text: str) -> str:
+        for secret in secrets.values():
+            text = text.replace(secret, "***")
+        return text
+
+    # The scratch folder is beside the store, so that moving a shard into it is a rename.
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, Path(scratch, "output").open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-m", "paddock.stages", documents.uri],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            env={**_without_airflow(os.environ), **QUIET_HUB, **secrets, "TMPDIR": scratch},
+        )
+        try:
+            documents.save(_PROCESS, ProcessId.of(process.pid))
+            code = _follow(process, Path(output.name), documents, watcher, mask)
+        finally:
+            process.kill()
+            process.wait()
+
+    outcome = documents.load(OUTCOME, Outcome)
+    if outcome is None and code == -signal.SIGTERM:
+        raise Failure.of(stopped(request.stage))
+    if outcome is None:
+        raise Failure("platform", f"{request.stage} {describe_exit(code)}.", "Read the log.", transient=True)
+    if outcome.failure:
+        outcome.failure.message = mask(outcome.failure.message)
+        documents.save(OUTCOME, outcome)
+    return outcome
+
+
+def stop(documents: Store) -> None:
+    """End the stage that was last started from these documents, if it still runs."""
+    identity = documents.load(_PROCESS, ProcessId)
+    if identity and (process := identity.find()):
+        end([process], grace=3)
+
+
+def _without_airflow(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if not name.startswith("AIRFLOW")}
+
+
+def _follow(
+    process: subprocess.Popen[bytes],
+    output: Path,
+    documents: Store,
+    watcher: Watcher,
+    mask: Callable[[str], str],
+) -> int:
+    unfinished, reported = b"", None
+    with output.open("rb") as stream:
+        while True:
+            try:
+                code = process.wait(POLL_SECONDS)
+            except subprocess.TimeoutExpired:
+                code = None
+            *lines, unfinished = (unfinished + stream.read() + (b"" if code is None else b"\n")).split(b"\n")
+            # A progress bar redraws itself after a carriage return: only its last state is a line.
+            texts = [line.decode(errors="replace").rstrip().rpartition("\r")[2] for line in lines]
+            watcher.log(*map(mask, filter(None, texts)))
+            if code is not None:
+                return code
+            if (progress := documents.load(PROGRESS, Progress)) and progress != reported:
+                watcher.progress(reported := progress)

@@ -1,0 +1,80 @@
+"""Whether a checkpoint can be served, judged from its config and headers."""
+
+from typing import Any
+
+from paddock.submission.model import GenerationParams
+from quantizer.checkpoint import Checkpoint
+from quantizer.errors import UnusableModel
+
+CHAT_MODEL = ("ForCausalLM", "LMHeadModel")
+REWARD_MODEL = ("ForSequenceClassification",)
+
+
+def architecture(checkpoint: Checkpoint, endings: tuple[str, ...]) -> str:
+    """The model's class, which must be of the kind that `endings` names and be built into transformers."""
+    from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+
+    name, config = checkpoint.source.name, checkpoint.config
+    if str(config.get("model_type")) not in CONFIG_MAPPING_NAMES:
+        if "auto_map" in config:
+            raise UnusableModel(
+                f"{name} needs remote code, which Paddock never runs.",
+                "Use a version of it in an architecture that transformers has built in.",
+            )
+        raise UnusableModel(
+            f"{name} has the model_type {config.get('model_type')!r}, which transformers does not know.",
+            "Check config.json, or upgrade transformers.",
+        )
+    listed = config.get("architectures")
+    found = str(listed[0]) if isinstance(listed, list) and listed else "model that names no architecture"
+    if not found.endswith(endings):
+        raise UnusableModel(f"{name} is a {found}.", f"Use a …{endings[0]} model.")
+    return found
+
+
+def context_length(config: dict[str, Any]) -> int | None:
+    """The positions that a config declares, stretched by its RoPE scaling. None where it has no limit."""
+    declared = config.get("max_position_embeddings") or config.get("n_positions")
+    if not isinstance(declared, int):
+        return None
+    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    # The other kinds, such as llama3, already count their scaling in the declared length.
+    if rope.get("rope_type", rope.get("type")) in ("linear", "dynamic", "yarn"):
+        trained = rope.get("original_max_position_embeddings") or declared
+        return max(declared, int(trained * (rope.get("factor") or 1)))
+    return declared
+
+
+def require_context(length: int | None, params: GenerationParams) -> None:
+    needed = params.max_input_tokens + params.max_output_tokens
+    if length is not None and length < needed:
+        raise UnusableModel(
+            f"The model's context is {length} tokens, but max_input_tokens + max_output_tokens is {needed}.",
+            f"Lower them until they add up to {length} or less.",
+        )
+
+
+def require_loadable_weights(checkpoint: Checkpoint, memory_bytes: int | None) -> None:
+    name, config = checkpoint.source.name, checkpoint.config
+    quantization = config.get("quantization_config")
+    method = quantization.get("quant_method") if isinstance(quantization, dict) else None
+    if quantization and method != "compressed-tensors":
+        raise UnusableModel(
+            f"{name} is already quantized, with {method}, which the engine cannot load.",
+            "Submit the model that it was made from.",
+        )
+    tensors = {tensor.name for tensor in checkpoint.tensors}
+    headless = "model.embed_tokens.weight" in tensors and not any(
+        name.startswith("lm_head.") for name in tensors
+    )
+    if headless and config.get("tie_word_embeddings") is False:
+        raise UnusableModel(
+            f"{name} has no lm_head, but its config.json says that tie_word_embeddings is false.",
+            "Set it to true, or save the model with its head.",
+        )
+    if memory_bytes and (needed := 4 * checkpoint.parameters) > memory_bytes:
+        raise UnusableModel(
+            f"{name} needs {needed / 2**30:.1f} GiB in the local engine, which computes in fp32, "
+            f"and this machine has {memory_bytes / 2**30:.1f} GiB.",
+            "Submit a smaller model.",
+        )

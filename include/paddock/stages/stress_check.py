@@ -1,0 +1,93 @@
+"""Send a service realistic chats, one after another, and judge how it answers."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from paddock.errors import Diagnosis, Refusal
+from paddock.serving.client import NoReply, ServiceClient
+from paddock.serving.conversation import Conversation
+from paddock.stages.chats import stress_chats
+from paddock.stages.contracts import Reporter, StressFigures, StressRequest, StressResult
+
+PERCENTILES = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99)
+EMPTY = "an empty reply"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    seconds: float
+    problem: str | None = None
+
+
+def run(request: StressRequest, progress: Reporter) -> StressResult:
+    *chats, warm_up = stress_chats(request.requests + 1)
+    with ServiceClient(request.predict_url, request.timeout) as client:
+        progress("warming up")
+        _attempt(client, warm_up, "Warm-up")
+        for number in range(1, request.rounds + 1):
+            attempts: list[Attempt] = []
+            for chat in chats:
+                progress(f"round {number}", len(attempts), len(chats))
+                attempts.append(_attempt(client, chat, f"Request {len(attempts) + 1}"))
+            figures = summarize(attempts, request.p95_limit)
+            log.info("Round %d: %s", number, describe(figures))
+            if not figures.failed:
+                break
+    return StressResult(figures=figures, failure=_diagnose(figures, attempts, request))
+
+
+def summarize(attempts: list[Attempt], p95_limit: float | None = None) -> StressFigures:
+    """A failed request counts with the time it took. Percentiles are linearly interpolated."""
+    seconds = [attempt.seconds for attempt in attempts]
+    percentiles = dict(zip(map(str, PERCENTILES), np.percentile(seconds, PERCENTILES).tolist(), strict=True))
+    failed = sum(attempt.problem is not None for attempt in attempts)
+    too_slow = p95_limit is not None and percentiles["95"] > p95_limit
+    return StressFigures(
+        requests=len(attempts),
+        failed=failed,
+        mean=float(np.mean(seconds)),
+        percentiles=percentiles,
+        verdict="fail" if failed or too_slow else "pass",
+    )
+
+
+def describe(figures: StressFigures) -> str:
+    percentiles = ", ".join(f"p{rank} {seconds:.2f}" for rank, seconds in figures.percentiles.items())
+    return f"{figures.requests} requests, {figures.failed} failed, mean {figures.mean:.2f} s; {percentiles}"
+
+
+def _attempt(client: ServiceClient, chat: Conversation, label: str) -> Attempt:
+    started = time.monotonic()
+    try:
+        problem = None if client.reply(chat).model_output.strip() else EMPTY
+    except (NoReply, Refusal) as error:
+        problem = str(error)
+    attempt = Attempt(time.monotonic() - started, problem)
+    log.info("%s: %s after %.2f s", label, problem or "a reply", attempt.seconds)
+    return attempt
+
+
+def _diagnose(figures: StressFigures, attempts: list[Attempt], request: StressRequest) -> Diagnosis | None:
+    if figures.verdict == "pass":
+        return None
+    if not figures.failed:
+        return Diagnosis(
+            fault="submitter",
+            message=f"p95 latency is {figures.percentiles['95']:.2f} s; the limit is {request.p95_limit} s.",
+            advice="Lower best_of, max_input_tokens or max_output_tokens, or submit a smaller model.",
+        )
+    problems = sorted({attempt.problem for attempt in attempts if attempt.problem})
+    message = (
+        f"{figures.failed} of {figures.requests} requests failed in the last of {request.rounds} "
+        f"round(s): {'; '.join(problems[:3])}."
+    )
+    if problems == [EMPTY]:
+        advice = "Check that the formatter suits the model, and that no stopping word opens its replies."
+        return Diagnosis(fault="submitter", message=message, advice=advice)
+    advice = "Read the service's lines in the log. If it was only slow, raise PADDOCK_STRESS_TIMEOUT."
+    return Diagnosis(fault="platform", message=message, advice=advice)

@@ -1,0 +1,59 @@
+"""What `inspect` learns from a model's tokenizer."""
+
+from contextlib import suppress
+
+from jinja2 import TemplateError
+from transformers import PreTrainedTokenizerBase
+
+from paddock.serving.prompts import load_tokenizer, special_tokens
+from quantizer.checkpoint import CONFIG, companions, read_json
+from quantizer.errors import UnusableModel
+from quantizer.sources import Source
+
+_VOCABULARIES = ("tokenizer.json", "tekken.json", "vocab.json", "vocab.txt", ".model")
+
+
+def fetch_tokenizer(source: Source) -> PreTrainedTokenizerBase:
+    files = companions(source)
+    if not any(file.endswith(_VOCABULARIES) for file in files):
+        raise UnusableModel(f"{source.name} has no tokenizer.", "Save it there with save_pretrained().")
+    paths = [source.fetch(file) for file in (*files, *source.files & {CONFIG})]
+    try:
+        return load_tokenizer(paths[0].parent)
+    except Exception as error:  # The tokenizers library raises nothing narrower.
+        cause = "it needs remote code" if "trust_remote_code" in str(error) else " ".join(str(error).split())
+        raise UnusableModel(
+            f"The tokenizer or config of {source.name} cannot be loaded: {cause[:300]}",
+            "Save both again with a current transformers, so that there is a tokenizer.json.",
+        ) from error
+
+
+def end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase) -> list[int]:
+    """Every token that ends a reply. Fine-tunes often declare one, and close their turns with another."""
+    found = [tokenizer.eos_token_id, _end_of_turn(tokenizer)]
+    for file in source.files & {CONFIG, "generation_config.json"}:
+        declared = read_json(source, file).get("eos_token_id")
+        found += declared if isinstance(declared, list) else [declared]
+    return sorted({token for token in found if isinstance(token, int)})
+
+
+def require_fit(tokenizer: PreTrainedTokenizerBase, rows: int | None, prompt: list[int]) -> None:
+    """A special token beyond the embedding is harmless while the formatter does not use it."""
+    reachable = set(tokenizer.get_vocab().values()) - set(special_tokens(tokenizer).values())
+    if rows and max(reachable.union(prompt)) >= rows:
+        raise UnusableModel(
+            f"The tokenizer has {len(tokenizer)} tokens, but the model's embedding only {rows}.",
+            "Call resize_token_embeddings() before saving the model.",
+        )
+
+
+def _end_of_turn(tokenizer: PreTrainedTokenizerBase) -> int | None:
+    if not tokenizer.chat_template:
+        return None
+    turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Farewell"}]
+    with suppress(TemplateError):
+        after = str(tokenizer.apply_chat_template(turns, tokenize=False)).partition("Farewell")[2].lstrip()
+        return next(
+            (number for text, number in special_tokens(tokenizer).items() if after.startswith(text)), None
+        )
+    return None

@@ -1,0 +1,27 @@
+"""Complete an artifact with the source's other files, verify it and seal it."""
+
+import logging
+
+from paddock.stages.contracts import Reporter, Uploaded, UploadRequest
+from paddock.stages.pinned import open_pinned, read_pinned
+from paddock.store import open_store
+from paddock.store.artifacts import Manifest, add_file, seal
+
+log = logging.getLogger(__name__)
+
+
+def run(request: UploadRequest, progress: Reporter) -> Uploaded:
+    checkpoint = read_pinned(request.source)
+    artifact = open_store(request.artifact_uri)
+    names = checkpoint.files if request.scheme == "none" else checkpoint.companion_files
+
+    files = dict(request.quantized)
+    for done, name in enumerate(names):
+        progress("copying files", done, len(names))
+        files[name] = add_file(artifact, name, checkpoint.source.fetch(name))
+    open_pinned(request.source)  # A folder must not have been written to while it was read.
+
+    progress("verifying checksums")
+    seal(artifact, Manifest(source=request.source, scheme=request.scheme, files=files))
+    log.info("Sealed %d files at %s", len(files), artifact.uri)
+    return Uploaded(files=len(files), bytes=sum(entry.size for entry in files.values()))

@@ -1,0 +1,64 @@
+"""An object store in a folder."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import unquote, urlsplit
+
+from paddock.store.base import Store
+
+_UNFINISHED = ".unfinished-"
+
+
+def path_of(uri: str) -> Path:
+    parts = urlsplit(uri)
+    if parts.scheme != "file":
+        raise ValueError(f"{uri} is not a file:// URI")
+    return Path(unquote(parts.path))
+
+
+class FolderStore(Store):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @property
+    def uri(self) -> str:
+        return self.path.as_uri()
+
+    def at(self, *parts: str) -> "FolderStore":
+        return FolderStore(self.path.joinpath(*map(_checked, parts)))
+
+    def open(self, key: str) -> BinaryIO:
+        return (self.path / _checked(key)).open("rb")
+
+    def write(self, key: str, data: bytes) -> None:
+        self._create(key, lambda target: target.write_bytes(data))
+
+    def put(self, key: str, file: Path, *, move: bool = False) -> None:
+        self._create(key, lambda target: shutil.move(file, target) if move else shutil.copyfile(file, target))
+
+    def sizes(self) -> dict[str, int]:
+        files = (file for file in self.path.glob("*") if not file.name.startswith(_UNFINISHED))
+        return {file.name: file.stat().st_size for file in files if file.is_file()}
+
+    def clear(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path)
+
+    def _create(self, key: str, fill: Callable[[Path], object]) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        unfinished = self.path / f"{_UNFINISHED}{uuid.uuid4().hex}"
+        try:
+            fill(unfinished)
+            unfinished.replace(self.path / _checked(key))
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def _checked(name: str) -> str:
+    if name in ("", ".", "..") or "/" in name:
+        raise ValueError(f"{name!r} is not a name in the store")
+    return name

@@ -1,0 +1,121 @@
+"""Rewrite the keys of older clients, saved records and Airflow's flat form as today's submission."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from paddock.submission import location
+from paddock.submission.model import GenerationParams
+
+TOKEN_KEYS = frozenset({"hf_token", "hf_auth_token", "token", "use_auth_token"})
+
+_RENAMED = {"model_url": "model_repo", "reward_url": "reward_repo"}
+_IGNORED = {"platform": "Paddock chooses the engine"}
+_RENAMED_PARAMS = {
+    "max_new_tokens": "max_output_tokens",
+    "max_tokens": "max_output_tokens",
+    "stop": "stopping_words",
+}
+_IGNORED_PARAMS = {
+    **dict.fromkeys(
+        ("repetition_penalty", "no_repeat_ngram_size"), "use frequency_penalty or presence_penalty"
+    ),
+    **dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id"), "the model's own is used"),
+    "reward_max_token_input": "the reward model's own limit is used",
+}
+
+# What a record holds beyond the submission it was made from.
+RECORD_KEYS = frozenset({
+    "artifact", "celo_rating", "developer_uid", "display_name", "events", "failure", "family_friendly_score",
+    "family_friendly_standard_error", "gpu_counts", "ineligible_reason", "is_internal_developer",
+    "language_model", "latencies", "model_architecture", "model_commit", "model_group",
+    "model_num_parameters", "model_size", "num_battles", "num_wins", "predict_url", "reward_model", "run_id",
+    "service_name", "service_url", "stages", "status", "submission_id", "submission_type", "throughput_3p7s",
+    "timestamp", "us_pacific_date", "warnings", "win_ratio",
+})  # fmt: skip
+
+
+@dataclass
+class Translation:
+    fields: dict[str, Any]
+    warnings: list[str] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
+
+
+def tokens_in(document: Mapping[str, Any]) -> list[str]:
+    return [str(value) for key, value in document.items() if key.lower() in TOKEN_KEYS and value]
+
+
+def translate(document: Mapping[str, Any]) -> Translation:
+    # A field left empty, in a form or in YAML, is a field left out.
+    result = Translation({key: value for key, value in document.items() if value not in (None, "")})
+    _drop_tokens(result)
+    _drop_record(result)
+    _modernize(result, result.fields, _RENAMED, _IGNORED)
+    _take_revision_from_url(result)
+    _gather_params(result)
+    return result
+
+
+def _drop_tokens(result: Translation) -> None:
+    for key in [key for key in result.fields if key.lower() in TOKEN_KEYS]:
+        del result.fields[key]
+        result.warnings.append(
+            f"{key}: dropped, because anyone who can see a run can read its conf. "
+            "For a private repo, put the token in an Airflow connection (PADDOCK_HF_CONNECTION)."
+        )
+
+
+def _drop_record(result: Translation) -> None:
+    fields = result.fields
+    record = {key: fields.pop(key) for key in sorted(RECORD_KEYS & fields.keys())}
+    if record.get("reward_model", "default") != "default":
+        fields.setdefault("reward_repo", record.pop("reward_model"))
+    if "submission_id" in record and fields.get("model_name") == record["submission_id"]:
+        del fields["model_name"]
+    if record:
+        result.warnings.append(f"{', '.join(record)}: ignored, as part of a record and not of a submission.")
+
+
+def _modernize(
+    result: Translation,
+    fields: dict[str, Any],
+    renamed: dict[str, str],
+    ignored: dict[str, str],
+    at: str = "",
+) -> None:
+    for old in sorted(renamed.keys() & fields.keys()):
+        _place(result, fields, renamed[old], fields.pop(old), given_as=at + old, at=at)
+        result.warnings.append(f"{at}{old}: read as {renamed[old]}.")
+    for old in sorted(ignored.keys() & fields.keys()):
+        del fields[old]
+        result.warnings.append(f"{at}{old}: ignored; {ignored[old]}.")
+
+
+def _place(result: Translation, fields: dict[str, Any], key: str, value: Any, given_as: str, at: str) -> None:
+    if fields.setdefault(key, value) != value:
+        result.causes.append(f"{given_as}: disagrees with {at}{key}; keep one of them")
+
+
+def _take_revision_from_url(result: Translation) -> None:
+    repo = result.fields.get("model_repo")
+    if isinstance(repo, str) and (revision := location.revision_in(repo)):
+        result.fields.setdefault("revision", revision)
+
+
+def _gather_params(result: Translation) -> None:
+    at = "generation_params."
+    nested = result.fields.get("generation_params", {})
+    if not isinstance(nested, dict):
+        return
+    params = {key: value for key, value in nested.items() if value is not None}
+    for key in sorted(GenerationParams.model_fields.keys() & result.fields.keys()):
+        _place(result, params, key, result.fields.pop(key), given_as=key, at=at)
+    _modernize(result, params, _RENAMED_PARAMS, _IGNORED_PARAMS, at)
+    if "do_sample" in params:
+        if str(params.pop("do_sample")).lower() in ("false", "no", "0"):
+            params["temperature"] = 0
+            result.warnings.append(f"{at}do_sample: false is read as temperature 0.")
+        else:
+            result.warnings.append(f"{at}do_sample: ignored; any temperature above 0 samples.")
+    result.fields["generation_params"] = params

@@ -1,0 +1,56 @@
+"""Where a submission says its model is: a repo, as people type it, or a folder."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from huggingface_hub.constants import HF_HUB_CACHE
+
+_REPO = re.compile(r"([A-Za-z0-9][\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+_URL = re.compile(
+    r"(?:hf://|(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/)(?P<repo>[^/?#]+(?:/[^/?#]+)?)"
+    r"(?:/(?:tree|blob|resolve|commit)/(?P<revision>refs/pr/\d+|[^/?#]+))?(?:[/?#].*)?",
+    re.IGNORECASE,
+)
+
+
+def is_folder(location: str) -> bool:
+    return location.startswith(("/", "~", "./", "../"))
+
+
+def revision_in(location: str) -> str | None:
+    """The revision that a repo's URL names, as in `…/tree/v2`."""
+    url = _URL.fullmatch(location.strip())
+    return unquote(url["revision"]) if url and url["revision"] else None
+
+
+def normalize(location: str) -> str:
+    """Reduce a location to `owner/name` or to an absolute path."""
+    location = location.strip()
+    if is_folder(location):
+        try:
+            return str(Path(location).expanduser().resolve())
+        except (RuntimeError, OSError):
+            raise ValueError("is not a usable path") from None
+    if location.startswith("s3://"):
+        raise ValueError("is on S3, which this version cannot read; copy it to a folder")
+    if url := _URL.fullmatch(location):
+        location = url["repo"].removesuffix(".git")
+    repo = "/".join(part.strip() for part in location.rstrip("/").split("/"))
+    if not _REPO.fullmatch(repo) or ".." in repo or "--" in repo:
+        raise ValueError("must be a Hugging Face repo (owner/name, or its URL) or the path of a folder")
+    return repo
+
+
+def check_roots(location: str, roots: list[str]) -> None:
+    """Hold a folder, and the links in it, to the places that the operator has opened to submitters."""
+    if not is_folder(location):
+        return
+    folder = Path(location)
+    if not any(folder.is_relative_to(root) for root in roots):
+        raise ValueError(f"{folder} is not under PADDOCK_MODEL_ROOTS ({', '.join(roots) or 'not set'})")
+    # A snapshot in the Hugging Face cache is made of links to the cache's blobs.
+    targets = [*roots, Path(HF_HUB_CACHE).resolve()]
+    for link in filter(Path.is_symlink, folder.glob("*")):
+        if link.is_file() and not any(link.resolve().is_relative_to(target) for target in targets):
+            raise ValueError(f"{link} links to a file outside PADDOCK_MODEL_ROOTS")

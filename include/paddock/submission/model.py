@@ -1,0 +1,155 @@
+"""The one model of a submission. Airflow's trigger form and every refusal are derived from it."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
+
+from paddock.submission import location
+from paddock.submission.formatter import Formatter, Templates, stock_formatter
+from quantizer.schemes import SchemeName, scheme_named
+
+
+def _not_bool(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("must be one line of printable text")
+    return text
+
+
+_Real = Annotated[float, BeforeValidator(_not_bool)]
+_Count = Annotated[int, BeforeValidator(_not_bool)]
+_Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128), AfterValidator(_printable)
+]
+_Location = Annotated[str, StringConstraints(max_length=1024), AfterValidator(location.normalize)]
+_StoppingWord = Annotated[str, StringConstraints(min_length=1, max_length=128)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class GenerationParams(_Part):
+    temperature: _Real = Field(
+        1.0, ge=0, le=10, title="Temperature", description="Higher is more varied; 0 is greedy."
+    )
+    top_p: _Real = Field(
+        1.0, ge=0, le=1, title="Top p", description="Sample from this much probability; 0 or 1 is off."
+    )
+    min_p: _Real = Field(
+        0.0, ge=0, le=1, title="Min p", description="Drop tokens below this share of the likeliest's chance."
+    )
+    top_k: _Count = Field(
+        40, ge=-1, le=1_000_000, title="Top k", description="Sample from this many tokens; 0 or -1 is off."
+    )
+    presence_penalty: _Real = Field(
+        0.0, ge=-2, le=2, title="Presence penalty", description="Discourages tokens already in the reply."
+    )
+    frequency_penalty: _Real = Field(
+        0.0, ge=-2, le=2, title="Frequency penalty", description="Discourages a token more with each use."
+    )
+    stopping_words: list[_StoppingWord] = Field(
+        ["\n"], max_length=32, title="Stopping words", description="The reply ends before the first of these."
+    )
+    max_input_tokens: _Count = Field(
+        1024, ge=1, le=131_072, title="Max input tokens", description="Older history is dropped to fit."
+    )
+    best_of: _Count = Field(
+        8, ge=1, le=32, title="Best of", description="Candidates sampled; the reward model picks one."
+    )
+    max_output_tokens: _Count = Field(
+        64, ge=1, le=4096, title="Max output tokens", description="The longest a reply may be."
+    )
+
+    # Engines disagree on how "off" is spelt, so only one spelling is ever stored.
+    @field_validator("top_p")
+    @classmethod
+    def _top_p_off(cls, top_p: float) -> float:
+        return top_p or 1.0
+
+    @field_validator("top_k")
+    @classmethod
+    def _top_k_off(cls, top_k: int) -> int:
+        return max(top_k, 0)
+
+    @field_validator("stopping_words", mode="before")
+    @classmethod
+    def _one_word(cls, words: Any) -> Any:
+        return [words] if isinstance(words, str) else words
+
+    @property
+    def candidates(self) -> int:
+        """How many replies are worth sampling: greedy ones would all be the same."""
+        return self.best_of if self.temperature else 1
+
+
+class Submission(_Part):
+    model_repo: _Location = Field(
+        title="Model",
+        description="A Hugging Face repo (owner/name, or its URL), or a folder under PADDOCK_MODEL_ROOTS.",
+    )
+    revision: _Name | None = Field(
+        None, title="Revision", description="A branch, tag or commit. Left out, the repo's main branch."
+    )
+    model_name: _Name | None = Field(
+        None, title="Display name", description="Shown in lists. Left out, the submission's id."
+    )
+    quantization: SchemeName = Field(
+        "fp8", title="Quantization", description="How the weights are stored: fp8, int8, int4 or none."
+    )
+    ranking_group: _Name = Field(
+        "single", title="Ranking group", description="Keeps unrelated experiments apart."
+    )
+    formatter: Formatter | None = Field(
+        None,
+        title="Formatter",
+        description="pygmalion, vicuna, chatml, chat_template, or a JSON object of five templates. "
+        "Left out, the model's chat template where it has one, else pygmalion.",
+    )
+    reward_repo: _Location | None = Field(
+        None,
+        title="Reward model",
+        description="The sequence classifier that picks among candidates. Left out, the installation's.",
+    )
+    reward_formatter: Formatter | None = Field(
+        None,
+        title="Reward formatter",
+        description="How the chat is written for the reward model; the same choices as the formatter. "
+        "Left out, it is given the last message and the candidate as a pair.",
+    )
+    generation_params: GenerationParams = GenerationParams()
+
+    @field_validator("model_repo", "reward_repo")
+    @classmethod
+    def _under_roots(cls, value: str | None, info: ValidationInfo) -> str | None:
+        # Only new submissions are held to the roots: a stored one must open whatever they are now.
+        if value and info.context:
+            location.check_roots(value, info.context["model_roots"])
+        return value
+
+    @field_validator("quantization", mode="before")
+    @classmethod
+    def _scheme(cls, name: Any) -> SchemeName:
+        return scheme_named(name if isinstance(name, str) else "")
+
+    @field_validator("formatter", "reward_formatter", mode="before")
+    @classmethod
+    def _formatter(cls, value: Any) -> Formatter | None:
+        # Choosing the union's member here keeps each error to the one shape that was meant.
+        if isinstance(value, dict | Templates):
+            return Templates.model_validate(value)
+        return None if value is None else stock_formatter(value if isinstance(value, str) else "")

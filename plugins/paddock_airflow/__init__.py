@@ -1,0 +1,1 @@
+"""All of Paddock that imports Airflow."""
