@@ -42,7 +42,7 @@ with DAG(
     tags=["paddock"],
     max_active_runs=256,  # Runs that wait for a slot must not keep later ones from being inspected.
     default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)},
-):
+) as dag:
     chain(
         register(),
         stage(Inspect),

@@ -132,7 +132,7 @@ def _record_page(text: str) -> dict[str, Any] | None:
     if not _PAGE_MARK.search(text):
         return None
     lines = [_PAGE_LINE.fullmatch(line) for line in _PAGE_END.split(text)[0].replace("\xa0", " ").split("\n")]
-    fields = _unique(line.groups() for line in lines if line)
+    fields = _unique((line[1], line[2]) for line in lines if line)
     if "submission_id" not in fields and re.search(r"^[ \t-]+\S|^#", text, re.MULTILINE):
         return None  # Nesting or comments: this is YAML with one mapping written inline.
     for key, value in fields.items():
@@ -152,7 +152,7 @@ class _Loader(yaml.SafeLoader):
         return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):
             self.aliases = getattr(self, "aliases", 0) + 1
             if self.aliases > 4:  # Aliases of aliases grow exponentially.
                 raise Refusal("it has more than 4 YAML aliases.")
@@ -160,7 +160,7 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("bool", "int", "float", "timestamp", "binary", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: node.value)
 
 
 def _yaml(text: str) -> Any:

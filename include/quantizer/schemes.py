@@ -38,7 +38,12 @@ class Scheme:
 
     def describe(self, group_size: int | None, ignore: list[str]) -> dict[str, Any]:
         """The `quantization_config` of config.json: the FP8_DYNAMIC, W8A16 or W4A16 preset."""
-        codes = {"num_bits": self.bits, "type": self.type, "symmetric": True, "dynamic": False}
+        codes: dict[str, Any] = {
+            "num_bits": self.bits,
+            "type": self.type,
+            "symmetric": True,
+            "dynamic": False,
+        }
         if self.type == "float":
             layout = "float-quantized"
             weights = codes | {"strategy": "channel"}

@@ -30,7 +30,9 @@ def _param(schema: dict[str, Any], section: str | None) -> Param:
     description = schema["description"]
     if schema.get("default") is not None:
         description += f" Default: {json.dumps(schema['default'])}."
-    options = {"section": section, "examples": schema.get("enum")} | (_AS_JSON if "array" in kinds else {})
+    options: dict[str, Any] = {"section": section, "examples": schema.get("enum")}
+    if "array" in kinds:
+        options |= _AS_JSON
     return Param(
         None,
         type=[*sorted(kinds, reverse=True), "null"],

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from pkgutil import resolve_name
 from typing import Any
 
-from airflow.sdk.module_loading import import_string
 from airflow.triggers.base import BaseTrigger, TriggerEvent
 
 from paddock.settings import Settings
@@ -16,7 +16,7 @@ class StepTrigger(BaseTrigger):
     """Fires when a step's wait is over, for better or worse. The task then finds out which."""
 
     def __init__(self, step_class: str, submission_id: str) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.step_class = step_class
         self.submission_id = submission_id
 
@@ -32,7 +32,7 @@ class StepTrigger(BaseTrigger):
 
     def _poll(self) -> bool:
         try:
-            return bool(import_string(self.step_class)(Settings.load(), self.submission_id).poll())
+            return bool(resolve_name(self.step_class)(Settings.load(), self.submission_id).poll())
         except Exception:
             self.log.exception("Polling failed; the task will try for itself")
             return True

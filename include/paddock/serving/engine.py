@@ -21,7 +21,7 @@ class TransformersEngine:
     @torch.inference_mode()
     def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
         output = self.model(torch.tensor([tokens]), use_cache=True, logits_to_keep=1)
-        cache = output.past_key_values
+        cache = output.cache
         cache.batch_repeat_interleave(params.candidates)
         logits = output.logits[:, -1].expand(params.candidates, -1)
         counts = torch.zeros_like(logits)
@@ -41,7 +41,7 @@ class TransformersEngine:
             if len(rows) < len(running):
                 cache.batch_select_indices(torch.tensor(rows))
                 running, chosen, counts = [running[row] for row in rows], chosen[rows], counts[rows]
-            logits = self.model(chosen[:, None], past_key_values=cache, use_cache=True).logits[:, -1]
+            logits = self.model(chosen[:, None], cache=cache, use_cache=True).logits[:, -1]
 
     def _extend(self, reply: list[int], token: int, params: GenerationParams) -> bool:
         """Add a token to a reply, and say whether the reply goes on."""

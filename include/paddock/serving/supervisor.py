@@ -79,7 +79,7 @@ class Supervisor:
             "-P",
             "-m",
             "paddock.serving",
-            folder.path / SPEC,
+            str(folder.path / SPEC),
             "--port",
             str(spec.port),
         ]

@@ -12,10 +12,10 @@ REWARD_MODEL = ("ForSequenceClassification",)
 
 def architecture(checkpoint: Checkpoint, endings: tuple[str, ...]) -> str:
     """The model's class, which must be of the kind that `endings` names and be built into transformers."""
-    from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+    from transformers import CONFIG_MAPPING
 
     name, config = checkpoint.source.name, checkpoint.config
-    if str(config.get("model_type")) not in CONFIG_MAPPING_NAMES:
+    if str(config.get("model_type")) not in CONFIG_MAPPING:
         if "auto_map" in config:
             raise UnusableModel(
                 f"{name} needs remote code, which Paddock never runs.",

@@ -93,7 +93,8 @@ def _modernize(
 
 
 def _place(result: Translation, fields: dict[str, Any], key: str, value: Any, given_as: str, at: str) -> None:
-    if fields.setdefault(key, value) != value:
+    present = fields.setdefault(key, value)
+    if present != value and str(present) != str(value):  # A record page gives its numbers as text.
         result.causes.append(f"{given_as}: disagrees with {at}{key}; keep one of them")
 
 

@@ -50,7 +50,7 @@ def check_roots(location: str, roots: list[str]) -> None:
     if not any(folder.is_relative_to(root) for root in roots):
         raise ValueError(f"{folder} is not under PADDOCK_MODEL_ROOTS ({', '.join(roots) or 'not set'})")
     # A snapshot in the Hugging Face cache is made of links to the cache's blobs.
-    targets = [*roots, Path(HF_HUB_CACHE).resolve()]
+    targets = [*roots, str(Path(HF_HUB_CACHE).resolve())]
     for link in filter(Path.is_symlink, folder.glob("*")):
         if link.is_file() and not any(link.resolve().is_relative_to(target) for target in targets):
             raise ValueError(f"{link} links to a file outside PADDOCK_MODEL_ROOTS")

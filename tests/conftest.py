@@ -1,0 +1,77 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from paddock.hub_environment import QUIET_HUB
+
+# Before anything imports the libraries that read these.
+for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFLOW"))]:
+    del os.environ[_name]
+os.environ |= QUIET_HUB | {"AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
+
+import hypothesis  # noqa: E402
+import pytest  # noqa: E402
+
+from paddock.registry.database import open_registry  # noqa: E402
+from paddock.settings import Settings  # noqa: E402
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "examples").is_dir():
+        pytest.skip("needs the samples of real Chaiverse input, which are not part of the repository")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """The model root."""
+    return tmp_path_factory.mktemp("models").resolve()
+
+
+@pytest.fixture(scope="session")
+def tiny(models):
+    from tests.tiny_models import save_chat_model
+
+    return save_chat_model(models / "team" / "tiny")
+
+
+@pytest.fixture(scope="session")
+def tiny_reward(models):
+    from tests.tiny_models import save_reward_model
+
+    return save_reward_model(models / "team" / "reward")
+
+
+@pytest.fixture
+def copy(tiny, models):
+    """A copy of the tiny model, to spoil."""
+
+    return Path(shutil.copytree(tiny, Path(tempfile.mkdtemp(dir=models), "copy")))
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch, models):
+    monkeypatch.setenv("PADDOCK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PADDOCK_MODEL_ROOTS", str(models))
+    return Settings.load()
+
+
+@pytest.fixture
+def registry(settings):
+    return open_registry(settings)

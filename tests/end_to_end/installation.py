@@ -1,0 +1,91 @@
+"""A really running Paddock, driven from outside."""
+
+import json
+import socket
+import time
+from contextlib import suppress
+from urllib.parse import quote
+
+import httpx
+import psutil
+
+from tests.command import Command
+
+
+def until(probe, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.5)
+    return found
+
+
+class Installation(Command):
+    def __init__(self, home, **environment):
+        super().__init__(PADDOCK_HOME=home, **environment)
+        self.home = home
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+
+    def up(self):
+        self.login = self.json("up", "--detach", "--port", self.port)
+        credentials = {key: self.login[key] for key in ("username", "password")}
+        token = httpx.post(f"{self.login['url']}/auth/token", json=credentials, timeout=60).json()[
+            "access_token"
+        ]
+        self._headers = {"Authorization": f"Bearer {token}"}
+
+    def rest(self, method, path, body=None):
+        response = httpx.request(
+            method, f"{self.login['url']}/api/v2/{path}", json=body, headers=self._headers, timeout=60
+        )
+        assert response.is_success, response.text
+        return response.json()
+
+    def submit(self, document, *flags, code=0):
+        return self.json("submit", "-", *flags, stdin=json.dumps(document), code=code)
+
+    def trigger(self, conf):
+        """Through Airflow's REST API. Returns the submission's id."""
+        return self.id_of(
+            self.rest("POST", "dags/submit_model/dagRuns", {"logical_date": None, "conf": conf})["dag_run_id"]
+        )
+
+    def id_of(self, run_id):
+        return until(
+            lambda: next(
+                (each["submission_id"] for each in self.json("list") if each["run_id"] == run_id), None
+            )
+        )
+
+    def wait(self, submission_id, code=0):
+        return self.json("show", submission_id, "--wait", code=code)
+
+    def wait_for_stage(self, submission_id, name, state):
+        return until(lambda: stages(record := self.json("show", submission_id)).get(name) == state and record)
+
+    def of_run(self, record, path=""):
+        return self.rest("GET", f"{run_path(record)}{path}")
+
+    def final_state(self, record):
+        return until(lambda: (state := self.of_run(record)["state"]) in ("success", "failed") and state)
+
+    def xcom(self, record, task):
+        return self.of_run(record, f"/taskInstances/{task}/xcomEntries/return_value")["value"]
+
+    def processes(self, containing=""):
+        """Found by their working directory, which is not how `down` finds them."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.cwd() == str(self.home) and containing in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
+
+
+def run_path(record):
+    return f"dags/submit_model/dagRuns/{quote(record['run_id'], safe='')}"
+
+
+def stages(record):
+    return {stage["name"]: stage["state"] for stage in record["stages"]}

@@ -1,0 +1,79 @@
+import pytest
+
+from tests.end_to_end.installation import run_path, stages, until
+from tests.tiny_models import edit_weights
+
+pytestmark = pytest.mark.slow
+
+
+def assert_failed(paddock, record, stage, fault):
+    assert (record["status"], record["failure"]["stage"], record["failure"]["fault"]) == (
+        "failed",
+        stage,
+        fault,
+    )
+    assert record["failure"]["advice"]
+    assert stages(record)[stage] == "failed"
+    assert record["predict_url"] is None
+    assert not paddock.processes(f"/{record['service_name']}/")
+    assert paddock.final_state(record) == "failed"
+
+
+def test_an_invalid_conf_fails_with_every_cause(paddock):
+    conf = {"model_repo": "team/typo", "quantisation": "fp8", "generation_params": {"top_p": 7}}
+    record = paddock.wait(paddock.trigger(conf), code=1)
+    assert_failed(paddock, record, "register", "submitter")
+    assert "did you mean quantization?" in record["failure"]["message"]
+    assert "generation_params.top_p" in record["failure"]["message"]
+
+
+def test_a_service_that_dies_fails_the_wait_with_its_last_lines(paddock, copy):
+    edit_weights(copy, lambda weights: weights.pop("model.norm.weight"))
+    record = paddock.submit({"model_repo": str(copy), "quantization": "none"}, "--wait", code=1)
+    assert_failed(paddock, record, "wait_ready", "submitter")
+    assert "model.norm.weight" in record["failure"]["message"]
+    assert "service | " in paddock.run("logs", record["submission_id"]).stdout
+
+
+def test_empty_replies_fail_the_stress_check_and_its_figures_are_kept(paddock, copy):
+    edit_weights(copy, lambda weights: weights["lm_head.weight"].zero_())  # It says only <s>.
+    record = paddock.submit(
+        {"model_repo": str(copy), "quantization": "none", "temperature": 0}, "--wait", code=1
+    )
+    assert_failed(paddock, record, "stress_check", "submitter")
+    figures = paddock.xcom(record, "stress_check")
+    assert (figures["failed"], figures["verdict"]) == (3, "fail")
+
+
+def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tiny):
+    record = paddock.submit({"model_repo": str(tiny)})
+    service = until(lambda: paddock.processes(f"/{record['service_name']}/"))[0]
+    paddock.wait_for_stage(record["submission_id"], "wait_ready", "success")
+    service.suspend()  # So that the run cannot finish first.
+    paddock.rest("PATCH", run_path(record), {"state": "failed"})
+    record = paddock.wait(record["submission_id"], code=1)
+    assert_failed(paddock, record, "stress_check", "platform")
+    until(lambda: not paddock.processes("paddock.stages"))
+
+    clear = {"task_ids": ["stress_check"], "include_downstream": True, "only_failed": False, "dry_run": False}
+    paddock.rest("POST", "dags/submit_model/clearTaskInstances", clear | {"dag_run_id": record["run_id"]})
+    until(lambda: paddock.json("show", record["submission_id"])["status"] != "failed")
+    record = paddock.wait(record["submission_id"])
+    assert [event["status"] for event in record["events"]] == ["pending", "failed", "pending", "deployed"]
+    assert paddock.final_state(record) == "success"
+
+
+def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddock, copy):
+    ids = [paddock.submit({"model_repo": str(copy), "best_of": 2})["submission_id"] for _ in range(2)]
+
+    def one_live_and_one_waiting():
+        records = sorted((paddock.json("show", each) for each in ids), key=lambda record: record["status"])
+        return records[0]["status"] == "deployed" and stages(records[1]).get("admit") == "waiting" and records
+
+    live, waiting = until(one_live_and_one_waiting)
+    assert paddock.of_run(waiting, "/taskInstances/admit")["state"] == "deferred"
+    assert sorted(stages(record)["quantize"] for record in (live, waiting)) == ["skipped", "success"]
+
+    assert paddock.json("deactivate", live["submission_id"])["status"] == "inactive"
+    assert not paddock.processes(f"/{live['service_name']}/")
+    assert paddock.wait(waiting["submission_id"])["artifact"] == live["artifact"]

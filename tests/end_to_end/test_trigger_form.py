@@ -1,0 +1,56 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def page():
+    if not (
+        browser := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    ):
+        pytest.skip("needs Chromium or Chrome on PATH, or its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page(
+            viewport={"width": 1400, "height": 1500}
+        )
+        page.set_default_timeout(60_000)
+        yield page
+
+
+def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):
+    page.goto(paddock.login["url"])
+    page.locator("input[name=username]").fill(paddock.login["username"])
+    page.locator("input[name=password]").fill(paddock.login["password"])
+    page.locator("button[type=submit]").click()
+    page.wait_for_url(lambda url: "/auth/" not in url)
+    page.goto(f"{paddock.login['url']}/dags/submit_model")
+    page.get_by_role("button", name="Trigger").first.click()
+
+    form = page.get_by_role("dialog")
+    expect(form.get_by_text("A Hugging Face repo (owner/name")).to_be_visible(timeout=60_000)
+    form.locator("#element_model_repo").fill(str(tiny))
+    form.locator("#element_model_name").fill("From the form")
+    form.locator("#element_formatter").fill("vicuna")
+    page.screenshot(path=tmp_path / "form.png")
+    form.get_by_role("button", name="Generation parameters").click()
+    form.locator("#element_temperature").fill("0.7")
+    form.locator("#element_best_of").fill("2")
+    page.screenshot(path=tmp_path / "generation.png")
+    with page.expect_response(
+        lambda response: response.request.method == "POST" and "dagRuns" in response.url
+    ) as sent:
+        form.get_by_role("button", name="Trigger", exact=True).click()
+
+    record = paddock.wait(paddock.id_of(sent.value.json()["dag_run_id"]))
+    assert (record["status"], record["model_name"], record["developer_uid"]) == (
+        "deployed",
+        "From the form",
+        "admin",
+    )
+    assert (record["generation_params"]["temperature"], record["best_of"]) == (0.7, 2)
+    assert record["formatter"]["response_template"] == "### Response:\n{bot_name}:"
+    page.screenshot(path=tmp_path / "run.png")

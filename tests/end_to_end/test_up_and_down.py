@@ -1,0 +1,62 @@
+import os
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.end_to_end.installation import until
+
+pytestmark = pytest.mark.slow
+
+
+def test_everything_listens_on_loopback_only(paddock):
+    sockets = [each for process in paddock.processes() for each in process.net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_a_service_that_is_killed_comes_back(paddock, deployed):
+    (service,) = paddock.processes(f"/{deployed['service_name']}/")
+    service.kill()
+    until(
+        lambda: paddock.run("logs", deployed["submission_id"], "--service").stdout.count("Ready after") == 2
+    )
+    assert paddock.json("chat", deployed["submission_id"], "-m", "Hi")["model_output"]
+
+
+def test_down_leaves_no_process_and_up_brings_back_services_and_runs(paddock, deployed, tiny):
+    unfinished = paddock.submit({"model_repo": str(tiny)})["submission_id"]
+    until(lambda: paddock.processes("paddock.stages"))
+    (launcher,) = paddock.processes("paddock.local.launcher")
+    launcher.kill()  # Orphans must be found too.
+    paddock.run("down")
+    assert paddock.processes() == []
+    assert "paddock up" in paddock.run("chat", deployed["submission_id"], "-m", "Hi", code=1).stderr
+
+    paddock.up()
+    assert paddock.json("chat", deployed["submission_id"], "-m", "Hi")["model_output"]
+    assert paddock.wait(unfinished)["status"] == "deployed"
+
+
+def test_make_demo_deploys_the_real_model_with_the_default_settings(paddock):
+    paddock.run("down")
+    try:
+        demo = subprocess.run(
+            ["make", "demo", f"PORT={paddock.port}"],
+            cwd=Path(__file__).parents[2],
+            env=os.environ | {"PADDOCK_HOME": str(paddock.home), "PADDOCK_MAX_SERVICES": "2"},
+            capture_output=True,
+            text=True,
+            timeout=1200,
+        )
+    finally:
+        paddock.run("down")
+    assert demo.returncode == 0, demo.stdout + demo.stderr
+    record = paddock.json("list")[0]
+    assert (record["status"], record["model_size"], record["quantization"]) == ("deployed", "135M", "fp8")
+    assert "stress_check  success" in demo.stderr
+    assert "pass: 5 requests, 0 failed" in demo.stdout
+    assert demo.stdout.partition("\nBot: ")[2].splitlines()[0].strip()
+    assert demo.stdout.rstrip().endswith(
+        f"{paddock.login['url']}\nUsername: admin\nPassword: {paddock.login['password']}"
+    )

@@ -1,0 +1,168 @@
+"""The steps with their real stages, called in this process in the order that a scheduler might."""
+
+import importlib
+
+import pytest
+
+from paddock.errors import Failure
+from paddock.pipeline.building import Inspect, Quantize, Upload
+from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.registration import Register
+from paddock.pipeline.settling import Settle
+from paddock.pipeline.step import Skip, Wait
+from paddock.registry.record import read_record
+from paddock.serving.local import open_services
+from paddock.stages.contracts import Outcome
+from tests.tiny_models import edit_json, edit_weights
+
+
+def in_process(request):
+    stage = importlib.import_module(f"paddock.stages.{request.stage}")
+    return Outcome(seconds=0, result=stage.run(request, lambda *_: None).model_dump(mode="json"))
+
+
+def disk_full(request):
+    raise OSError(28, "No space left on device")
+
+
+class Run:
+    def __init__(self, settings, run_id, folder, **fields):
+        self.settings = settings
+        register = Register(settings, run_id, "me", {"model_repo": str(folder), "best_of": 1} | fields)
+        register.perform(in_process)
+        self.id, self.registry = register.submission_id, register.registry
+
+    def __call__(self, *steps, run_stage=in_process, last_try=True):
+        """Returns the last step's failure."""
+        for step in steps:
+            failure = step(self.settings, self.id).perform(run_stage, last_try=last_try).failure
+            assert not failure or step is steps[-1]
+        return failure
+
+    @property
+    def record(self):
+        return read_record(self.registry, self.id)
+
+
+@pytest.fixture
+def first(settings, tiny):
+    return Run(settings, "first", tiny)
+
+
+@pytest.fixture
+def second(settings, tiny, first):
+    return Run(settings, "second", tiny, formatter="vicuna")
+
+
+def stored(settings):
+    return [folder.name for folder in (settings.home / "store/artifacts").glob("*")]
+
+
+def test_a_retried_register_gives_the_same_id(settings, tiny, first):
+    assert (first.id, Run(settings, "first", tiny).id, Run(settings, "other", tiny).id) == (
+        "team-tiny_v1",
+        "team-tiny_v1",
+        "team-tiny_v2",
+    )
+
+
+def test_a_run_cannot_adopt_someone_elses_submission(settings, first):
+    with pytest.raises(Failure, match="belongs to me, not you"):
+        Register(settings, "first", "you", {})
+    assert first.record.status == "pending"
+
+
+def test_a_second_submission_waits_for_the_build_and_then_skips_both_stages(settings, first, second):
+    first(Inspect, Quantize)
+    with pytest.raises(Wait, match=first.id):
+        second(Inspect, Quantize)
+    assert not Quantize(settings, second.id).poll()
+    first(Upload)
+    assert Quantize(settings, second.id).poll()
+    with pytest.raises(Skip):
+        second(Quantize)
+    assert [second.record.stage(name).state for name in ("quantize", "upload")] == ["skipped", "skipped"]
+    assert stored(settings) == [first.record.artifact] == [second.record.artifact]
+
+
+def test_another_scheme_or_changed_files_make_another_artifact(settings, copy):
+    for number, scheme in enumerate(["fp8", "none", "none"]):
+        if number == 2:
+            edit_json(copy / "config.json", rms_norm_eps=0.5)
+        assert not Run(settings, str(number), copy, quantization=scheme)(Inspect, Quantize, Upload)
+    assert len(stored(settings)) == 3
+
+
+def test_a_build_is_taken_over_from_an_owner_that_failed(settings, first, second):
+    first(Inspect, Quantize, Settle)
+    assert not second(Inspect, Quantize, Upload)
+    assert stored(settings) == [second.record.artifact]
+    assert first.record.artifact is None
+
+
+def test_an_artifact_that_lost_a_file_is_built_again(settings, first, second):
+    first(Inspect, Quantize, Upload)
+    (settings.home / "store/artifacts" / first.record.artifact / "config.json").unlink()
+    assert not second(Inspect, Quantize, Upload)
+    assert stored(settings) == [second.record.artifact]
+
+
+def test_a_folder_that_changes_during_the_build_is_not_sealed(settings, copy):
+    run = Run(settings, "run", copy)
+    run(Inspect, Quantize)
+    edit_json(copy / "config.json", rms_norm_eps=0.5)
+    assert "changed after it was inspected" in run(Upload).message
+
+
+def test_broken_weights_are_the_submitters_fault_and_leave_no_files(settings, copy):
+    edit_weights(copy, lambda weights: weights["model.layers.1.mlp.up_proj.weight"].fill_(float("nan")))
+    run = Run(settings, "run", copy)
+    assert not run(Inspect, Quantize, last_try=False).transient
+    assert "failed at quantize" in run(Settle).message
+    assert (run.record.status, run.record.failure.fault, stored(settings)) == ("failed", "submitter", [])
+
+
+def test_a_platform_fault_is_retried_then_fails_and_clearing_resumes_there(first):
+    first(Inspect, Quantize)
+    assert first(Upload, run_stage=disk_full, last_try=False).transient
+    assert first.record.stage("upload").state == "retrying"
+    first(Upload, run_stage=disk_full)
+    first(Settle)
+    assert (first.record.failure.stage, first.record.failure.fault) == ("upload", "platform")
+    assert "No space left" in first.record.failure.message
+
+    assert not first(Upload)
+    assert [event.status for event in first.record.events] == ["pending", "failed", "pending"]
+    assert first.record.failure is None
+
+
+def test_a_submission_waits_for_a_slot_until_a_failure_frees_one(settings, first, second):
+    settings.max_services = 1
+    first(Admit)
+    with pytest.raises(Wait, match="number 1 in the queue"):
+        second(Admit)
+    assert second.record.stage("admit").state == "waiting"
+    first(Settle)
+    assert Admit(settings, second.id).poll()
+
+
+def test_a_deploy_that_loses_the_race_with_settle_removes_what_it_made(settings, first):
+    def settled_meanwhile(request):
+        first(Settle)
+        return in_process(request)
+
+    first(Inspect, Quantize, Upload, Admit)
+    assert first(Deploy, run_stage=settled_meanwhile)
+    assert (first.record.status, first.record.failure.stage) == ("failed", "deploy")
+    assert open_services(settings.services_uri).state(first.record.service_name).phase == "absent"
+
+
+def test_a_service_that_never_starts_fails_at_the_timeout_and_is_removed(settings, first):
+    with pytest.raises(Wait):
+        first(Inspect, Quantize, Upload, Admit, Deploy, WaitReady)
+    settings.ready_timeout = 0.001
+    assert "not ready within" in first(WaitReady).message
+    first(Settle)
+    assert (first.record.failure.stage, first.record.predict_url) == ("wait_ready", None)
+    assert "Clear admit" in first(StressCheck).advice
+    assert first(GoLive)

@@ -1,0 +1,101 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from paddock.documents import read_document
+from paddock.errors import Failure, Refusal
+from paddock.registry import capacity, submissions
+from paddock.registry.database import Registry
+from paddock.registry.record import Record, model_size, read_record
+from paddock.registry.status import Status
+from paddock.registry.tables import Base
+from paddock.submission.dialects import RECORD_KEYS
+from paddock.submission.model import GenerationParams, Submission
+from paddock.submission.names import Names
+from paddock.submission.parsing import parse_submission
+
+
+def add(registry, repo="a/b", **fields):
+    with registry.transaction() as session:
+        return submissions.add(
+            session, Names.of(repo), parse_submission({"model_repo": repo} | fields, []), "me"
+        )
+
+
+def test_the_migrations_give_the_tables(registry):
+    with registry.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_registry_from_a_later_release_is_refused(registry):
+    with registry.transaction() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(Failure, match="schema 9999"):
+        registry.upgrade()
+
+
+def test_concurrent_submissions_each_get_their_own_version(registry, settings):
+    with ThreadPoolExecutor(8) as pool:
+        ids = list(pool.map(lambda _: add(Registry(settings.registry_url)).id, range(24)))
+    assert sorted(ids) == sorted(f"a-b_v{version}" for version in range(1, 25))
+
+
+def test_repos_with_alike_names_never_share_a_service(registry):
+    assert len({add(registry, repo).service_name for repo in ("1a/b", "m/1a-b", "m/1A_b")}) == 3
+
+
+def test_only_one_of_two_racing_transitions_wins_and_it_leaves_an_event(registry):
+    submission_id = add(registry).id
+
+    def move(status):
+        with registry.transaction() as session:
+            row = submissions.get(session, submission_id)
+            return submissions.move(session, row, Status.PENDING, status, actor="racer", reason="first")
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(move, [Status.DEPLOYED, Status.FAILED])) == [False, True]
+    record = read_record(registry, submission_id)
+    assert [(event.status, event.actor) for event in record.events] == [
+        ("pending", "me"),
+        (record.status, "racer"),
+    ]
+    with pytest.raises(ValueError, match="cannot follow"):
+        move(Status.TORNDOWN)
+
+
+def test_slots_go_to_the_oldest_first(registry):
+    first, second, third = (add(registry).id for _ in range(3))
+    with registry.transaction() as session:
+        assert [capacity.request(session, each, 1) for each in (first, third, second, third)] == [0, 1, 1, 2]
+        capacity.release(session, first)
+        assert [capacity.request(session, each, 1) for each in (third, second, third)] == [2, 0, 1]
+
+
+def test_a_mistyped_id_is_told_the_nearest(registry):
+    add(registry)
+    with pytest.raises(Refusal, match="Did you mean a-b_v1"):
+        read_record(registry, "a-b-v1")
+
+
+def test_a_record_has_every_field_of_a_real_one_and_no_made_up_figure(registry, shared):
+    page = read_document(shared / "examples/record_page.txt", 2**20)
+    record = read_record(registry, add(registry, page["model_repo"]).id).model_dump()
+    assert page.keys() <= record.keys()
+    assert (record["model_group"], model_size(24_096_691_200)) == (page["model_group"], page["model_size"])
+    assert {record[key] for key in ("celo_rating", "family_friendly_score", "num_battles", "latencies")} == {
+        None
+    }
+
+
+def test_a_record_can_be_submitted_again(registry):
+    row = add(registry, formatter="vicuna", best_of=3)
+    record = read_record(registry, row.id).model_dump(mode="json")
+    assert parse_submission(record, []).submission.model_dump(mode="json") == row.submission
+    assert Record.model_fields.keys() <= {
+        *RECORD_KEYS,
+        *Submission.model_fields,
+        *GenerationParams.model_fields,
+    }

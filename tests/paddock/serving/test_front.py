@@ -1,0 +1,113 @@
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+import torch
+from fastapi.testclient import TestClient
+from transformers import AutoModelForSequenceClassification
+
+from paddock.serving.app import create_app
+from paddock.serving.conversation import Conversation
+from paddock.serving.front import ChatFront
+from paddock.serving.prompts import Prompter
+from paddock.serving.reward import ClassifierReward
+from paddock.serving.weights import load_model
+from paddock.submission.formatter import PYGMALION
+from paddock.submission.model import GenerationParams
+from tests.tiny_models import make_tokenizer, save_reward_model
+
+TOKENIZER = make_tokenizer()
+CHAT = Conversation().then("You", "Hi")
+PREDICT = "/v1/models/m:predict"
+
+
+def front(*samples, stopping_words=("\n",)):
+    """With stand-ins: an engine that gives these samples, and a reward for being short."""
+    engine = SimpleNamespace(generate=lambda *_: list(samples))
+    reward = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
+    return ChatFront(
+        Prompter(TOKENIZER, PYGMALION, 100), engine, GenerationParams(stopping_words=stopping_words), reward
+    )
+
+
+def test_the_best_rewarded_candidate_wins_and_an_empty_one_never_does():
+    reply = front(" Hello there", "\nYou: hm", " Hey\nYou: and a long tail").reply(CHAT)
+    assert reply.model_output == "Hey"
+    assert [(each.text, each.reward) for each in reply.candidates] == [
+        ("Hello there", -11),
+        ("", None),
+        ("Hey", -3),
+    ]
+
+
+def test_the_earliest_of_many_stopping_words_cuts_even_a_special_token():
+    words = ["\n", "####\n", "####", "You:", "<|im_end|>"]
+    assert front("a<s>b<|im_end|>c You: d\n", stopping_words=words).reply(CHAT).model_output == "ab"
+
+
+@pytest.mark.parametrize(
+    ("formatter", "labels", "texts"),
+    [
+        (None, 1, ("Hi", "Hello")),
+        (PYGMALION, 2, ("Bot's Persona: \n####\n\n<START>\nYou: Hi\nBot: Hello",)),
+    ],
+)
+def test_the_reward_is_the_classifiers_score_of_the_chat_with_the_reply(tmp_path, formatter, labels, texts):
+    save_reward_model(tmp_path, labels)
+    with torch.no_grad():
+        logits = load_model(AutoModelForSequenceClassification, tmp_path)(
+            **TOKENIZER(*texts, return_tensors="pt")
+        ).logits[0]
+    expected = logits[0] if labels == 1 else logits.log_softmax(0)[1]
+    assert ClassifierReward(tmp_path, formatter).score(CHAT, ["Hello"]) == [pytest.approx(float(expected))]
+
+
+@pytest.fixture
+def loading():
+    return Future()
+
+
+@pytest.fixture
+def http(loading):
+    with ThreadPoolExecutor(1) as worker:
+        yield TestClient(create_app("m", loading, worker))
+
+
+def test_the_service_is_alive_while_it_loads_and_ready_after(http, loading):
+    assert [
+        http.get("/").status_code,
+        http.get("/v1/models/m").status_code,
+        http.post(PREDICT).status_code,
+    ] == [200, 503, 503]
+    loading.set_result(front("Hello"))
+    assert http.get("/v1/models/m").json() == {"name": "m", "ready": True}
+    assert http.get("/v1/models/other").status_code == 404
+
+
+def test_predict_answers_each_instance(http, loading):
+    loading.set_result(front("Hello"))
+    predictions = http.post(PREDICT, json={"instances": [CHAT.model_dump(), {"bot_name": "Ada"}]}).json()[
+        "predictions"
+    ]
+    assert [(each["model_input"][-4:], each["model_output"]) for each in predictions] == [
+        ("Bot:", "Hello"),
+        ("Ada:", "Hello"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        (b"not json", 400, "instances"),
+        (b'{"instances": []}', 400, "1 to 16"),
+        (b'{"instances": [{"memroy": ""}]}', 400, "did you mean memory?"),
+        (b'{"instances": [{"memory": "\\ud800"}]}', 400, "memory"),
+        (b" " * (2**20 + 1), 413, "limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_request_is_told_why(http, loading, body, status, cause):
+    loading.set_result(front("Hello"))
+    response = http.post(PREDICT, content=body)
+    assert response.status_code == status
+    assert cause in response.json()["error"]

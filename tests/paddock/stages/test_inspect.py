@@ -1,0 +1,120 @@
+import json
+
+import pytest
+
+from paddock.errors import diagnose
+from paddock.stages import inspect, servable
+from paddock.stages.contracts import InspectRequest
+from paddock.submission.formatter import PYGMALION
+from paddock.submission.model import Submission
+from tests.tiny_models import edit_json, edit_weights
+
+
+@pytest.fixture
+def run(tiny_reward):
+    def run(folder, memory_bytes=None, default_reward=tiny_reward, **fields):
+        submission = Submission.model_validate({"model_repo": str(folder)} | fields)
+        request = InspectRequest(
+            submission=submission, default_reward_repo=str(default_reward), memory_bytes=memory_bytes
+        )
+        return inspect.run(request, lambda *_: None)
+
+    return run
+
+
+@pytest.fixture
+def refusal(run):
+    def refusal(folder, fault="submitter", **options):
+        with pytest.raises(Exception) as raised:  # noqa: PT011
+            run(folder, **options)
+        assert diagnose(raised.value).fault == fault
+        return diagnose(raised.value).message
+
+    return refusal
+
+
+def test_it_records_what_the_model_is(run, tiny, tiny_reward):
+    found = run(tiny)
+    assert (found.architecture, found.num_parameters, found.context_length) == (
+        "LlamaForCausalLM",
+        201_024,
+        2048,
+    )
+    assert (found.formatter, found.reward.name, found.warnings) == ("chat_template", str(tiny_reward), [])
+
+
+def test_the_token_that_closes_a_turn_ends_a_reply_though_no_config_says_so(run, tiny):
+    assert run(tiny).end_tokens == [1, 3]
+
+
+def test_one_candidate_needs_no_reward_model(run, tiny):
+    assert run(tiny, default_reward="/absent", generation_params={"best_of": 1}).reward is None
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"model_type": "mine", "auto_map": {"AutoConfig": "mine.Config"}}, "needs remote code"),
+        ({"model_type": "mine"}, "does not know"),
+        ({"architectures": ["LlamaForSequenceClassification"]}, "is a LlamaForSequenceClassification"),
+        (
+            {"max_position_embeddings": 1087},
+            "context is 1087 tokens, but max_input_tokens + max_output_tokens is 1088",
+        ),
+        ({"quantization_config": {"quant_method": "gptq"}}, "already quantized, with gptq"),
+        ({"vocab_size": 700}, "embedding only 700"),
+    ],
+)
+def test_what_cannot_be_served_is_turned_away(refusal, copy, config, cause):
+    edit_json(copy / "config.json", **config)
+    assert cause in refusal(copy)
+
+
+def test_remote_code_that_transformers_has_built_in_is_not_needed(run, copy):
+    edit_json(copy / "config.json", auto_map={"AutoModelForCausalLM": "modeling.Mine"})
+    (copy / "modeling.py").write_text("raise SystemExit('remote code ran')")
+    assert run(copy).architecture == "LlamaForCausalLM"
+
+
+def test_an_untied_model_needs_its_head(refusal, copy):
+    edit_weights(copy, lambda weights: weights.pop("lm_head.weight"))
+    assert "tie_word_embeddings" in refusal(copy)
+
+
+def test_a_model_needs_its_tokenizer(refusal, copy):
+    (copy / "tokenizer.json").write_text("{")
+    assert "cannot be loaded" in refusal(copy)
+    (copy / "tokenizer.json").unlink()
+    assert "has no tokenizer" in refusal(copy)
+
+
+def test_a_model_too_large_for_the_machine_is_refused(refusal, tiny):
+    assert "GiB in the local engine" in refusal(tiny, memory_bytes=1000)
+
+
+def test_a_wrong_reward_model_is_the_fault_of_whoever_chose_it(refusal, tiny):
+    assert refusal(tiny, reward_repo=str(tiny)).startswith("reward_repo:")
+    assert refusal(tiny, fault="platform", default_reward=tiny).startswith("PADDOCK_DEFAULT_REWARD_REPO:")
+
+
+def test_another_familys_markers_are_warned_of(run, tiny):
+    formatter = PYGMALION.model_dump() | {"bot_template": "{message}<|eot_id|><|im_end|>"}
+    assert run(tiny, formatter=formatter).warnings == [
+        "formatter: this model reads <|eot_id|> as plain text."
+    ]
+
+
+def test_the_context_of_real_configs(shared):
+    lengths = {
+        name: servable.context_length(json.loads((shared / f"data/configs/{name}.json").read_text()))
+        for name in ("llama-3.1-8b", "mistral-nemo-12b", "deepseek-v2-lite")
+    }
+    assert lengths == {"llama-3.1-8b": 131_072, "mistral-nemo-12b": 1_024_000, "deepseek-v2-lite": None}
+
+
+@pytest.mark.parametrize("key", ["rope_scaling", "rope_parameters"])
+def test_rope_scaling_stretches_the_context(key):
+    assert (
+        servable.context_length({"max_position_embeddings": 1000, key: {"rope_type": "yarn", "factor": 4}})
+        == 4000
+    )

@@ -1,0 +1,46 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from paddock.airflow_client import DAG_IDS
+from paddock.pipeline.settling import ORDER
+from paddock.submission.model import GenerationParams, Submission
+
+DAGS = Path(__file__).parents[2] / "dags"
+
+
+@pytest.fixture(scope="module")
+def dags(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("AIRFLOW_HOME", "PADDOCK_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
+        yield {file.stem: runpy.run_path(file)["dag"] for file in DAGS.glob("*.py")}
+
+
+def test_every_dag_has_an_owner_a_tag_a_runbook_and_retries(dags):
+    assert set(dags) == set(DAG_IDS)
+    for name, dag in dags.items():
+        assert (dag.dag_id, dag.owner) == (name, "paddock")
+        assert "paddock" in dag.tags
+        assert "When it fails" in dag.doc_md
+        assert all(task.retries for task in dag.tasks)
+
+
+def test_no_task_has_a_templated_field(dags):
+    assert not any(task.template_fields for dag in dags.values() for task in dag.tasks)
+
+
+def test_submit_model_runs_in_order_and_always_settles(dags):
+    dag = dags["submit_model"]
+    assert [task.task_id for task in dag.topological_sort()] == [*ORDER, "settle"]
+    assert (dag.get_task("settle").is_teardown, dag.get_task("settle").on_failure_fail_dagrun) == (True, True)
+
+
+def test_the_form_has_a_labelled_described_optional_field_for_each_setting(dags):
+    params = dags["submit_model"].params
+    assert set(params) == {*Submission.model_fields, *GenerationParams.model_fields} - {"generation_params"}
+    for param in map(params.get_param, params):
+        assert param.schema["title"]
+        assert param.description
+        assert "null" in param.schema["type"]
