@@ -20,6 +20,7 @@ from paddock.errors import Refusal
 
 MAX_CAUSES = 50
 
+_OPENING_COMMENTS = re.compile(r"\A(?:\s*(?://|#).*\n)+")
 _PAGE_LINE = re.compile(r"[ \t]*([a-z][a-z0-9_]*):[ \t]*(.*?)\s*")
 _PAGE_MARK = re.compile(r"^[ \t]*(generation_params|formatter):[ \t]*\{'.*\}\s*$", re.MULTILINE)
 _PAGE_END = re.compile(r"^[ \t]*Resubmit model", re.MULTILINE)
@@ -42,8 +43,13 @@ def read_document(path: Path, max_bytes: int) -> dict[str, Any]:
 
 def parse_document(text: str) -> dict[str, Any]:
     try:
-        if text.lstrip().startswith(("{", "[")):
-            document = _braces(text.strip())
+        # Comments may open a JSON file. Their lines stay, so that an error's line number is true.
+        if (
+            (bare := _OPENING_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text))
+            .lstrip()
+            .startswith(("{", "["))
+        ):
+            document = _braces(bare.rstrip().lstrip(" \t"))
         else:
             document = _record_page(text) or _yaml(text)
     except RecursionError:
@@ -131,10 +137,11 @@ def _record_page(text: str) -> dict[str, Any] | None:
     """Read `key: value` lines with Python literals. YAML would take them too, but misread '\\n'."""
     if not _PAGE_MARK.search(text):
         return None
-    lines = [_PAGE_LINE.fullmatch(line) for line in _PAGE_END.split(text)[0].replace("\xa0", " ").split("\n")]
-    fields = _unique((line[1], line[2]) for line in lines if line)
-    if "submission_id" not in fields and re.search(r"^[ \t-]+\S|^#", text, re.MULTILINE):
-        return None  # Nesting or comments: this is YAML with one mapping written inline.
+    lines = _PAGE_END.split(text)[0].replace("\xa0", " ").split("\n")
+    fields = _unique((found[1], found[2]) for line in lines if (found := _PAGE_LINE.fullmatch(line)))
+    # A whole page may bring stray lines with it. Anything less is YAML at the first sign of being so.
+    if "submission_id" not in fields and any(map(_is_yaml, lines)):
+        return None
     for key, value in fields.items():
         if value.startswith(("{", "[", "'", '"')) or value == "None":
             try:
@@ -142,6 +149,14 @@ def _record_page(text: str) -> dict[str, Any] | None:
             except ValueError:
                 raise Refusal(f"the value of {key} is cut short or is not a Python literal.") from None
     return fields
+
+
+def _is_yaml(line: str) -> bool:
+    found = _PAGE_LINE.fullmatch(line)
+    if not found or line[0].isspace():
+        return bool(line.strip())
+    value = found[2]
+    return value in ("null", "~") or (" #" in value and not value.endswith(("}", "]")))
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,6 +1,5 @@
 """The two ways in which work ends badly: its input is refused, or it fails."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
@@ -16,11 +15,6 @@ class Refusal(Exception):
     def __init__(self, *causes: str) -> None:
         super().__init__("\n".join(causes))
         self.causes = causes
-
-    @classmethod
-    def raise_any(cls, causes: Iterable[str]) -> None:
-        if causes := list(causes):
-            raise cls(*causes)
 
 
 class Diagnosis(BaseModel):

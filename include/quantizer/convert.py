@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,15 +73,11 @@ def quantize(
     checkpoint = Checkpoint.read(open_source(str(Path(model).resolve()) if is_folder else model, revision))
     plan = None if scheme == "none" else make_plan(checkpoint, SCHEMES[scheme])
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as scratch:
-        folder = Path(scratch, out.name)
-        folder.mkdir()
+    with _staging(out) as folder:
         if plan:
             list(write_weights(checkpoint, plan, folder, device, progress))
         for file in checkpoint.companion_files if plan else checkpoint.files:
             shutil.copyfile(checkpoint.source.fetch(file), folder / file)
-        folder.rename(out)
 
     return Report(
         scheme=scheme,
@@ -90,3 +87,19 @@ def quantize(
         seconds=time.monotonic() - started,
         unquantized=plan.unquantized if plan else {tensor.name: "as asked" for tensor in checkpoint.tensors},
     )
+
+
+@contextmanager
+def _staging(out: Path) -> Iterator[Path]:
+    """A folder whose files move into `out` on success. `out` is never replaced: it may be a mount point."""
+    is_new = not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=out, prefix=".unfinished-") as scratch:
+            yield Path(scratch)
+            for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == CONFIG):
+                file.rename(out / file.name)
+    except BaseException:
+        if is_new:
+            shutil.rmtree(out)
+        raise

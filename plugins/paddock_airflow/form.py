@@ -11,9 +11,6 @@ from pydantic import BaseModel
 
 from paddock.submission.model import GenerationParams, Submission
 
-# Airflow shows a list of plain strings as lines of text, in which "\n" cannot be written.
-_AS_JSON = {"items": {"type": ["string", "number"]}}
-
 
 def submission_form() -> dict[str, Param]:
     fields = _fields(Submission, section=None, leave_out="generation_params")
@@ -27,15 +24,20 @@ def _fields(model: type[BaseModel], section: str | None, leave_out: str = "") ->
 
 def _param(schema: dict[str, Any], section: str | None) -> Param:
     kinds = {option.get("type", "object") for option in schema.get("anyOf", [schema])} - {"null"}
-    description = schema["description"]
-    if schema.get("default") is not None:
+    types, description = sorted(kinds, reverse=True), schema["description"]
+    if "default" not in schema:
+        description += " Required."
+    elif schema["default"] is not None:
         description += f" Default: {json.dumps(schema['default'])}."
     options: dict[str, Any] = {"section": section, "examples": schema.get("enum")}
-    if "array" in kinds:
-        options |= _AS_JSON
+    if kinds == {"array"}:
+        types = [*types, "string"]  # Alone, it would be a word a line, and "\\n" could not be written.
+    elif kinds <= {"integer", "number"}:
+        # Scripts send numbers as text too. With examples, Airflow still shows the first type's field.
+        types, options["examples"] = [*types, "string"], [schema["default"]]
     return Param(
         None,
-        type=[*sorted(kinds, reverse=True), "null"],
+        type=[*types, "null"],
         title=schema["title"],
         description=description,
         **{key: value for key, value in options.items() if value},

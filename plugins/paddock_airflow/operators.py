@@ -13,6 +13,7 @@ from airflow.sdk.log import mask_secret
 
 from paddock.errors import Failure
 from paddock.pipeline.registration import Register, submission_of_run
+from paddock.pipeline.settling import Settle
 from paddock.pipeline.step import Skip, Step, Wait
 from paddock.settings import Settings
 from paddock.stages import runner
@@ -34,6 +35,7 @@ class StepOperator(BaseOperator):
             mask_secret(token)
         try:
             step = self.open_step(Settings.load(), context, run.triggering_user_name or "airflow")
+            step.resume(lambda: _will_settle(context))
             conclusion = step.perform(
                 lambda request: self.run_stage(step, request),
                 last_try=instance.try_number > instance.max_tries,
@@ -83,6 +85,12 @@ class SubprocessStageOperator(StepOperator):
     def on_kill(self) -> None:
         if self._running:
             runner.stop(self._running.documents)
+
+
+def _will_settle(context: Context) -> bool:
+    instance, run_id = context["ti"], context["run_id"]
+    states = instance.get_task_states(instance.dag_id, task_ids=[Settle.name], run_ids=[run_id])
+    return not states.get(run_id, {}).get(Settle.name)
 
 
 def _hub_token(connection_id: str) -> dict[str, str]:

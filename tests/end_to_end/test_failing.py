@@ -55,8 +55,18 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
     assert_failed(paddock, record, "stress_check", "platform")
     until(lambda: not paddock.processes("paddock.stages"))
 
-    clear = {"task_ids": ["stress_check"], "include_downstream": True, "only_failed": False, "dry_run": False}
-    paddock.rest("POST", "dags/submit_model/clearTaskInstances", clear | {"dag_run_id": record["run_id"]})
+    # Cleared alone, the task would run with no `settle` after it.
+    alone = {
+        "dag_run_id": record["run_id"],
+        "task_ids": ["stress_check"],
+        "only_failed": False,
+        "dry_run": False,
+    }
+    paddock.rest("POST", "dags/submit_model/clearTaskInstances", alone)
+    assert paddock.final_state(record) == "failed"
+    assert paddock.json("show", record["submission_id"]) == record
+
+    paddock.rest("POST", "dags/submit_model/clearTaskInstances", alone | {"include_downstream": True})
     until(lambda: paddock.json("show", record["submission_id"])["status"] != "failed")
     record = paddock.wait(record["submission_id"])
     assert [event["status"] for event in record["events"]] == ["pending", "failed", "pending", "deployed"]

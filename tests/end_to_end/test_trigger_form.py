@@ -32,13 +32,14 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):
 
     form = page.get_by_role("dialog")
     expect(form.get_by_text("A Hugging Face repo (owner/name")).to_be_visible(timeout=60_000)
-    form.locator("#element_model_repo").fill(str(tiny))
-    form.locator("#element_model_name").fill("From the form")
-    form.locator("#element_formatter").fill("vicuna")
+    form.locator("[name=element_model_repo]").fill(str(tiny))
+    form.locator("[name=element_model_name]").fill("From the form")
+    form.locator("[name=element_formatter]").fill("vicuna")
     page.screenshot(path=tmp_path / "form.png")
     form.get_by_role("button", name="Generation parameters").click()
-    form.locator("#element_temperature").fill("0.7")
-    form.locator("#element_best_of").fill("2")
+    form.locator("[name=element_temperature]").fill("0.7")
+    form.locator("[name=element_best_of]").fill("2")
+    form.locator("[name=element_stopping_words]").fill(r'["\n", "You:"]')
     page.screenshot(path=tmp_path / "generation.png")
     with page.expect_response(
         lambda response: response.request.method == "POST" and "dagRuns" in response.url
@@ -52,5 +53,6 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):
         "admin",
     )
     assert (record["generation_params"]["temperature"], record["best_of"]) == (0.7, 2)
+    assert record["generation_params"]["stopping_words"] == ["\n", "You:"]
     assert record["formatter"]["response_template"] == "### Response:\n{bot_name}:"
     page.screenshot(path=tmp_path / "run.png")

@@ -18,10 +18,9 @@ def test_everything_listens_on_loopback_only(paddock):
 def test_a_service_that_is_killed_comes_back(paddock, deployed):
     (service,) = paddock.processes(f"/{deployed['service_name']}/")
     service.kill()
-    until(
-        lambda: paddock.run("logs", deployed["submission_id"], "--service").stdout.count("Ready after") == 2
-    )
+    until(lambda: set(paddock.processes(f"/{deployed['service_name']}/")) - {service})
     assert paddock.json("chat", deployed["submission_id"], "-m", "Hi")["model_output"]
+    assert paddock.run("logs", deployed["submission_id"], "--service").stdout.count("Loading") == 2
 
 
 def test_down_leaves_no_process_and_up_brings_back_services_and_runs(paddock, deployed, tiny):

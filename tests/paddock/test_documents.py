@@ -32,6 +32,7 @@ def read(tmp_path):
         JSON.encode("utf-8-sig"),
         JSON.replace("\n", "\r\n").encode("utf-16"),
         JSON.replace("]", "],"),
+        f"// tried on Monday\n{JSON}",
         repr(DOCUMENT),
         yaml.safe_dump(DOCUMENT).replace("'no'", "no"),
         PAGE,
@@ -77,3 +78,18 @@ def test_a_bad_file_is_refused_with_its_cause(read, content, cause):
     with pytest.raises(Refusal, match=cause) as refusal:
         read(content)
     assert "hf_secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Top-P: 1", {"Top-P": "1"}),
+        ("revision: null", {"revision": None}),
+        ("model_name: x # y", {"model_name": "x"}),
+    ],
+)
+def test_yaml_with_an_inline_mapping_is_not_taken_for_a_record_page(read, line, expected):
+    assert read(f"generation_params: {{'top_k': 3}}\n{line}") == {
+        "generation_params": {"top_k": "3"},
+        **expected,
+    }

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -137,3 +138,9 @@ def test_the_command_needs_no_tokenizer(copy, tmp_path):
         file.unlink()
     command = [sys.executable, "-m", "quantizer", copy, tmp_path / "out", "--scheme", "int8"]
     assert json.loads(subprocess.check_output(command))["group_size"] == 64
+
+
+def test_an_empty_folder_is_filled_and_not_replaced(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    quantize(str(tiny), Path(), "fp8")
+    assert Path("config.json").exists()

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from paddock.documents import read_document
+from paddock.submission.location import is_url
 from paddock.submission.parsing import MAX_SUBMISSION_BYTES, Parsed, parse_submission
 
 _FILE_ENDINGS = (".json", ".yaml", ".yml", ".txt")
@@ -21,4 +22,4 @@ def read_submission(argument: str, model_roots: list[str]) -> Parsed:
 
 
 def _looks_like_a_file(argument: str) -> bool:
-    return argument.lower().endswith(_FILE_ENDINGS) and "://" not in argument
+    return argument.lower().endswith(_FILE_ENDINGS) and not is_url(argument)

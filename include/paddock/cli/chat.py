@@ -50,7 +50,7 @@ def _ready_url(submission_id: str) -> str:
     from paddock.registry.database import open_registry
     from paddock.registry.record import read_record
     from paddock.registry.status import Status
-    from paddock.serving.local import open_services
+    from paddock.serving.backends import open_services
     from paddock.settings import Settings
 
     settings = Settings.load()
@@ -59,8 +59,9 @@ def _ready_url(submission_id: str) -> str:
         raise Refusal(f"{submission_id} is {record.status}; only a deployed model can chat.")
     require_running(settings)
     services, deadline = open_services(settings.services_uri), time.monotonic() + settings.ready_timeout
+    loading = ("starting", "restarting")
     with stderr.status("Waiting for the service to load"):  # As it does after `paddock up`.
-        while services.state(record.service_name).phase == "starting" and time.monotonic() < deadline:
+        while services.state(record.service_name).phase in loading and time.monotonic() < deadline:
             time.sleep(0.5)
     return record.predict_url
 

@@ -1,7 +1,6 @@
 """`up` and `down`."""
 
 import signal
-import time
 from typing import Annotated
 
 import typer
@@ -38,8 +37,7 @@ def up(
 
     say("Press Ctrl-C to stop.")
     try:
-        while instance.running(settings):
-            time.sleep(0.5)
+        instance.wait(settings)
     except KeyboardInterrupt:
         say("Stopping.")
         instance.down(settings)

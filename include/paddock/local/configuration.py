@@ -14,6 +14,7 @@ from paddock.settings import Settings
 HOST = "127.0.0.1"
 USERNAME = "admin"
 
+_FOLDER_BUNDLE = "airflow.dag_processing.bundles.local.LocalDagBundle"
 _AUTH_MANAGER = "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager"
 
 # Each may be overridden from the environment.
@@ -39,6 +40,13 @@ def airflow_home(settings: Settings) -> Path:
     return settings.home / "airflow"
 
 
+def own_dags(settings: Settings) -> Path:
+    """Where users put DAGs of their own, such as one that trains a model and then submits it."""
+    folder = airflow_home(settings) / "dags"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def login(settings: Settings, port: int) -> Login:
     passwords = _secret(settings, "passwords.json", lambda: json.dumps({USERNAME: secrets.token_hex(12)}))
     return Login(url=f"http://{HOST}:{port}", username=USERNAME, password=json.loads(passwords)[USERNAME])
@@ -46,7 +54,10 @@ def login(settings: Settings, port: int) -> Login:
 
 def environment(settings: Settings, port: int) -> dict[str, str]:
     home, url = airflow_home(settings), login(settings, port).url
-    bundle = {"name": "paddock", "classpath": "paddock_airflow.bundle.PaddockBundle", "kwargs": {}}
+    bundles = [
+        {"name": "paddock", "classpath": "paddock_airflow.bundle.PaddockBundle", "kwargs": {}},
+        {"name": "dags-folder", "classpath": _FOLDER_BUNDLE, "kwargs": {"path": str(own_dags(settings))}},
+    ]
     # These win over the environment, which may be set up for another Airflow and its database.
     fixed = {
         "DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home / 'airflow.db'}",
@@ -61,7 +72,7 @@ def environment(settings: Settings, port: int) -> dict[str, str]:
         "API__HOST": HOST,
         "API__PORT": str(port),
         "API__BASE_URL": url,
-        "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps([bundle]),
+        "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps(bundles),
     }
     direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST)))
     return {

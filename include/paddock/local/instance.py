@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import psutil
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel
 
 from paddock.airflow_client import DAG_IDS, AirflowClient, Login
@@ -59,7 +59,7 @@ def up(settings: Settings, port: int | None) -> Login:
     if not importlib.util.find_spec("airflow"):
         raise Failure("platform", "Airflow is not installed.", "Install Paddock with its `local` extra.")
     open_registry(settings)
-    with FileLock(settings.home / "up.lock"):
+    with _lock(settings):
         if instance := running(settings):
             if port not in (None, instance.port):
                 raise Refusal(
@@ -74,18 +74,38 @@ def up(settings: Settings, port: int | None) -> Login:
             raise
 
 
+def wait(settings: Settings) -> None:
+    """Return once `down` has been run. If the launcher gives up instead, stop the rest and say why."""
+    while running(settings):
+        time.sleep(0.5)
+    with _lock(settings):
+        if not running(settings) and down(settings):
+            raise _launcher_failure(settings, "Paddock stopped", "its launcher was killed.")
+
+
 def down(settings: Settings) -> Instance | None:
     """End every process that `up` started. Services' specs stay, so they come back with the next `up`."""
-    instance = FolderStore(settings.home).load(_FILE, Instance)
-    if instance is None:
-        return None
-    end(filter(None, [instance.launcher.find()]), grace=2)
-    # The API server goes last, so that tasks can still tell it that they were stopped.
-    end([process for process in _marked(instance) if not _is_api_server(process)], grace=8)
-    while survivors := _marked(instance):
-        end(survivors, grace=5)
-    (settings.home / _FILE).unlink(missing_ok=True)
-    return instance
+    with _lock(settings):
+        instance = FolderStore(settings.home).load(_FILE, Instance)
+        if instance is None:
+            return None
+        end(filter(None, [instance.launcher.find()]), grace=2)
+        # The API server goes last, so that tasks can still tell it that they were stopped.
+        end([process for process in _marked(instance) if not _is_api_server(process)], grace=8)
+        while survivors := _marked(instance):
+            end(survivors, grace=5)
+        (settings.home / _FILE).unlink()
+        return instance
+
+
+def _lock(settings: Settings) -> BaseFileLock:
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FileLock(settings.home / "instance.lock", is_singleton=True)
+
+
+def _launcher_failure(settings: Settings, what: str, otherwise: str) -> Failure:
+    cause = "\n".join(last_lines(log_file(settings, "launcher"), 15)) or otherwise
+    return Failure("platform", f"{what}: {cause}", f"The logs are in {settings.home / 'logs'}.")
 
 
 def _launch(settings: Settings, port: int) -> Instance:
@@ -121,11 +141,7 @@ def _wait_until_ready(settings: Settings, instance: Instance) -> Login:
             if not (waiting_for := _what_is_not_ready(airflow, instance.started)):
                 return airflow.login
         time.sleep(0.5)
-    cause = (
-        "\n".join(last_lines(log_file(settings, "launcher"), 15))
-        or f"it was still waiting for {waiting_for}."
-    )
-    raise Failure("platform", f"Airflow did not start: {cause}", f"The logs are in {settings.home / 'logs'}.")
+    raise _launcher_failure(settings, "Airflow did not start", f"it was still waiting for {waiting_for}.")
 
 
 def _what_is_not_ready(airflow: AirflowClient, since: datetime) -> str:

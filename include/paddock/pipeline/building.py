@@ -1,11 +1,11 @@
 """From a submission to a sealed artifact: `inspect`, `quantize` and `upload`."""
 
 import psutil
-from sqlalchemy import delete
 
 from paddock.errors import Failure
 from paddock.pipeline.step import Conclusion, Skip, Step
 from paddock.registry import artifacts, timeline
+from paddock.registry.database import Registry
 from paddock.registry.status import ArtifactState, StageState
 from paddock.registry.tables import ArtifactRow, Json, SubmissionRow
 from paddock.settings import Settings
@@ -41,42 +41,43 @@ class Inspect(Step):
         return Conclusion({"commit": inspection.source.version, **shown})
 
 
-class ArtifactStep(Step):
-    def files(self, artifact: ArtifactRow) -> Store:
-        return self.store.at("artifacts", artifact.prefix)
-
-    def own_build(self, row: SubmissionRow) -> ArtifactRow:
-        if row.artifact and row.artifact.state == ArtifactState.BUILDING and row.artifact.owner == row.id:
-            return row.artifact
-        raise Failure(
-            "platform", "Its unfinished artifact is gone.", "Clear quantize and what follows it, or resubmit."
-        )
-
-    def delete_discarded(self) -> None:
-        """Files first and the row last, so that a deletion that is cut short is done again."""
-        with self.registry.reading() as session:
-            discarded = artifacts.discarded(session)
-        for artifact in discarded:
-            self.files(artifact).clear()
-            with self.registry.transaction() as session:
-                session.execute(delete(ArtifactRow).where(ArtifactRow.prefix == artifact.prefix))
+def files_of(store: Store, artifact: ArtifactRow) -> Store:
+    return store.at("artifacts", artifact.prefix)
 
 
-class Quantize(ArtifactStep):
+def delete_discarded(registry: Registry, store: Store) -> None:
+    """Files first and the row last, so that a deletion that is cut short is done again."""
+    with registry.reading() as session:
+        discarded = artifacts.discarded(session)
+    for artifact in discarded:
+        files_of(store, artifact).clear()
+        with registry.transaction() as session:
+            artifacts.forget(session, artifact)
+
+
+def _own_build(row: SubmissionRow) -> ArtifactRow:
+    if row.artifact and row.artifact.state == ArtifactState.BUILDING and row.artifact.owner == row.id:
+        return row.artifact
+    raise Failure(
+        "platform", "Its unfinished artifact is gone.", "Clear quantize and what follows it, or resubmit."
+    )
+
+
+class Quantize(Step):
     name = "quantize"
     reads_the_hub = True
 
-    def waiting_for(self) -> str | None:
+    def acquire(self) -> str | None:
         wanted = address(self.inspection.source, self.submission.quantization)
         with self.while_pending() as (session, row):
             found = artifacts.find(session, wanted)
-            if found and found.state == ArtifactState.SEALED and not is_whole(self.files(found)):
+            if found and found.state == ArtifactState.SEALED and not is_whole(files_of(self.store, found)):
                 artifacts.discard(session, found)
             builder = artifacts.claim(session, row, wanted)
         return builder and f"{builder}, which is building the same artifact"
 
     def request(self) -> QuantizeRequest | None:
-        self.delete_discarded()
+        delete_discarded(self.registry, self.store)
         with self.while_pending() as (_, row):
             sealed = row.artifact if row.artifact and row.artifact.state == ArtifactState.SEALED else None
             if sealed:  # Airflow skips `upload` along with this task, without running it.
@@ -86,17 +87,17 @@ class Quantize(ArtifactStep):
         scheme = self.submission.quantization
         if scheme == "none":
             return None
-        uri = self.files(self.own_build(row)).uri
+        uri = files_of(self.store, _own_build(row)).uri
         return QuantizeRequest(source=self.inspection.source, scheme=scheme, artifact_uri=uri)
 
     def conclude(self, result: Json | None) -> Conclusion:
         made = Quantized.model_validate(result).model_dump() if result else {"files": {}}
         with self.while_pending() as (_, row):
-            self.own_build(row).quantized = made.pop("files")
+            _own_build(row).quantized = made.pop("files")
         return Conclusion({"scheme": self.submission.quantization, **made})
 
 
-class Upload(ArtifactStep):
+class Upload(Step):
     name = "upload"
     reads_the_hub = True
 
@@ -104,16 +105,16 @@ class Upload(ArtifactStep):
         row = self.row
         if row.artifact and row.artifact.state == ArtifactState.SEALED:
             return None  # An earlier try got this far.
-        build = self.own_build(row)
+        build = _own_build(row)
         return UploadRequest(
             source=self.inspection.source,
             scheme=self.submission.quantization,
-            artifact_uri=self.files(build).uri,
+            artifact_uri=files_of(self.store, build).uri,
             quantized=build.quantized,
         )
 
     def conclude(self, result: Json | None) -> Conclusion:
         if result:
             with self.while_pending() as (_, row):
-                self.own_build(row).state = ArtifactState.SEALED
+                _own_build(row).state = ArtifactState.SEALED
         return Conclusion(result or {})

@@ -1,13 +1,13 @@
 """From a sealed artifact to a live service: `admit`, `deploy`, `wait_ready`, `stress_check`, `go_live`."""
 
 from paddock.errors import Failure
-from paddock.pipeline.building import ArtifactStep
+from paddock.pipeline.building import files_of
 from paddock.pipeline.step import Conclusion, Step
 from paddock.processes import describe_exit
 from paddock.registry import capacity, submissions, timeline
 from paddock.registry.status import ArtifactState, StageState, Status
 from paddock.registry.tables import Json, now
-from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, predict_url
+from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState, predict_url
 from paddock.stages.contracts import Deployed, DeployRequest, StressRequest, StressResult
 from paddock.store.artifacts import address
 
@@ -25,7 +25,7 @@ def _cleaned_up() -> Failure:
 class Admit(Step):
     name = "admit"
 
-    def waiting_for(self) -> str | None:
+    def acquire(self) -> str | None:
         with self.while_pending() as (session, row):
             place = capacity.request(session, row.id, self.settings.max_services)
         if not place:
@@ -39,35 +39,43 @@ class Admit(Step):
 class ServiceStep(Step):
     """A step that needs the service. Each waits for it, since a restart of Paddock makes it load again."""
 
-    def require_ready(self) -> None:
-        name = self.row.service_name
-        state = self.services.state(name)
-        if state.phase == "ready":
-            return
-        if state.phase == "absent":
-            raise _cleaned_up()
-        lines = self.services.log(name, SHOWN_LOG_LINES)
-        tail = "\n".join([" Its last log lines:", *lines]) if lines else " It logged nothing."
-        if state.exit_code == EXIT_UNUSABLE_MODEL:
-            raise Failure("submitter", f"The service cannot load the model.{tail}", "Mend it, then resubmit.")
-        if state.exit_code is not None:
-            message = f"The service {describe_exit(state.exit_code)}.{tail}"
-            raise Failure("platform", message, "Mend the cause, then resubmit.")
-        advice = "If it was still loading, raise PADDOCK_READY_TIMEOUT. If it never started, restart Paddock."
-        raise Failure(
-            "platform", f"The service was not ready within {self.settings.ready_timeout:g} s.{tail}", advice
+    _state = ServiceState(phase="absent")  # As `acquire` last saw it.
+
+    def acquire(self) -> str | None:
+        row = self.row
+        self._state = self.services.state(row.service_name)
+        stage = timeline.find(row, self.name)
+        if self._state.phase != "starting" or stage is None:
+            return None
+        # Counted from the service's own start, the time that Paddock was down is not held against it.
+        waited = now() - max(stage.started_at, self._state.started_at or stage.started_at)
+        return (
+            "the service to load the model" if waited.total_seconds() < self.settings.ready_timeout else None
         )
 
-    def waiting_for(self) -> str | None:
-        row = self.row
-        stage = timeline.find(row, self.name)
-        late = stage and (now() - stage.started_at).total_seconds() > self.settings.ready_timeout
-        if not late and self.services.state(row.service_name).phase == "starting":
-            return "the service to load the model"
-        return None
+    def require_ready(self) -> None:
+        if self._state.phase == "ready":
+            return
+        if self._state.phase == "absent":
+            raise _cleaned_up()
+        code, lines = self._state.exit_code, self.services.log(self.row.service_name, SHOWN_LOG_LINES)
+        tail = "\n".join(["Its last log lines:", *lines]) if lines else "It logged nothing."
+        if code == EXIT_UNUSABLE_MODEL:
+            raise Failure(
+                "submitter", f"The service cannot load the model. {tail}", "Mend it, then resubmit."
+            )
+        if code is not None:
+            raise Failure(
+                "platform", f"The service {describe_exit(code)}. {tail}", "Mend the cause, then resubmit."
+            )
+        raise Failure(
+            "platform",
+            f"The service was not ready within {self.settings.ready_timeout:g} s. {tail}",
+            "If it was still loading, raise PADDOCK_READY_TIMEOUT. If it never started, restart Paddock.",
+        )
 
 
-class Deploy(ArtifactStep):
+class Deploy(Step):
     name = "deploy"
     reads_the_hub = True
 
@@ -81,7 +89,7 @@ class Deploy(ArtifactStep):
         reward = inspection.reward
         spec = ServiceSpec(
             name=row.service_name,
-            model_uri=self.files(row.artifact).uri,
+            model_uri=files_of(self.store, row.artifact).uri,
             end_tokens=inspection.end_tokens,
             formatter=inspection.formatter,
             generation_params=submission.generation_params,

@@ -1,7 +1,9 @@
 """How a submission ends, and how its service is given up: `settle` and `deactivate`."""
 
+from collections.abc import Callable
+
 from paddock.errors import Diagnosis, Refusal, stopped
-from paddock.pipeline.building import ArtifactStep, Inspect, Quantize, Upload
+from paddock.pipeline.building import Inspect, Quantize, Upload, delete_discarded
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.registration import Register
 from paddock.pipeline.step import Conclusion, RunStage, Step
@@ -29,10 +31,13 @@ class _Removal(Step):
         return Conclusion({"status": row.status.value})
 
 
-class Settle(_Removal, ArtifactStep):
+class Settle(_Removal):
     """Runs last, however the run went. It fails a submission that is still pending, and cleans up."""
 
     name = "settle"
+
+    def resume(self, will_settle: Callable[[], bool]) -> None:
+        """Settling again only cleans up again."""
 
     def begin(self) -> None:
         with self.changing() as (session, row):
@@ -51,7 +56,7 @@ class Settle(_Removal, ArtifactStep):
             build = row.artifact
             if build and build.state == ArtifactState.BUILDING and build.quantized is None:
                 artifacts.discard(session, build)
-        self.delete_discarded()
+        delete_discarded(self.registry, self.store)
         return super().conclude(result)
 
     def perform(self, run_stage: RunStage, *, last_try: bool = True) -> Conclusion:

@@ -13,7 +13,7 @@ from paddock.registry import submissions, timeline
 from paddock.registry.database import open_registry
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
-from paddock.serving.local import open_services
+from paddock.serving.backends import open_services
 from paddock.settings import Settings
 from paddock.stages.contracts import Inspection, Outcome, Progress, Request
 from paddock.store import Store, open_store
@@ -41,7 +41,7 @@ class Conclusion:
 class Step:
     """A step waits until it can start, may have a stage run, and then concludes.
 
-    Subclasses fill in `waiting_for`, `request` and `conclude`. `perform` keeps the timeline around them.
+    Subclasses fill in `acquire`, `request` and `conclude`. `perform` keeps the timeline around them.
     """
 
     name: ClassVar[str]
@@ -54,8 +54,8 @@ class Step:
         self.store = open_store(settings.store_uri)
         self.services = open_services(settings.services_uri)
 
-    def waiting_for(self) -> str | None:
-        """What the step waits for, in words for the submitter."""
+    def acquire(self) -> str | None:
+        """Take what the step needs to start, or say what it must wait for. Called again and again."""
         return None
 
     def request(self) -> Request | None:
@@ -70,7 +70,7 @@ class Step:
         self.begin()
         work_seconds = None
         try:
-            if reason := self.waiting_for():
+            if reason := self.acquire():
                 self._note_waiting(reason)
                 raise Wait(reason)
             request = self.request()
@@ -99,16 +99,28 @@ class Step:
 
     def poll(self) -> bool:
         """Whether the wait is over."""
-        reason = self.waiting_for() if self.row.status == Status.PENDING else None
+        reason = self.acquire() if self.row.status == Status.PENDING else None
         if reason:
             self._note_waiting(reason)
         return reason is None
 
-    def begin(self) -> None:
+    def resume(self, will_settle: Callable[[], bool]) -> None:
+        """Make a failed submission pending again: its task can only be running because it was cleared."""
+        if self.row.status != Status.FAILED:
+            return
+        if not will_settle():  # Nothing would ever end the submission, or free what it holds.
+            raise Failure(
+                "platform",
+                f"{self.submission_id} has failed, and only a part of its run was cleared.",
+                "Clear this task with its downstream to resume here.",
+            )
         with self.changing() as (session, row):
-            timeline.resume(session, row, self.name, actor="airflow")  # Its task was cleared.
+            timeline.resume(session, row, self.name, actor="airflow")
+
+    def begin(self) -> None:
+        with self.changing() as (_, row):
             if row.status != Status.PENDING:
-                raise Skip(f"{row.id} is {row.status}, so there is nothing to resume.")
+                raise Skip(f"{row.id} is {row.status}, so there is nothing to do.")
             timeline.begin(row, self.name)
 
     def log(self, *lines: str) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from paddock.registry.status import ArtifactState, Status
@@ -38,3 +38,8 @@ def discard(session: Session, artifact: ArtifactRow) -> None:
 
 def discarded(session: Session) -> list[ArtifactRow]:
     return list(session.scalars(select(ArtifactRow).where(ArtifactRow.state == ArtifactState.DELETING)))
+
+
+def forget(session: Session, artifact: ArtifactRow) -> None:
+    """Drop the row of an artifact whose files are gone."""
+    session.execute(delete(ArtifactRow).where(ArtifactRow.prefix == artifact.prefix))

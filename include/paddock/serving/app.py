@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException as AnyHTTPException
 
 from paddock.errors import Refusal
 from paddock.serving.conversation import MAX_CONVERSATION_BYTES, Conversation, Reply
+from paddock.serving.spec import STATUS_UNUSABLE_MODEL
+from quantizer.errors import UnusableModel
 
 if TYPE_CHECKING:
     from paddock.serving.front import ChatFront
@@ -54,9 +56,13 @@ def create_app(name: str, front: "Future[ChatFront]", worker: Executor) -> FastA
     async def refused(_: Request, error: Refusal) -> JSONResponse:
         return JSONResponse({"error": str(error)}, 400)
 
+    @app.exception_handler(UnusableModel)
+    async def broken(_: Request, error: UnusableModel) -> JSONResponse:
+        return JSONResponse({"error": error.cause}, STATUS_UNUSABLE_MODEL)
+
     @app.exception_handler(Exception)
     async def failed(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"error": f"{type(error).__name__}: {error}"}, 500)
+        return JSONResponse({"error": f"{type(error).__name__}: {error}"}, 500, {"Connection": "close"})
 
     return app
 

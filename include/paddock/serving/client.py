@@ -3,12 +3,17 @@
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from paddock.errors import Refusal
+from paddock.errors import Fault, Refusal
 from paddock.serving.conversation import Conversation, Reply
+from paddock.serving.spec import STATUS_UNUSABLE_MODEL
 
 
 class NoReply(Exception):
     """The service did not answer, or answered with something that is not a reply."""
+
+    def __init__(self, problem: str, fault: Fault = "platform") -> None:
+        super().__init__(problem)
+        self.fault = fault
 
 
 class _Predictions(BaseModel):
@@ -37,7 +42,10 @@ class ServiceClient:
         if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.REQUEST_ENTITY_TOO_LARGE):
             raise Refusal(f"the service refused the chat: {response.text[:300]}")
         if not response.is_success:
-            raise NoReply(f"HTTP {response.status_code}: {response.text[:300]}")
+            problem = f"HTTP {response.status_code}: {response.text[:300]}"
+            raise NoReply(
+                problem, "submitter" if response.status_code == STATUS_UNUSABLE_MODEL else "platform"
+            )
         try:
             return _Predictions.model_validate_json(response.content).predictions[0]
         except ValidationError as error:

@@ -41,8 +41,9 @@ class Conversation(BaseModel):
         return cls.parse(read_document(path, MAX_CONVERSATION_BYTES))
 
     def is_bot(self, message: Message) -> bool:
-        by_role = message.sender != self.user_name and message.sender.lower() in ("bot", "assistant")
-        return by_role or message.sender == self.bot_name
+        if message.sender in (self.bot_name, self.user_name):
+            return message.sender == self.bot_name
+        return message.sender.strip().casefold() in (self.bot_name.strip().casefold(), "bot", "assistant")
 
     def then(self, sender: str, text: str) -> "Conversation":
         history = [*self.chat_history, {"sender": sender, "message": text}]

@@ -2,6 +2,7 @@
 
 import random
 import socket
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -10,8 +11,8 @@ from pydantic import BaseModel
 
 from paddock.errors import Failure
 from paddock.processes import ProcessId, end, last_lines
-from paddock.serving.spec import Services, ServiceSpec, ServiceState
-from paddock.store.folder import FolderStore, path_of
+from paddock.serving.spec import ServiceSpec, ServiceState
+from paddock.store.folder import FolderStore
 
 SPEC, RUN, LOG = "spec.json", "run.json", "service.log"
 
@@ -31,11 +32,8 @@ class Run(BaseModel):
     """The supervisor's note of a service: its latest process, and how the last one ended."""
 
     process: ProcessId
+    started_at: datetime
     exit_code: int | None = None
-
-
-def open_services(uri: str) -> Services:
-    return LocalServices(path_of(uri))
 
 
 class LocalServices:
@@ -54,7 +52,7 @@ class LocalServices:
             present = specs.get(spec.name)
             port = present.port if present else _free_port({other.port for other in specs.values()})
             wanted = LocalSpec(**dict(spec), port=port)
-            if wanted != present or self.state(spec.name).phase == "died":
+            if wanted != present or self.state(spec.name).exit_code is not None:
                 self.remove(spec.name)
                 self.root.at(spec.name).save(SPEC, wanted)
         return wanted.url
@@ -63,11 +61,15 @@ class LocalServices:
         spec, run = self.root.at(name).load(SPEC, LocalSpec), self.root.at(name).load(RUN, Run)
         if spec is None:
             return ServiceState(phase="absent")
-        if _is_ready(spec):
+        if is_ready(spec):
             return ServiceState(phase="ready")
-        if run and run.exit_code is not None:
-            return ServiceState(phase="died", exit_code=run.exit_code)
-        return ServiceState(phase="starting")
+        if run is None or run.exit_code is None:
+            return ServiceState(phase="starting", started_at=run.started_at if run else None)
+        return ServiceState(
+            phase="restarting" if run.process.find() else "died",
+            started_at=run.started_at,
+            exit_code=run.exit_code,
+        )
 
     def log(self, name: str, lines: int) -> list[str]:
         return last_lines(self.root.at(name).path / LOG, lines)
@@ -100,7 +102,7 @@ def _free_port(taken: set[int]) -> int:
     )
 
 
-def _is_ready(spec: LocalSpec) -> bool:
+def is_ready(spec: LocalSpec) -> bool:
     try:
         # verify=False spares loading the certificate store for a plain HTTP call.
         return httpx.get(

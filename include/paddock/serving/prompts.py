@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
 from paddock.serving.conversation import Conversation, Message
-from paddock.serving.rendering import Turns, by_chat_template, by_templates
+from paddock.serving.rendering import Turns, by_chat_template, by_templates, has_system_role
 from paddock.serving.truncation import truncate
 from paddock.submission.formatter import CHAT_TEMPLATE, PYGMALION, Formatter, Templates
 
@@ -40,6 +41,13 @@ def any_of(texts: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)")
 
 
+def apply_chat_template(tokenizer: PreTrainedTokenizerBase, turns: Turns, *, open_reply: bool = False) -> str:
+    try:
+        return str(tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=open_reply))
+    except Exception as error:  # A template is a program, sandboxed, and can raise anything.
+        raise Refusal(f"formatter: the model's chat template fails ({error}); name another") from error
+
+
 def choose_formatter(asked: Formatter | None, tokenizer: PreTrainedTokenizerBase) -> Formatter:
     if asked == CHAT_TEMPLATE and not tokenizer.chat_template:
         raise Refusal(
@@ -55,6 +63,8 @@ class Prompter:
         self.max_tokens = max_tokens
         self._guarded = [_OPEN, *special_tokens(tokenizer)]
         self._guard = any_of(self._guarded)
+        self._apply = partial(apply_chat_template, tokenizer, open_reply=True)
+        self._system_role = formatter == CHAT_TEMPLATE and has_system_role(self._apply)
         opens_with_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
         # A chat template says for itself whether there is a BOS.
         self._bos = [tokenizer.bos_token_id] if opens_with_bos and formatter != CHAT_TEMPLATE else []
@@ -79,7 +89,7 @@ class Prompter:
         if isinstance(self.formatter, Templates):
             rendered = by_templates(guarded, self.formatter)
         else:
-            rendered = by_chat_template(guarded, self._apply_chat_template)
+            rendered = by_chat_template(guarded, self._apply, system_role=self._system_role)
         text, tokens = "", []
         for position, piece in enumerate(_STAND_IN.split(rendered)):
             typed = position % 2 == 1
@@ -89,9 +99,6 @@ class Prompter:
                 piece, add_special_tokens=False, split_special_tokens=typed, verbose=False
             )
         return Prompt(text, tokens if tokens[:1] == self._bos else self._bos + tokens)
-
-    def _apply_chat_template(self, turns: Turns) -> str:
-        return str(self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True))
 
     def _guard_all(self, conversation: Conversation) -> Conversation:
         def guard(text: str) -> str:

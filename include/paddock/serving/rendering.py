@@ -1,15 +1,15 @@
 """A conversation as one text, by five templates or by the tokenizer's chat template."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import groupby
-
-from jinja2 import TemplateError
 
 from paddock.errors import Refusal
 from paddock.serving.conversation import Conversation
 from paddock.submission.formatter import Templates
 
 Turns = list[dict[str, str]]
+Apply = Callable[[Turns], str]  # Raises `Refusal` if the template fails.
 
 
 def by_templates(conversation: Conversation, templates: Templates) -> str:
@@ -30,21 +30,26 @@ def by_templates(conversation: Conversation, templates: Templates) -> str:
     )
 
 
-def by_chat_template(conversation: Conversation, apply: Callable[[Turns], str]) -> str:
+def has_system_role(apply: Apply) -> bool:
+    """A template without one may refuse a system turn, or silently drop it."""
+    try:
+        return "Once upon a time" in apply(_turns([("system", "Once upon a time"), ("user", "Hello")]))
+    except Refusal:
+        return False
+
+
+def by_chat_template(conversation: Conversation, apply: Apply, *, system_role: bool) -> str:
     """Memory and prompt are the system turn, or open the first user turn where a template has none."""
     setting = "\n\n".join(filter(None, (conversation.memory, conversation.prompt)))
     history = [
         ("assistant" if conversation.is_bot(turn) else "user", turn.message)
         for turn in conversation.chat_history
     ]
-    try:
-        return apply(_turns(([("system", setting)] if setting else []) + history or [("user", "")]))
-    except TemplateError:  # Such templates also want strict turns that begin with the user's.
-        opens_with_user = not setting and history and history[0][0] == "user"
-        try:
-            return apply(_turns(history if opens_with_user else [("user", setting), *history]))
-        except TemplateError as error:
-            raise Refusal(f"formatter: the model's chat template fails ({error}); name another") from error
+    if system_role and setting:
+        with suppress(Refusal):  # Some templates also want the user to speak first.
+            return apply(_turns([("system", setting), *history]))
+    opens_with_user = not setting and history and history[0][0] == "user"
+    return apply(_turns(history if opens_with_user else [("user", setting), *history]))
 
 
 def _turns(messages: list[tuple[str, str]]) -> Turns:

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from paddock.serving.conversation import Conversation
-from paddock.serving.prompts import load_tokenizer
+from paddock.serving.prompts import apply_chat_template, load_tokenizer
 from paddock.serving.rendering import by_templates
 from paddock.serving.weights import load_model
 from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
@@ -38,7 +38,7 @@ class ClassifierReward:
         last = history[-1].message if history else conversation.prompt or conversation.memory
         if self._formatter == CHAT_TEMPLATE:
             turns = [{"role": "user", "content": last}, {"role": "assistant", "content": reply}]
-            return (str(self._tokenizer.apply_chat_template(turns, tokenize=False)),)
+            return (apply_chat_template(self._tokenizer, turns),)
         return last, reply
 
     def _score(self, texts: tuple[str, ...]) -> float:

@@ -3,6 +3,7 @@
 import torch
 
 from paddock.submission.model import GenerationParams
+from quantizer.errors import UnusableModel
 
 _GREEDY_BELOW = 1e-5
 
@@ -25,7 +26,9 @@ def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: Generation
 def draw(chances: torch.Tensor) -> torch.Tensor:
     """[candidates, vocabulary] -> [candidates]. `multinomial` would draw a number for every token."""
     if not chances.isfinite().all():
-        raise FloatingPointError("the model's logits are NaN or infinite")
+        raise UnusableModel(
+            "The model's logits are NaN or infinite.", "Use a checkpoint from before they diverged."
+        )
     cumulative = chances.cumsum(1)
     points = (1 - torch.rand(len(chances), 1)) * cumulative[:, -1:]
     return torch.searchsorted(cumulative, points).squeeze(1)

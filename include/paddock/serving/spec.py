@@ -1,5 +1,6 @@
 """What a service is made from, and what can be known of it from outside."""
 
+from datetime import datetime
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
@@ -7,7 +8,9 @@ from pydantic import BaseModel
 from paddock.submission.formatter import Formatter
 from paddock.submission.model import GenerationParams
 
-EXIT_UNUSABLE_MODEL = 65  # A service's exit code when its model, and not the platform, is at fault.
+# A service's exit code, and its HTTP status, when its model and not the platform is at fault.
+EXIT_UNUSABLE_MODEL = 65
+STATUS_UNUSABLE_MODEL = 424
 
 
 class ServiceSpec(BaseModel):
@@ -21,8 +24,9 @@ class ServiceSpec(BaseModel):
 
 
 class ServiceState(BaseModel):
-    phase: Literal["absent", "starting", "ready", "died"]
-    exit_code: int | None = None
+    phase: Literal["absent", "starting", "ready", "restarting", "died"]
+    started_at: datetime | None = None  # Of its latest process.
+    exit_code: int | None = None  # Of its last process, unless one has been ready since.
 
 
 class Services(Protocol):

@@ -8,13 +8,14 @@ import sys
 import threading
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
 
 from paddock.hub_environment import QUIET_HUB
 from paddock.processes import ProcessId, describe_exit, end
-from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run
+from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run, is_ready
 
 POLL_SECONDS = 0.2
 MAX_BACKOFF_SECONDS = 60
@@ -25,8 +26,7 @@ log = logging.getLogger("paddock.supervisor")
 @dataclass
 class _Child:
     popen: subprocess.Popen[bytes]
-    identity: ProcessId
-    started: float
+    run: Run
     backoff: float
     restart_at: float | None = None
 
@@ -62,15 +62,19 @@ class Supervisor:
     def _tend(self, spec: LocalSpec, child: _Child) -> None:
         code, now = child.popen.poll(), time.monotonic()
         if code is None:
-            return
-        if child.restart_at is None:
-            if now - child.started > MAX_BACKOFF_SECONDS:
+            if child.run.exit_code is not None and is_ready(spec):  # It has recovered.
                 child.backoff = 1
+                self._note_exit(spec, child, None)
+        elif child.restart_at is None:
             child.restart_at = now + child.backoff
-            self._services.root.at(spec.name).save(RUN, Run(process=child.identity, exit_code=code))
+            self._note_exit(spec, child, code)
             log.warning("%s %s; starting it again in %g s", spec.name, describe_exit(code), child.backoff)
         elif now >= child.restart_at:
             self._start(spec, backoff=min(2 * child.backoff, MAX_BACKOFF_SECONDS), last_exit=code)
+
+    def _note_exit(self, spec: LocalSpec, child: _Child, code: int | None) -> None:
+        child.run.exit_code = code
+        self._services.root.at(spec.name).save(RUN, child.run)
 
     def _start(self, spec: LocalSpec, backoff: float, last_exit: int | None) -> None:
         folder = self._services.root.at(spec.name)
@@ -86,9 +90,9 @@ class Supervisor:
         environment = os.environ | QUIET_HUB | {"HF_HUB_OFFLINE": "1"}  # All it needs is in the store.
         with (folder.path / LOG).open("ab") as output:
             popen = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)
-        identity = ProcessId.of(popen.pid)
-        self._children[spec.name] = _Child(popen, identity, time.monotonic(), backoff)
-        folder.save(RUN, Run(process=identity, exit_code=last_exit))
+        run = Run(process=ProcessId.of(popen.pid), started_at=datetime.now(UTC), exit_code=last_exit)
+        self._children[spec.name] = _Child(popen, run, backoff)
+        folder.save(RUN, run)
         log.info("Started %s on port %d", spec.name, spec.port)
 
 

@@ -26,6 +26,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     context_length = servable.context_length(checkpoint.config)
     servable.require_context(context_length, params)
     servable.require_loadable_weights(checkpoint, request.memory_bytes)
+    servable.require_complete(checkpoint)
     if submission.quantization != "none":
         make_plan(checkpoint, SCHEMES[submission.quantization])
 

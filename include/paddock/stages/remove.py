@@ -2,7 +2,7 @@
 
 import logging
 
-from paddock.serving.local import open_services
+from paddock.serving.backends import open_services
 from paddock.stages.contracts import Removed, RemoveRequest, Reporter
 
 SAVED_LOG_LINES = 200

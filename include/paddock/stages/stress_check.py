@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paddock.errors import Diagnosis, Refusal
+from paddock.errors import Diagnosis, Fault, Refusal
 from paddock.serving.client import NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
 from paddock.stages.chats import stress_chats
 from paddock.stages.contracts import Reporter, StressFigures, StressRequest, StressResult
 
 PERCENTILES = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99)
-EMPTY = "an empty reply"
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +21,7 @@ log = logging.getLogger(__name__)
 class Attempt:
     seconds: float
     problem: str | None = None
+    fault: Fault = "submitter"
 
 
 def run(request: StressRequest, progress: Reporter) -> StressResult:
@@ -63,11 +63,14 @@ def describe(figures: StressFigures) -> str:
 
 def _attempt(client: ServiceClient, chat: Conversation, label: str) -> Attempt:
     started = time.monotonic()
+    fault: Fault = "submitter"
     try:
-        problem = None if client.reply(chat).model_output.strip() else EMPTY
-    except (NoReply, Refusal) as error:
+        problem = None if client.reply(chat).model_output.strip() else "an empty reply"
+    except Refusal as error:
         problem = str(error)
-    attempt = Attempt(time.monotonic() - started, problem)
+    except NoReply as error:
+        problem, fault = str(error), error.fault
+    attempt = Attempt(time.monotonic() - started, problem, fault)
     log.info("%s: %s after %.2f s", label, problem or "a reply", attempt.seconds)
     return attempt
 
@@ -86,8 +89,8 @@ def _diagnose(figures: StressFigures, attempts: list[Attempt], request: StressRe
         f"{figures.failed} of {figures.requests} requests failed in the last of {request.rounds} "
         f"round(s): {'; '.join(problems[:3])}."
     )
-    if problems == [EMPTY]:
-        advice = "Check that the formatter suits the model, and that no stopping word opens its replies."
+    if all(attempt.fault == "submitter" for attempt in attempts):
+        advice = "Check the weights, that the formatter suits them, and that no stopping word opens a reply."
         return Diagnosis(fault="submitter", message=message, advice=advice)
     advice = "Read the service's lines in the log. If it was only slow, raise PADDOCK_STRESS_TIMEOUT."
     return Diagnosis(fault="platform", message=message, advice=advice)

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 
-from paddock.serving.prompts import load_tokenizer, special_tokens
+from paddock.errors import Refusal
+from paddock.serving.prompts import apply_chat_template, load_tokenizer, special_tokens
 from quantizer.checkpoint import CONFIG, companions, read_json
 from quantizer.errors import UnusableModel
 from quantizer.sources import Source
@@ -51,8 +51,8 @@ def _end_of_turn(tokenizer: PreTrainedTokenizerBase) -> int | None:
     if not tokenizer.chat_template:
         return None
     turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Farewell"}]
-    with suppress(TemplateError):
-        after = str(tokenizer.apply_chat_template(turns, tokenize=False)).partition("Farewell")[2].lstrip()
+    with suppress(Refusal):
+        after = apply_chat_template(tokenizer, turns).partition("Farewell")[2].lstrip()
         return next(
             (number for text, number in special_tokens(tokenizer).items() if after.startswith(text)), None
         )

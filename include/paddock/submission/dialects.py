@@ -8,6 +8,10 @@ from paddock.submission import location
 from paddock.submission.model import GenerationParams
 
 TOKEN_KEYS = frozenset({"hf_token", "hf_auth_token", "token", "use_auth_token"})
+TOKEN_WARNING = (
+    "hf_token: dropped, because anyone who can see a run can read its conf. "
+    "For a private repo, put the token in an Airflow connection (PADDOCK_HF_CONNECTION)."
+)
 
 _RENAMED = {"model_url": "model_repo", "reward_url": "reward_repo"}
 _IGNORED = {"platform": "Paddock chooses the engine"}
@@ -58,19 +62,17 @@ def translate(document: Mapping[str, Any]) -> Translation:
 
 
 def _drop_tokens(result: Translation) -> None:
-    for key in [key for key in result.fields if key.lower() in TOKEN_KEYS]:
+    if keys := [key for key in result.fields if key.lower() in TOKEN_KEYS]:
+        result.warnings.append(TOKEN_WARNING)
+    for key in keys:
         del result.fields[key]
-        result.warnings.append(
-            f"{key}: dropped, because anyone who can see a run can read its conf. "
-            "For a private repo, put the token in an Airflow connection (PADDOCK_HF_CONNECTION)."
-        )
 
 
 def _drop_record(result: Translation) -> None:
     fields = result.fields
     record = {key: fields.pop(key) for key in sorted(RECORD_KEYS & fields.keys())}
     if record.get("reward_model", "default") != "default":
-        fields.setdefault("reward_repo", record.pop("reward_model"))
+        _place(result, fields, "reward_repo", record.pop("reward_model"), given_as="reward_model", at="")
     if "submission_id" in record and fields.get("model_name") == record["submission_id"]:
         del fields["model_name"]
     if record:
@@ -101,7 +103,10 @@ def _place(result: Translation, fields: dict[str, Any], key: str, value: Any, gi
 def _take_revision_from_url(result: Translation) -> None:
     repo = result.fields.get("model_repo")
     if isinstance(repo, str) and (revision := location.revision_in(repo)):
-        result.fields.setdefault("revision", revision)
+        _place(result, result.fields, "revision", revision, given_as="model_repo", at="")
+    reward = result.fields.get("reward_repo")
+    if isinstance(reward, str) and location.revision_in(reward) not in (None, "main"):
+        result.causes.append("reward_repo: a reward model is taken from its main branch; name no revision")
 
 
 def _gather_params(result: Translation) -> None:
@@ -110,7 +115,8 @@ def _gather_params(result: Translation) -> None:
     if not isinstance(nested, dict):
         return
     params = {key: value for key, value in nested.items() if value is not None}
-    for key in sorted(GenerationParams.model_fields.keys() & result.fields.keys()):
+    known = {*GenerationParams.model_fields, *_RENAMED_PARAMS, *_IGNORED_PARAMS, "do_sample"}
+    for key in sorted(known & result.fields.keys()):
         _place(result, params, key, result.fields.pop(key), given_as=key, at=at)
     _modernize(result, params, _RENAMED_PARAMS, _IGNORED_PARAMS, at)
     if "do_sample" in params:

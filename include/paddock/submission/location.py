@@ -18,6 +18,10 @@ def is_folder(location: str) -> bool:
     return location.startswith(("/", "~", "./", "../"))
 
 
+def is_url(location: str) -> bool:
+    return _URL.fullmatch(location.strip()) is not None
+
+
 def revision_in(location: str) -> str | None:
     """The revision that a repo's URL names, as in `…/tree/v2`."""
     url = _URL.fullmatch(location.strip())

@@ -1,5 +1,7 @@
 """The one model of a submission. Airflow's trigger form and every refusal are derived from it."""
 
+import json
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import (
@@ -63,7 +65,10 @@ class GenerationParams(_Part):
         0.0, ge=-2, le=2, title="Frequency penalty", description="Discourages a token more with each use."
     )
     stopping_words: list[_StoppingWord] = Field(
-        ["\n"], max_length=32, title="Stopping words", description="The reply ends before the first of these."
+        ["\n"],
+        max_length=32,
+        title="Stopping words",
+        description="A JSON list. A reply ends before the first.",
     )
     max_input_tokens: _Count = Field(
         1024, ge=1, le=131_072, title="Max input tokens", description="Older history is dropped to fit."
@@ -89,7 +94,12 @@ class GenerationParams(_Part):
     @field_validator("stopping_words", mode="before")
     @classmethod
     def _one_word(cls, words: Any) -> Any:
-        return [words] if isinstance(words, str) else words
+        if not isinstance(words, str):
+            return words
+        with suppress(ValueError, RecursionError):  # A list, typed into a text field.
+            if isinstance(listed := json.loads(words), list):
+                return listed
+        return [words]
 
     @property
     def candidates(self) -> int:

@@ -1,7 +1,7 @@
 """From a document in any known shape to a submission, or to a refusal that lists every cause."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from paddock.documents import explain
 from paddock.errors import Refusal
-from paddock.submission.dialects import translate
+from paddock.submission.dialects import TOKEN_WARNING, translate
 from paddock.submission.formatter import Templates
 from paddock.submission.model import GenerationParams, Submission
 
@@ -33,9 +33,24 @@ def parse_submission(document: Mapping[str, Any], model_roots: list[str]) -> Par
     if len(json.dumps(document, default=str)) > MAX_SUBMISSION_BYTES:
         raise Refusal(f"The submission is larger than the limit of {MAX_SUBMISSION_BYTES // 1024} KiB.")
     translation = translate(document)
+    causes = translation.causes
     try:
         submission = Submission.model_validate(translation.fields, context={"model_roots": model_roots})
     except ValidationError as error:
-        raise Refusal(*translation.causes, *explain(error, _KEYS)) from None
-    Refusal.raise_any(translation.causes)
-    return Parsed(submission, translation.warnings)
+        causes = [*causes, *explain(error, _KEYS)]
+    if causes:
+        raise Refusal(*causes, *([TOKEN_WARNING] if TOKEN_WARNING in translation.warnings else []))
+    return Parsed(submission, [*translation.warnings, *_doubts(submission)])
+
+
+def _doubts(submission: Submission) -> Iterator[str]:
+    """What is valid, but seldom meant."""
+    words, formatter = submission.generation_params.stopping_words, submission.formatter
+    texts = {"generation_params.stopping_words": "".join(words)}
+    if isinstance(formatter, Templates):
+        texts |= {f"formatter.{name}": text for name, text in formatter if isinstance(text, str)}
+    for name, text in texts.items():
+        if "\\n" in text:
+            yield f"{name}: holds a backslash and an n. For a line break in YAML, use double quotes."
+        if name.endswith(("bot_template", "user_template")) and "{message}" not in text:
+            yield f"{name}: has no {{message}}, so the model never sees those messages."

@@ -1,17 +1,22 @@
 """The steps with their real stages, called in this process in the order that a scheduler might."""
 
 import importlib
+import os
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from paddock.errors import Failure
 from paddock.pipeline.building import Inspect, Quantize, Upload
-from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.launching import Admit, Deploy, StressCheck, WaitReady
 from paddock.pipeline.registration import Register
 from paddock.pipeline.settling import Settle
 from paddock.pipeline.step import Skip, Wait
+from paddock.processes import ProcessId
+from paddock.registry import timeline
 from paddock.registry.record import read_record
-from paddock.serving.local import open_services
+from paddock.serving import local
+from paddock.serving.backends import open_services
 from paddock.stages.contracts import Outcome
 from tests.tiny_models import edit_json, edit_weights
 
@@ -122,7 +127,7 @@ def test_broken_weights_are_the_submitters_fault_and_leave_no_files(settings, co
     assert (run.record.status, run.record.failure.fault, stored(settings)) == ("failed", "submitter", [])
 
 
-def test_a_platform_fault_is_retried_then_fails_and_clearing_resumes_there(first):
+def test_a_platform_fault_is_retried_then_fails_and_clearing_resumes_there(settings, first):
     first(Inspect, Quantize)
     assert first(Upload, run_stage=disk_full, last_try=False).transient
     assert first.record.stage("upload").state == "retrying"
@@ -131,6 +136,10 @@ def test_a_platform_fault_is_retried_then_fails_and_clearing_resumes_there(first
     assert (first.record.failure.stage, first.record.failure.fault) == ("upload", "platform")
     assert "No space left" in first.record.failure.message
 
+    with pytest.raises(Failure, match="only a part of its run was cleared"):
+        Upload(settings, first.id).resume(will_settle=lambda: False)
+    assert first.record.status == "failed"
+    Upload(settings, first.id).resume(will_settle=lambda: True)
     assert not first(Upload)
     assert [event.status for event in first.record.events] == ["pending", "failed", "pending"]
     assert first.record.failure is None
@@ -164,5 +173,17 @@ def test_a_service_that_never_starts_fails_at_the_timeout_and_is_removed(setting
     assert "not ready within" in first(WaitReady).message
     first(Settle)
     assert (first.record.failure.stage, first.record.predict_url) == ("wait_ready", None)
+    StressCheck(settings, first.id).resume(will_settle=lambda: True)
     assert "Clear admit" in first(StressCheck).advice
-    assert first(GoLive)
+
+
+def test_the_time_that_paddock_was_down_is_not_held_against_a_service(settings, first):
+    with pytest.raises(Wait):
+        first(Inspect, Quantize, Upload, Admit, Deploy, WaitReady)
+    wait = WaitReady(settings, first.id)
+    with wait.changing() as (_, row):
+        timeline.find(row, wait.name).started_at -= timedelta(hours=8)
+    assert wait.poll()
+    restarted = local.Run(process=ProcessId.of(os.getpid()), started_at=datetime.now(UTC))
+    wait.services.root.at(first.record.service_name).save(local.RUN, restarted)
+    assert not wait.poll()

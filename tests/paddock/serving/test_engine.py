@@ -96,3 +96,8 @@ def test_draws_follow_the_chances():
     counts = draw(torch.tensor([[0, 0.25, 0, 0.75, 0]]).expand(4000, -1)).bincount(minlength=5)
     assert counts[[0, 2, 4]].sum() == 0
     assert counts[1] / 4000 == pytest.approx(0.25, abs=0.03)
+
+
+def test_logits_that_are_nan_are_the_models_fault():
+    with pytest.raises(UnusableModel, match="NaN"):
+        draw(probabilities(torch.full((1, 5), float("nan")), torch.zeros(1, 5), params()))

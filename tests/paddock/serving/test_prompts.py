@@ -50,8 +50,16 @@ def test_each_formatter_writes_memory_prompt_history_and_response(formatter, tex
     assert made.tokens == TOKENIZER.encode(text, add_special_tokens=formatter != "chat_template")
 
 
-def test_a_template_without_a_system_role_gets_the_setting_as_the_users():
-    made = prompt(chat("Hi", "Yo"), "chat_template", tokenizer=make_tokenizer(STRICT_TEMPLATE))
+@pytest.mark.parametrize(
+    "template",
+    [
+        STRICT_TEMPLATE,
+        "{% for m in messages if m.role != 'system' %}[{{ m.role }}]{{ m.content }}{% endfor %}",
+    ],
+    ids=["refuses it", "drops it"],
+)
+def test_a_template_without_a_system_role_gets_the_setting_as_the_users(template):
+    made = prompt(chat("Hi", "Yo"), "chat_template", tokenizer=make_tokenizer(template))
     assert made.text == "[user]Kind.\n\nA walk.[assistant]Hi[user]Yo"
 
 
@@ -112,3 +120,13 @@ def test_no_prompt_is_over_the_limit_or_loses_its_response_template(messages, me
     made = prompt(chat(*messages, memory=memory), formatter, limit)
     assert len(made.tokens) <= limit
     assert made.text.endswith("assistant\n" if formatter == "chat_template" else "Ada:")
+
+
+def test_a_chat_template_that_crashes_is_refused():
+    with pytest.raises(Refusal, match="chat template fails"):
+        prompt(chat("Hi"), "chat_template", tokenizer=make_tokenizer("{{ 1 + messages }}"))
+
+
+@pytest.mark.parametrize("sender", ["ada", " ADA ", "assistant"])
+def test_the_bot_is_known_however_its_name_is_typed(sender):
+    assert prompt(chat().then(sender, "Hi")).text.endswith("\nAda: Hi\nAda:")

@@ -55,7 +55,10 @@ def test_one_candidate_needs_no_reward_model(run, tiny):
     ("config", "cause"),
     [
         ({"model_type": "mine", "auto_map": {"AutoConfig": "mine.Config"}}, "needs remote code"),
+        ({"architectures": ["MyForCausalLM"], "auto_map": {"AutoModel": "mine.Model"}}, "needs remote code"),
         ({"model_type": "mine"}, "does not know"),
+        ({"num_hidden_layers": 3}, "has 2 layers"),
+        ({"rope_scaling": {"type": "linear", "factor": "two"}}, "RoPE scaling"),
         ({"architectures": ["LlamaForSequenceClassification"]}, "is a LlamaForSequenceClassification"),
         (
             {"max_position_embeddings": 1087},
@@ -78,6 +81,10 @@ def test_remote_code_that_transformers_has_built_in_is_not_needed(run, copy):
 
 def test_an_untied_model_needs_its_head(refusal, copy):
     edit_weights(copy, lambda weights: weights.pop("lm_head.weight"))
+    assert "tie_word_embeddings" in refusal(copy)
+    config = json.loads((copy / "config.json").read_text())
+    del config["tie_word_embeddings"]  # Llama's default is untied.
+    (copy / "config.json").write_text(json.dumps(config))
     assert "tie_word_embeddings" in refusal(copy)
 
 

@@ -63,6 +63,7 @@ def test_a_round_with_a_failure_is_repeated():
         (saying(" "), "submitter", "an empty reply"),
         ((200, b'{"predictions": []}', 0), "platform", "a malformed reply"),
         ((200, b"<html>", 0), "platform", "a malformed reply"),
+        ((424, b"NaN logits", 0), "submitter", "NaN logits"),
         ((500, b"out of memory", 0), "platform", "HTTP 500: out of memory"),
     ],
 )

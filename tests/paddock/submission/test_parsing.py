@@ -170,3 +170,15 @@ def test_a_folder_is_accepted_only_under_a_root(tmp_path):
 def test_sizes_have_limits():
     assert "at most 32" in causes(stopping_words=["x"] * 33)[0]
     assert "256 KiB" in causes(model_name="x" * 300_000)[0]
+
+
+def test_what_is_valid_but_seldom_meant_is_warned_of():
+    formatter = PYGMALION.model_dump() | {"user_template": "{user_name}:"}
+    backslash, no_message = parse(stopping_words=["\\n"], formatter=formatter).warnings
+    assert backslash.startswith("generation_params.stopping_words: holds a backslash")
+    assert no_message.startswith("formatter.user_template: has no {message}")
+
+
+def test_a_revision_in_a_url_is_never_silently_lost():
+    assert "disagrees with revision" in causes(model_repo="hf.co/a/b/tree/v2", revision="v3")[0]
+    assert causes(reward_repo="hf.co/a/b/tree/v2")[0].startswith("reward_repo:")
