@@ -1,0 +1,11 @@
+"""The peer of `overhead.py`: as many tasks as lead to `deployed`, with one deferral, that do nothing."""
+
+from datetime import timedelta
+
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.providers.standard.sensors.time_delta import WaitSensor
+from airflow.sdk import DAG, chain
+
+with DAG(dag_id="bare", schedule=None) as dag:
+    tasks = [PythonOperator(task_id=f"task_{number}", python_callable=lambda: None) for number in range(8)]
+    chain(*tasks[:6], WaitSensor(task_id="wait", time_to_wait=timedelta(0), deferrable=True), *tasks[6:])
