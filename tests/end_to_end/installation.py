@@ -61,9 +61,6 @@ class Installation(Command):
     def wait(self, submission_id, code=0):
         return self.json("show", submission_id, "--wait", code=code)
 
-    def wait_for_stage(self, submission_id, name, state):
-        return until(lambda: stages(record := self.json("show", submission_id)).get(name) == state and record)
-
     def of_run(self, record, path=""):
         return self.rest("GET", f"{run_path(record)}{path}")
 

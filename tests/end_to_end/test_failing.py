@@ -46,9 +46,9 @@ def test_empty_replies_fail_the_stress_check_and_its_figures_are_kept(paddock, c
 
 
 def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tiny):
-    record = paddock.submit({"model_repo": str(tiny)})
+    record = paddock.submit({"model_repo": str(tiny), "stopping_words": [], "max_output_tokens": 500})
     service = until(lambda: paddock.processes(f"/{record['service_name']}/"))[0]
-    paddock.wait_for_stage(record["submission_id"], "wait_ready", "success")
+    until(lambda: paddock.of_run(record, "/taskInstances/wait_ready")["state"] == "success")
     service.suspend()  # So that the run cannot finish first.
     paddock.rest("PATCH", run_path(record), {"state": "failed"})
     record = paddock.wait(record["submission_id"], code=1)

@@ -41,7 +41,7 @@ def test_make_demo_deploys_the_real_model_with_the_default_settings(paddock):
     paddock.run("down")
     try:
         demo = subprocess.run(
-            ["make", "demo", f"PORT={paddock.port}"],
+            ["make", "--no-print-directory", "demo", f"PORT={paddock.port}"],
             cwd=Path(__file__).parents[2],
             env=os.environ | {"PADDOCK_HOME": str(paddock.home), "PADDOCK_MAX_SERVICES": "2"},
             capture_output=True,

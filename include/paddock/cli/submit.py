@@ -1,6 +1,8 @@
 """`submit`, `resubmit` and `deactivate`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from paddock.cli.output import AsJson, FileOrRepo, SubmissionId, Wait, say, warn
 from paddock.cli.records import show
@@ -35,7 +37,11 @@ def resubmit(submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = 
     _start(settings, parse_submission(document, _model_roots(settings)), wait, as_json)
 
 
-def deactivate(submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = False) -> None:
+def deactivate(
+    submission_id: SubmissionId,
+    wait: Annotated[bool, typer.Option("--wait", help="Locally it always waits.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Stop a deployed model's service and free its slot. Its artifact is kept, for `resubmit` to reuse."""
     from paddock.local.configuration import USERNAME
     from paddock.pipeline.settling import Deactivate
@@ -64,6 +70,6 @@ def _start(settings: "Settings", parsed: "Parsed", wait: bool, as_json: bool) ->
     submission_id = submitting.submit(open_registry(settings), connect(settings), parsed)
     say(
         f"Submitted {submission_id}"
-        + ("" if wait else f"; follow it with `paddock show {submission_id} --wait`")
+        + ("" if wait or as_json else f"; follow it with `paddock show {submission_id} --wait`")
     )
     show(submission_id, wait, as_json)

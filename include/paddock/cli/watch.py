@@ -41,23 +41,22 @@ def watch(settings: Settings, submission_id: str) -> Record:
 
 
 def _until_over(settings: Settings, submission_id: str) -> Iterator[Record]:
-    """A failure is over once `settle` has cleaned up after it."""
     registry, next_check, run_ended = open_registry(settings), time.monotonic() + RUN_CHECK_SECONDS, False
     while True:
         yield (record := read_record(registry, submission_id))
-        settle = record.stage(Settle.name)
-        if record.status != Status.PENDING and (run_ended or not settle or settle.state.is_over):
+        if record.status != Status.PENDING and (run_ended or not _is_cleaning_up(record)):
             return
         if run_ended:
-            raise Failure(
-                "platform", f"The run of {submission_id} ended without settling it.", "Resubmit it."
-            )
+            raise Failure("platform", f"The run of {submission_id} ended unsettled.", "Resubmit it.")
         instance.require_running(settings)
         if time.monotonic() > next_check:
             next_check = time.monotonic() + RUN_CHECK_SECONDS
             with suppress(Failure):  # A busy or restarting API server is no reason to stop watching.
-                run_ended = instance.connect(settings).run_state(SUBMIT_DAG, record.run_id) in (
-                    "success",
-                    "failed",
-                )
+                state = instance.connect(settings).run_state(SUBMIT_DAG, record.run_id)
+                run_ended = state in ("success", "failed")
         time.sleep(POLL_SECONDS)
+
+
+def _is_cleaning_up(record: Record) -> bool:
+    settle = record.stage(Settle.name)
+    return record.status == Status.FAILED and settle is not None and not settle.state.is_over

@@ -45,6 +45,7 @@ class ClassifierReward:
         inputs = self._tokenizer(
             *texts,
             add_special_tokens=self._formatter != CHAT_TEMPLATE,
+            split_special_tokens=self._formatter is None,  # A bare pair is all what people typed.
             truncation=True,
             max_length=self._max_tokens,
             return_tensors="pt",
