@@ -1,5 +1,6 @@
 PYTHON ?= python3
 MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
+QUESTION := What makes a good travelling companion?
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -19,9 +20,9 @@ demo: install
 	@record=$$($(BIN)/paddock submit '$(MODEL)' --json) && \
 	id=$$(printf %s "$$record" | $(BIN)/python -c 'import json, sys; print(json.load(sys.stdin)["submission_id"])') && \
 	$(BIN)/paddock show "$$id" --wait && \
-	printf '\nYou: What makes a good travelling companion?\nBot: ' && \
-	$(BIN)/paddock chat "$$id" --message 'What makes a good travelling companion?' && \
-	printf '\nChat on with `$(BIN)/paddock chat %s`, and stop with `$(BIN)/paddock down`.\n\n' "$$id"
+	printf '\nYou: %s\n' '$(QUESTION)' && \
+	reply=$$($(BIN)/paddock chat "$$id" --message '$(QUESTION)') && \
+	printf 'Bot: %s\n\nTo chat on: $(BIN)/paddock chat %s\nTo stop:    $(BIN)/paddock down\n\n' "$$reply" "$$id"
 	@$(BIN)/paddock up --detach
 
 test: install
