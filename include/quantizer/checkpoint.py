@@ -16,6 +16,9 @@ INDEX = "model.safetensors.index.json"
 SINGLE_FILE = "model.safetensors"
 MAX_JSON_BYTES = 64 * 2**20
 
+# Masks and tables that older checkpoints store beside their parameters.
+_BUFFERS = (".attn.bias", ".attention.bias", ".masked_bias", ".inv_freq")
+
 # What an engine reads beside the weights. Code, pickles and a trainer's state are left behind.
 COMPANIONS = (
     "added_tokens.json",
@@ -75,7 +78,7 @@ class Checkpoint:
 
     @property
     def parameters(self) -> int:
-        return sum(tensor.count for tensor in self.tensors)
+        return sum(tensor.count for tensor in self.tensors if not tensor.name.endswith(_BUFFERS))
 
     @property
     def nbytes(self) -> int:

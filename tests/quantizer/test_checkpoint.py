@@ -3,6 +3,7 @@ import struct
 from contextlib import suppress
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
@@ -11,7 +12,7 @@ from quantizer.checkpoint import INDEX, Checkpoint
 from quantizer.errors import UnusableModel
 from quantizer.sources import Folder
 from quantizer.tensorfile import read_header
-from tests.tiny_models import edit_json, save_chat_model
+from tests.tiny_models import edit_json, edit_weights, save_chat_model
 
 
 def test_headers_give_what_safetensors_reads(tiny):
@@ -95,3 +96,8 @@ def test_any_header_is_read_or_refused(header):
     data = struct.pack("<Q", len(text)) + text
     with suppress(UnusableModel):
         assert len(read_header("f", lambda offset, length: data[offset : offset + length])) == len(header)
+
+
+def test_a_stored_attention_mask_is_not_counted_as_parameters(tiny, copy):
+    edit_weights(copy, lambda weights: weights.update({"h.0.attn.bias": torch.ones(1, 1, 8, 8)}))
+    assert Checkpoint.read(Folder(copy)).parameters == Checkpoint.read(Folder(tiny)).parameters

@@ -39,7 +39,7 @@ def emit(as_json: bool, document: Any, for_people: RenderableType) -> None:
     elif isinstance(for_people, str):
         stdout.print(plain(for_people), soft_wrap=True)
     else:
-        stdout.print(for_people)
+        stdout.print(for_people, crop=False)
 
 
 def say(text: str, style: str | None = None) -> None:

@@ -31,7 +31,6 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Generation": params and ", ".join(f"{name}={value!r}" for name, value in params),
         "Submitted": f"{record.timestamp.astimezone():%F %T} by {record.developer_uid}",
         "Stress check": _stress(record.stage("stress_check")),
-        "Endpoint": record.predict_url,
         "Warnings": "\n".join(record.warnings),
     }
     table = Table.grid(padding=(0, 2))
@@ -45,6 +44,8 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         Text.assemble((record.submission_id, "bold"), "  ", _state(record.status)),
         table,
     ]
+    if record.predict_url:  # Never wrapped, so that it can be copied.
+        parts.append(Text.assemble(("Endpoint      ", "dim"), record.predict_url, overflow="ignore"))
     if with_stages and record.stages:
         parts += ["", stages_view(record)]
     if failure := record.failure:
