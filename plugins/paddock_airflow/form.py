@@ -31,7 +31,7 @@ def _param(schema: dict[str, Any], section: str | None) -> Param:
         description += f" Default: {json.dumps(schema['default'])}."
     options: dict[str, Any] = {"section": section, "examples": schema.get("enum")}
     if kinds == {"array"}:
-        types = [*types, "string"]  # Alone, it would be a word a line, and "\\n" could not be written.
+        types = [*types, "string"]  # Alone, it would be a word a line, and "\n" could not be written.
     elif kinds <= {"integer", "number"}:
         # Scripts send numbers as text too. With examples, Airflow still shows the first type's field.
         types, options["examples"] = [*types, "string"], [schema["default"]]
