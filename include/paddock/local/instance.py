@@ -89,11 +89,13 @@ def down(settings: Settings) -> Instance | None:
         instance = FolderStore(settings.home).load(_FILE, Instance)
         if instance is None:
             return None
+        everyone = _marked(instance)
         end(filter(None, [instance.launcher.find()]), grace=2)
         # The API server goes last, so that tasks can still tell it that they were stopped.
         end([process for process in _marked(instance) if not _is_api_server(process)], grace=8)
         while survivors := _marked(instance):
             end(survivors, grace=5)
+        psutil.wait_procs(everyone, timeout=5)  # Until init has collected them, they still show in `ps`.
         (settings.home / _FILE).unlink()
         return instance
 
