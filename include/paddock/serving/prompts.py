@@ -70,6 +70,14 @@ class Prompter:
         self._bos = [tokenizer.bos_token_id] if opens_with_bos and formatter != CHAT_TEMPLATE else []
 
     def prompt(self, conversation: Conversation) -> Prompt:
+        prompt = self._encode(conversation)
+        if len(prompt.tokens) > self.max_tokens:
+            prompt = self._encode(self._truncate(conversation))
+        if not prompt.tokens:
+            raise Refusal("formatter: it makes an empty prompt of this conversation")
+        return prompt
+
+    def _truncate(self, conversation: Conversation) -> Conversation:
         fitted = truncate(
             conversation,
             lambda shorter: len(self._encode(shorter).tokens) <= self.max_tokens,
@@ -79,10 +87,7 @@ class Prompter:
             raise Refusal(
                 f"generation_params.max_input_tokens: the formatter alone takes over {self.max_tokens}"
             )
-        prompt = self._encode(fitted)
-        if not prompt.tokens:
-            raise Refusal("formatter: it makes an empty prompt of this conversation")
-        return prompt
+        return fitted
 
     def _encode(self, conversation: Conversation) -> Prompt:
         guarded = self._guard_all(conversation)

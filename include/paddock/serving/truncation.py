@@ -9,9 +9,7 @@ Fits = Callable[[Conversation], bool]
 
 
 def truncate(conversation: Conversation, fits: Fits, *, by_message: bool) -> Conversation | None:
-    """Keep memory, prompt and the newest history. `None` if not even an empty conversation fits."""
-    if fits(conversation):
-        return conversation
+    """Shorten one that is too long, keeping memory, prompt and the newest history. `None` if nothing fits."""
     history = conversation.chat_history
 
     def newest(count: int) -> Conversation:
