@@ -42,13 +42,10 @@ def read_document(path: Path, max_bytes: int) -> dict[str, Any]:
 
 
 def parse_document(text: str) -> dict[str, Any]:
+    # Comments may open a JSON file. Their lines stay, so that an error's line number is true.
+    bare = _OPENING_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text)
     try:
-        # Comments may open a JSON file. Their lines stay, so that an error's line number is true.
-        if (
-            (bare := _OPENING_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text))
-            .lstrip()
-            .startswith(("{", "["))
-        ):
+        if bare.lstrip().startswith(("{", "[")):
             document = _braces(bare.rstrip().lstrip(" \t"))
         else:
             document = _record_page(text) or _yaml(text)

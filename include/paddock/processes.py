@@ -1,6 +1,7 @@
 """Name, describe and end processes without mistaking one for another that took its id."""
 
 import signal
+import sys
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -25,6 +26,11 @@ class ProcessId(BaseModel):
             if abs(self.of(self.pid).started - self.started) < 1 and is_alive(process):
                 return process
         return None
+
+
+def python_module(name: str, *arguments: object) -> list[str]:
+    """The command that runs a module in this Python, unbuffered and with the working folder off its path."""
+    return [sys.executable, "-P", "-u", "-m", name, *map(str, arguments)]
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -3,7 +3,6 @@
 import importlib.util
 import secrets
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,7 +15,7 @@ from paddock.airflow_client import DAG_IDS, AirflowClient, Login
 from paddock.errors import Failure, Refusal
 from paddock.local import configuration
 from paddock.local.launcher import log_file
-from paddock.processes import ProcessId, end, is_alive, last_lines
+from paddock.processes import ProcessId, end, is_alive, last_lines, python_module
 from paddock.registry.database import open_registry
 from paddock.serving.local import is_port_free
 from paddock.settings import Settings
@@ -116,7 +115,7 @@ def _launch(settings: Settings, port: int) -> Instance:
     mark, started = secrets.token_hex(16), datetime.now(UTC)
     with log_file(settings, "launcher").open("wb") as log:
         launcher = subprocess.Popen(
-            [sys.executable, "-P", "-m", "paddock.local.launcher"],
+            python_module("paddock.local.launcher"),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,

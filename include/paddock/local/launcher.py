@@ -8,14 +8,12 @@ import sys
 import time
 from pathlib import Path
 
-from paddock.processes import describe_exit, last_lines
+from paddock.processes import describe_exit, last_lines, python_module
 from paddock.settings import Settings
 from paddock.store.folder import path_of
 
 RESTART_SECONDS = 2
 STEADY_SECONDS = 20  # A process that dies sooner than this, twice running, will never stay up.
-
-_AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
 
 
 def log_file(settings: Settings, name: str) -> Path:
@@ -26,17 +24,11 @@ def log_file(settings: Settings, name: str) -> Path:
 
 def _commands(settings: Settings) -> dict[str, list[str]]:
     return {
-        "api-server": [*_AIRFLOW, "api-server"],
-        "scheduler": [*_AIRFLOW, "scheduler", "--skip-serve-logs"],
-        "triggerer": [*_AIRFLOW, "triggerer", "--skip-serve-logs"],
-        "dag-processor": [*_AIRFLOW, "dag-processor"],
-        "services": [
-            sys.executable,
-            "-P",
-            "-m",
-            "paddock.serving.supervisor",
-            str(path_of(settings.services_uri)),
-        ],
+        "api-server": python_module("airflow", "api-server"),
+        "scheduler": python_module("airflow", "scheduler", "--skip-serve-logs"),
+        "triggerer": python_module("airflow", "triggerer", "--skip-serve-logs"),
+        "dag-processor": python_module("airflow", "dag-processor"),
+        "services": python_module("paddock.serving.supervisor", path_of(settings.services_uri)),
     }
 
 
@@ -52,7 +44,7 @@ def _report(settings: Settings, name: str, code: int) -> str:
 
 def main() -> str:
     settings = Settings.load()
-    if code := _start(settings, "migrate", [*_AIRFLOW, "db", "migrate"]).wait():
+    if code := _start(settings, "migrate", python_module("airflow", "db", "migrate")).wait():
         return _report(settings, "migrate", code)
 
     commands = _commands(settings)

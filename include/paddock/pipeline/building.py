@@ -79,7 +79,7 @@ class Quantize(Step):
     def request(self) -> QuantizeRequest | None:
         delete_discarded(self.registry, self.store)
         with self.while_pending() as (_, row):
-            sealed = row.artifact if row.artifact and row.artifact.state == ArtifactState.SEALED else None
+            sealed = artifacts.sealed(row)
             if sealed:  # Airflow skips `upload` along with this task, without running it.
                 timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)
         if sealed:
@@ -103,7 +103,7 @@ class Upload(Step):
 
     def request(self) -> UploadRequest | None:
         row = self.row
-        if row.artifact and row.artifact.state == ArtifactState.SEALED:
+        if artifacts.sealed(row):
             return None  # An earlier try got this far.
         build = _own_build(row)
         return UploadRequest(

@@ -4,8 +4,8 @@ from paddock.errors import Failure
 from paddock.pipeline.building import files_of
 from paddock.pipeline.step import Conclusion, Step
 from paddock.processes import describe_exit
-from paddock.registry import capacity, submissions, timeline
-from paddock.registry.status import ArtifactState, StageState, Status
+from paddock.registry import artifacts, capacity, submissions, timeline
+from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, now
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState, predict_url
 from paddock.stages.contracts import Deployed, DeployRequest, StressRequest, StressResult
@@ -84,12 +84,12 @@ class Deploy(Step):
         with self.registry.reading() as session:
             if not capacity.holds(session, row.id):
                 raise _cleaned_up()
-        if row.artifact is None or row.artifact.state != ArtifactState.SEALED:
+        if (artifact := artifacts.sealed(row)) is None:
             raise Failure("platform", "It has no sealed artifact.", "Clear quantize and what follows it.")
         reward = inspection.reward
         spec = ServiceSpec(
             name=row.service_name,
-            model_uri=files_of(self.store, row.artifact).uri,
+            model_uri=files_of(self.store, artifact).uri,
             end_tokens=inspection.end_tokens,
             formatter=inspection.formatter,
             generation_params=submission.generation_params,

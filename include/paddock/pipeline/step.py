@@ -132,7 +132,7 @@ class Step:
 
     def progress(self, progress: Progress) -> None:
         with self.changing() as (_, row):
-            if (stage := timeline.find(row, self.name)) and not stage.state.is_over:
+            if stage := timeline.find_open(row, self.name):
                 stage.progress = progress.model_dump()
 
     @property
@@ -171,15 +171,14 @@ class Step:
     def _note_waiting(self, reason: str) -> None:
         progress = Progress(note=f"waiting for {reason}").model_dump()
         with self.changing() as (_, row):
-            stage = timeline.find(row, self.name)
-            if stage is None or stage.state.is_over or stage.progress == progress:
+            stage = timeline.find_open(row, self.name)
+            if stage is None or stage.progress == progress:
                 return
             stage.state, stage.progress = StageState.WAITING, progress
         self.log(f"Waiting for {reason}")
 
     def _finish(self, state: StageState, conclusion: Conclusion, work_seconds: float | None) -> None:
         with self.changing() as (_, row):
-            # `settle` may have closed the stage already, if the run was marked failed.
-            if (stage := timeline.find(row, self.name)) and not stage.state.is_over:
+            if stage := timeline.find_open(row, self.name):
                 timeline.finish(stage, state, conclusion.metrics or None, conclusion.failure)
                 stage.work_seconds = work_seconds

@@ -13,6 +13,11 @@ def find(session: Session, address: str) -> ArtifactRow | None:
     return session.scalar(select(ArtifactRow).where(ArtifactRow.address == address))
 
 
+def sealed(row: SubmissionRow) -> ArtifactRow | None:
+    """The artifact that a submission refers to, if it is ready to be served."""
+    return row.artifact if row.artifact and row.artifact.state == ArtifactState.SEALED else None
+
+
 def claim(session: Session, row: SubmissionRow, address: str) -> str | None:
     """Refer `row` to the sealed artifact or to a build of its own, or name the live builder to wait for."""
     artifact = find(session, address)

@@ -17,6 +17,12 @@ def find(row: SubmissionRow, name: str) -> StageRow | None:
     return next((stage for stage in row.stages if stage.name == name), None)
 
 
+def find_open(row: SubmissionRow, name: str) -> StageRow | None:
+    """The stage, unless it is over: `settle` closes that of a run that was marked failed."""
+    stage = find(row, name)
+    return stage if stage and not stage.state.is_over else None
+
+
 def begin(row: SubmissionRow, name: str) -> StageRow:
     """Start a stage afresh, or carry on with one that was waiting."""
     stage = find(row, name)

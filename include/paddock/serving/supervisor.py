@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from paddock.hub_environment import QUIET_HUB
-from paddock.processes import ProcessId, describe_exit, end
+from paddock.processes import ProcessId, describe_exit, end, python_module
 from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run, is_ready
 
 POLL_SECONDS = 0.2
@@ -78,15 +78,7 @@ class Supervisor:
 
     def _start(self, spec: LocalSpec, backoff: float, last_exit: int | None) -> None:
         folder = self._services.root.at(spec.name)
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "paddock.serving",
-            str(folder.path / SPEC),
-            "--port",
-            str(spec.port),
-        ]
+        command = python_module("paddock.serving", folder.path / SPEC, "--port", spec.port)
         environment = os.environ | QUIET_HUB | {"HF_HUB_OFFLINE": "1"}  # All it needs is in the store.
         with (folder.path / LOG).open("ab") as output:
             popen = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Protocol
 
 from paddock.errors import Failure, stopped
 from paddock.hub_environment import QUIET_HUB
-from paddock.processes import ProcessId, describe_exit, end
+from paddock.processes import ProcessId, describe_exit, end, python_module
 from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, Outcome, Progress, Request
 from paddock.store import Store
 from paddock.store.folder import path_of
@@ -44,7 +43,7 @@ def run_in_subprocess(
     # The scratch folder is beside the store, so that moving a shard into it is a rename.
     with tempfile.TemporaryDirectory(dir=folder) as scratch, Path(scratch, "output").open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "paddock.stages", documents.uri],
+            python_module("paddock.stages", documents.uri),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
