@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import tempfile
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 from paddock.hub_environment import QUIET_HUB
 
 # Before anything imports the libraries that read these.
-for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFLOW"))]:
+for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFLOW", "AWS_", "KUBE"))]:
     del os.environ[_name]
 os.environ |= QUIET_HUB | {"AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
 
@@ -15,6 +16,7 @@ import pytest  # noqa: E402
 
 from paddock.registry.database import open_registry  # noqa: E402
 from paddock.settings import Settings  # noqa: E402
+from tests.servers.running import running  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -36,6 +38,21 @@ def shared():
     if not (folder / "examples").is_dir():
         pytest.skip("needs the samples of real Chaiverse input, which are not part of the repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    """SeaweedFS, as the AWS_… variables that reach it."""
+    with running("s3") as server:
+        yield {name: value for name, value in server.items() if name.startswith("AWS_")}
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """The name of a bucket that does not exist yet, on a server that boto3's defaults now reach."""
+    for name, value in s3_server.items():
+        monkeypatch.setenv(name, value)
+    return f"test-{secrets.token_hex(4)}"
 
 
 @pytest.fixture(scope="session")
