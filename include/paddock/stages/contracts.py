@@ -38,6 +38,8 @@ class QuantizeRequest(BaseModel):
     source: Pinned
     scheme: SchemeName
     artifact_uri: str
+    device: str = "cpu"
+    keep_downloads: bool = True  # A pod has disk for a few shards, not for the model.
 
 
 class Quantized(BaseModel):
@@ -46,6 +48,7 @@ class Quantized(BaseModel):
     bytes_out: int
     group_size: int | None
     unquantized_tensors: int
+    device: str = "cpu"
 
 
 class UploadRequest(BaseModel):
@@ -54,6 +57,7 @@ class UploadRequest(BaseModel):
     scheme: SchemeName
     artifact_uri: str
     quantized: dict[str, FileEntry]
+    keep_downloads: bool = True
 
 
 class Uploaded(BaseModel):
