@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from quantizer.errors import HubUnavailable, UnusableModel
+from quantizer.errors import HubUnavailable, S3Error, UnusableModel
 
 Fault = Literal["submitter", "platform"]
 
@@ -48,6 +48,10 @@ def diagnose(error: BaseException) -> Diagnosis:
             return Diagnosis(fault="submitter", message=str(error), advice="Correct it and submit it again.")
         case UnusableModel():
             return Diagnosis(fault="submitter", message=error.cause, advice=error.advice)
+        case S3Error():
+            return Diagnosis(
+                fault="platform", message=error.cause, advice=error.advice, transient=error.transient
+            )
         case HubUnavailable():
             message, advice = str(error), "Check the network, then try again."
         case OSError():
@@ -59,7 +63,7 @@ def diagnose(error: BaseException) -> Diagnosis:
 
 def is_expected(error: BaseException) -> bool:
     """Whether the error's message says it all, so that a traceback would only be noise."""
-    return isinstance(error, Failure | Refusal | UnusableModel | HubUnavailable)
+    return isinstance(error, Failure | Refusal | UnusableModel | HubUnavailable | S3Error)
 
 
 def stopped(stage: str) -> Diagnosis:

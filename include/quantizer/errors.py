@@ -12,3 +12,14 @@ class UnusableModel(Exception):
 
 class HubUnavailable(Exception):
     """The Hugging Face Hub did not answer. Trying again may help."""
+
+
+class S3Error(Exception):
+    """A request to S3 failed. `code` is the server's word for why, where it answered."""
+
+    def __init__(self, cause: str, advice: str, *, code: str = "", transient: bool = False) -> None:
+        super().__init__(f"{cause} {advice}")
+        self.cause = cause
+        self.advice = advice
+        self.code = code
+        self.transient = transient

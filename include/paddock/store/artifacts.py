@@ -4,11 +4,12 @@ import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
 from paddock.errors import Failure
+from paddock.store.base import FileEntry as FileEntry
 from paddock.store.base import Store
 from quantizer.schemes import FORMAT_VERSION, SCHEMES, SchemeName
 
@@ -16,23 +17,10 @@ MANIFEST = "paddock-manifest.json"
 
 
 class Pinned(BaseModel):
-    """A repo at a commit, or a folder with the fingerprint of its files."""
+    """A repo at a commit, or a folder or S3 prefix with the fingerprint of its files."""
 
     name: str
     version: str
-
-
-class FileEntry(BaseModel):
-    size: int
-    sha256: str
-
-    @classmethod
-    def of(cls, stream: BinaryIO) -> "FileEntry":
-        digest, size = hashlib.sha256(), 0
-        while block := stream.read(2**20):
-            digest.update(block)
-            size += len(block)
-        return cls(size=size, sha256=digest.hexdigest())
 
 
 class Manifest(BaseModel):
@@ -50,9 +38,8 @@ def address(source: Pinned, scheme: SchemeName) -> str:
 
 
 def add_file(artifact: Store, name: str, file: Path, *, move: bool = False) -> FileEntry:
-    with file.open("rb") as stream:
-        entry = FileEntry.of(stream)
-    artifact.put(name, file, move=move)
+    entry = FileEntry.of_file(file)
+    artifact.put(name, file, move=move, sha256=entry.sha256)
     return entry
 
 
@@ -66,13 +53,11 @@ def is_whole(artifact: Store) -> bool:
 
 
 def seal(artifact: Store, manifest: Manifest) -> None:
-    """Read every file back, and write the manifest last. No manifest, no artifact."""
-    present = artifact.sizes()
+    """Check every file's size and checksum, and write the manifest last. No manifest, no artifact."""
     for name, expected in manifest.files.items():
-        if name in present:
-            with artifact.open(name) as stream:
-                if FileEntry.of(stream) == expected:
-                    continue
-        problem = "does not match its checksum" if name in present else "is missing"
+        if (found := artifact.entry(name)) == expected:
+            continue
+        problem = "does not match its checksum" if found else "is missing"
         raise Failure("platform", f"{name} in {artifact.uri} {problem}.", "Check the store, then resubmit.")
+    artifact.sweep()
     artifact.save(MANIFEST, manifest)

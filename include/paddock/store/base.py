@@ -1,5 +1,6 @@
 """What Paddock asks of an object store."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -7,6 +8,24 @@ from typing import BinaryIO, TypeVar
 from pydantic import BaseModel
 
 Document = TypeVar("Document", bound=BaseModel)
+
+
+class FileEntry(BaseModel):
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, stream: BinaryIO) -> "FileEntry":
+        digest, size = hashlib.sha256(), 0
+        while block := stream.read(2**20):
+            digest.update(block)
+            size += len(block)
+        return cls(size=size, sha256=digest.hexdigest())
+
+    @classmethod
+    def of_file(cls, file: Path) -> "FileEntry":
+        with file.open("rb") as stream:
+            return cls.of(stream)
 
 
 class Store(ABC):
@@ -28,7 +47,8 @@ class Store(ABC):
     def write(self, key: str, data: bytes) -> None: ...
 
     @abstractmethod
-    def put(self, key: str, file: Path, *, move: bool = False) -> None: ...
+    def put(self, key: str, file: Path, *, move: bool = False, sha256: str | None = None) -> None:
+        """Given the file's `sha256`, a store may keep it, to answer `entry` without reading the object."""
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:
@@ -37,6 +57,20 @@ class Store(ABC):
     @abstractmethod
     def clear(self) -> None:
         """Delete everything under the prefix."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Create what holds the objects, if it is absent."""
+
+    def sweep(self) -> None:  # noqa: B027
+        """Remove what killed writers left under the prefix."""
+
+    def entry(self, key: str) -> FileEntry | None:
+        """The size and checksum of the object as it is stored, if there is one."""
+        try:
+            with self.open(key) as stream:
+                return FileEntry.of(stream)
+        except FileNotFoundError:
+            return None
 
     def save(self, key: str, document: BaseModel) -> None:
         self.write(key, document.model_dump_json(indent=2).encode())
@@ -47,3 +81,9 @@ class Store(ABC):
                 return kind.model_validate_json(stream.read())
         except FileNotFoundError:
             return None
+
+
+def checked(name: str) -> str:
+    if name in ("", ".", "..") or "/" in name:
+        raise ValueError(f"{name!r} is not a name in the store")
+    return name

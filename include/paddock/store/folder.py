@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
 
-from paddock.store.base import Store
+from paddock.store.base import Store, checked
 
 _UNFINISHED = ".unfinished-"
 
@@ -29,36 +29,39 @@ class FolderStore(Store):
         return self.path.as_uri()
 
     def at(self, *parts: str) -> "FolderStore":
-        return FolderStore(self.path.joinpath(*map(_checked, parts)))
+        return FolderStore(self.path.joinpath(*map(checked, parts)))
+
+    def prepare(self) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
 
     def open(self, key: str) -> BinaryIO:
-        return (self.path / _checked(key)).open("rb")
+        return (self.path / checked(key)).open("rb")
 
     def write(self, key: str, data: bytes) -> None:
         self._create(key, lambda target: target.write_bytes(data))
 
-    def put(self, key: str, file: Path, *, move: bool = False) -> None:
+    def put(self, key: str, file: Path, *, move: bool = False, sha256: str | None = None) -> None:
         self._create(key, lambda target: shutil.move(file, target) if move else shutil.copyfile(file, target))
 
     def sizes(self) -> dict[str, int]:
         files = (file for file in self.path.glob("*") if not file.name.startswith(_UNFINISHED))
         return {file.name: file.stat().st_size for file in files if file.is_file()}
 
+    def sweep(self) -> None:
+        for file in self.path.glob(f"{_UNFINISHED}*"):
+            file.unlink(missing_ok=True)
+
     def clear(self) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.path)
 
     def _create(self, key: str, fill: Callable[[Path], object]) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
+        self.prepare()
         unfinished = self.path / f"{_UNFINISHED}{uuid.uuid4().hex}"
         try:
             fill(unfinished)
-            unfinished.replace(self.path / _checked(key))
+            if not unfinished.exists():  # Swept by a writer of the same files, who finished first.
+                fill(unfinished)
+            unfinished.replace(self.path / checked(key))
         finally:
             unfinished.unlink(missing_ok=True)
-
-
-def _checked(name: str) -> str:
-    if name in ("", ".", "..") or "/" in name:
-        raise ValueError(f"{name!r} is not a name in the store")
-    return name

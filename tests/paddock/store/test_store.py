@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from paddock.errors import Failure
@@ -7,9 +9,15 @@ from paddock.store.artifacts import MANIFEST, Manifest, Pinned, add_file, addres
 SOURCE = Pinned(name="a/b", version="1")
 
 
-@pytest.fixture
-def store(tmp_path):
-    return open_store((tmp_path / "a store, 100%").as_uri())
+@pytest.fixture(params=["folder", "s3"])
+def store(request, tmp_path):
+    name = "a store, 100%"
+    in_s3 = request.param == "s3"
+    store = open_store(
+        f"s3://{request.getfixturevalue('s3')}/{name}" if in_s3 else (tmp_path / name).as_uri()
+    )
+    store.prepare()
+    return store
 
 
 @pytest.fixture
@@ -18,6 +26,38 @@ def manifest(store, tmp_path):
     return Manifest(
         source=SOURCE, scheme="fp8", files={"weights": add_file(store, "weights", tmp_path / "weights")}
     )
+
+
+def test_an_object_is_read_as_it_was_written(store):
+    store.save("source.json", SOURCE)
+    store.prepare()
+    assert open_store(store.uri).load("source.json", Pinned) == SOURCE
+
+
+def test_what_is_absent_is_not_found(store):
+    assert (store.load("absent", Pinned), store.entry("absent"), store.at("x").sizes()) == (None, None, {})
+    store.at("x").clear()
+    with pytest.raises(FileNotFoundError):
+        store.open("absent")
+
+
+def test_sizes_are_of_the_top_level_and_clearing_goes_below_it(store):
+    store.write("top", b"1")
+    store.at("deep", "er").write("key", b"12")
+    assert store.sizes() == {"top": 1}
+    store.clear()
+    assert store.sizes() == store.at("deep", "er").sizes() == {}
+
+
+@pytest.mark.parametrize("move", [False, True])
+@pytest.mark.parametrize("size", [0, 5, 16 * 2**20, 40 * 2**20 + 1])
+def test_a_file_arrives_whole(store, tmp_path, size, move):
+    file, data = tmp_path / "file", os.urandom(size)
+    file.write_bytes(data)
+    entry = add_file(store, "key", file, move=move)
+    with store.open("key") as stream:
+        assert stream.read() == data
+    assert (store.entry("key"), store.sizes(), file.exists()) == (entry, {"key": size}, not move)
 
 
 def test_clearing_v1_leaves_v10(store):
