@@ -1,0 +1,221 @@
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+import uvicorn
+from tokenizers import Tokenizer, decoders, models
+from transformers import PreTrainedTokenizerFast
+
+from paddock.serving.engine import TransformersEngine
+from paddock.serving.front import ChatFront
+from paddock.serving.prompts import Prompter, load_tokenizer
+from paddock.serving.sizing import Sizing
+from paddock.serving.vllm import SERVE_ENVIRONMENT, EngineError, VllmEngine, serve_arguments
+from paddock.stages.chats import stress_chats
+from paddock.submission.formatter import PYGMALION
+from paddock.submission.model import GenerationParams
+from quantizer.errors import UnusableModel
+from tests.stand_ins import vllm as stand_in
+from tests.stand_ins.http import serving
+from tests.tiny_models import save_chat_model
+
+PROMPT = list(range(300, 340))
+SIZING = Sizing(gpu="L4", gpus=2, tensor_parallel=2, max_model_len=140, weight_bytes=1, kv_cache_bytes=1)
+
+
+def params(**changes):
+    defaults = {"stopping_words": [], "max_input_tokens": 128, "max_output_tokens": 12, "best_of": 2}
+    return GenerationParams(**defaults | changes)
+
+
+def flags(folder, *more):
+    return stand_in.parse(["serve", str(folder), *serve_arguments(SIZING, 0.9), *more])
+
+
+@contextmanager
+def answering(*choices, status=200):
+    """A server with one answer, made of (index, tokens) pairs. Yields its URL and the requests."""
+    requests = []
+    body = json.dumps({"choices": [{"index": index, "token_ids": tokens} for index, tokens in choices]})
+
+    def answer(request):
+        requests.append(json.loads(request.body or "null"))
+        return status, {}, body.encode()
+
+    with serving(answer) as url:
+        yield url, requests
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return save_chat_model(tmp_path_factory.mktemp("vllm"), initializer_range=0.3)
+
+
+@pytest.fixture(scope="module")
+def tokenizer(folder):
+    return load_tokenizer(folder)
+
+
+@pytest.fixture(scope="module")
+def url(folder):
+    app = stand_in.create_app(flags(folder), SERVE_ENVIRONMENT)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def engine(url, tokenizer):
+    return VllmEngine(url, tokenizer, [1])
+
+
+@pytest.fixture(scope="module")
+def local(folder, tokenizer):
+    return TransformersEngine(folder, tokenizer, [1])
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"temperature": 0},
+        {"temperature": 1e-9},
+        {"top_k": 1, "temperature": 2},
+        {"top_k": -1, "top_p": 1e-6},
+        {"top_k": 0, "top_p": 0, "min_p": 1},
+        {"top_k": 1, "presence_penalty": -2, "frequency_penalty": -2},
+        {"top_k": 1, "stopping_words": ["e", " t"]},
+    ],
+)
+def test_the_front_replies_alike_with_either_engine(engine, local, tokenizer, changes):
+    prompter, chat = Prompter(tokenizer, PYGMALION, 128), stress_chats(3)[-1]
+    served, expected = (
+        ChatFront(prompter, each, params(**changes), None).reply(chat) for each in (engine, local)
+    )
+    assert served == expected
+
+
+def test_every_sampling_parameter_is_sent(tokenizer):
+    sampling = {"temperature": 0.7, "top_k": 5, "top_p": 0.8, "min_p": 0.1}
+    sampling |= {"presence_penalty": 0.2, "frequency_penalty": 0.3}
+    with answering((0, []), (1, [])) as (url, requests):
+        VllmEngine(url, tokenizer, [1, 3]).generate(PROMPT, params(**sampling, stopping_words=["<|im_end|>"]))
+    assert requests == [
+        sampling
+        | {"model": "model", "prompt": PROMPT, "n": 2, "max_tokens": 12}
+        | {"stop": ["<|im_end|>"], "stop_token_ids": [1, 3], "ignore_eos": True, "return_token_ids": True}
+        | {"skip_special_tokens": False, "spaces_between_special_tokens": False}
+    ]
+
+
+def test_generation_ends_at_the_last_of_as_many_stopping_words_as_are_allowed(engine, local):
+    (whole,) = engine.generate(PROMPT, params(temperature=0))
+    most = GenerationParams.model_json_schema()["properties"]["stopping_words"]["maxItems"]
+    stopping = params(temperature=0, stopping_words=[*(f"never {n}" for n in range(most - 1)), whole[0]])
+    assert engine.generate(PROMPT, stopping) == local.generate(PROMPT, stopping) != [whole]
+
+
+def test_a_reply_ends_before_an_end_token(url, tokenizer):
+    request = {"prompt": PROMPT, "temperature": 0, "return_token_ids": True}
+    tokens = httpx.post(f"{url}/v1/completions", json=request, trust_env=False).json()["choices"][0][
+        "token_ids"
+    ]
+    replies = VllmEngine(url, tokenizer, [tokens[3]]).generate(PROMPT, params(temperature=0))
+    assert replies == [tokenizer.decode(tokens[:3])]
+
+
+def test_replies_come_in_order_with_their_special_tokens(tokenizer):
+    with answering((1, [3, 1]), (0, [2, 0])) as (url, _):
+        assert VllmEngine(url, tokenizer, [1]).generate(PROMPT, params()) == ["<|im_start|><s>", "<|im_end|>"]
+
+
+def test_a_sentencepiece_reply_keeps_its_opening_space():
+    pieces = Tokenizer(models.WordLevel({"▁Bot:": 0, "▁You:": 1}, unk_token="▁Bot:"))
+    pieces.decoder = decoders.Metaspace()
+    with answering((0, [1])) as (url, _):
+        engine = VllmEngine(url, PreTrainedTokenizerFast(tokenizer_object=pieces), [])
+        assert engine.generate([0], params(best_of=1)) == [" You:"]
+
+
+def test_many_threads_each_get_their_own_reply(engine, local):
+    prompts, greedy = [[token, *PROMPT] for token in range(400, 408)], params(temperature=0)
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda prompt: engine.generate(prompt, greedy), prompts))
+    assert replies == [local.generate(prompt, greedy) for prompt in prompts]
+
+
+def test_a_temperature_beyond_vllm_is_the_submitters_fault(engine):
+    with pytest.raises(UnusableModel, match="at most 2"):
+        engine.generate(PROMPT, params(temperature=2.5))
+
+
+def test_a_refusal_by_vllm_is_passed_on(engine):
+    with pytest.raises(EngineError, match=r"HTTP 400: .*more than 140 tokens"):
+        engine.generate(PROMPT, params(max_output_tokens=101))
+
+
+@pytest.mark.parametrize(("tokens", "problem"), [([5], "gave 1 of 2 replies"), (None, "did not answer as")])
+def test_an_incomplete_answer_is_an_error(tokenizer, tokens, problem):
+    with answering((0, tokens)) as (url, _), pytest.raises(EngineError, match=problem):
+        VllmEngine(url, tokenizer, []).generate(PROMPT, params())
+
+
+def test_an_engine_that_is_not_listening_is_not_ready(tokenizer):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        engine = VllmEngine(f"http://127.0.0.1:{held.getsockname()[1]}", tokenizer, [])
+        assert not engine.is_ready()
+        with pytest.raises(EngineError, match="could not be reached"):
+            engine.generate(PROMPT, params())
+
+
+def test_an_engine_is_ready_only_while_it_is_healthy(engine, tokenizer):
+    assert engine.is_ready()
+    with answering(status=503) as (url, _):
+        assert not VllmEngine(url, tokenizer, []).is_ready()
+
+
+def test_an_engine_that_hangs_is_given_up_on(tokenizer):
+    with (
+        serving(lambda _: time.sleep(0.3) or (200, {}, b"")) as url,
+        pytest.raises(EngineError, match=r"no reply within 0\.05 s"),
+    ):
+        VllmEngine(url, tokenizer, [], timeout=0.05).generate(PROMPT, params())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"best_of": 2},
+        {"top_p": 0},
+        {"temperature": 2.5},
+        {"temperature": 0, "n": 2},
+        {"stop": list("abcdefghijklmnopqrstuvwxyz0123456")},
+        {"stop_token_ids": [800]},
+        {"model": "other"},
+    ],
+)
+def test_the_stand_in_rejects_what_vllm_would_refuse_or_ignore(url, change):
+    response = httpx.post(f"{url}/v1/completions", json={"prompt": PROMPT} | change, trust_env=False)
+    assert response.is_client_error
+
+
+@pytest.mark.parametrize("flag", ["--disable-log-requests", "--gpu-memory-utilization=90"])
+def test_the_stand_in_rejects_a_flag_that_vllm_would(folder, flag):
+    with pytest.raises(SystemExit):
+        flags(folder, flag)
+
+
+def test_the_client_imports_neither_torch_nor_transformers():
+    check = "import sys, paddock.serving.vllm; assert not {'torch', 'transformers'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
