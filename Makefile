@@ -4,7 +4,7 @@ QUESTION := What makes a good travelling companion?
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-quick lint benchmark
+.PHONY: install demo test test-quick test-cluster lint benchmark
 
 install: $(INSTALLED)
 
@@ -26,10 +26,13 @@ demo: install
 	@$(BIN)/paddock up --detach
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not cluster'
+
+test-cluster: install
+	$(BIN)/pytest -m cluster
 
 test-quick: install
-	$(BIN)/pytest -m 'not slow'
+	$(BIN)/pytest -m 'not slow and not cluster'
 
 lint: install
 	$(BIN)/ruff check
@@ -37,6 +40,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+requirements.txt: $(INSTALLED)
+	$(BIN)/python deploy/pin_requirements.py >$@
+
 benchmark: install
+	$(BIN)/python benchmarks/upload.py
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/quantizer_memory.py

@@ -16,11 +16,12 @@ Never put a token in it: a private repo is read with the password of the `huggin
 | `register` | the submission is not valid; every cause is listed | correct it and submit again |
 | `inspect` | the model cannot be served, or the Hub cannot be reached | follow the advice |
 | `quantize`, `upload` | broken weights, a full disk or a lost download | mend it, then clear the task |
-| `deploy`, `wait_ready` | the service died or never became ready | read its last lines in the log |
+| `deploy`, `wait_ready` | the service died, found no GPU or never became ready | read its last lines |
 | `stress_check` | empty replies, errors, or replies that are too slow | check the formatter and limits |
 
 Clearing the failed task, with what is downstream, resumes the submission there.
-A deferred `admit` is waiting for a service slot; `paddock deactivate ID` frees one.
+A deferred `admit` is waiting for GPUs or a service slot; `paddock deactivate ID` frees some.
+On a cluster, any stage can fail with its pod; the log then has the pod's events and manifest.
 """
 
 from datetime import timedelta
@@ -31,10 +32,10 @@ from paddock.pipeline.building import Inspect, Quantize, Upload
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.settling import Settle
 from paddock_airflow.form import submission_form
-from paddock_airflow.tasks import bookkeeping, register, sensor, stage
+from paddock_airflow.tasks import bookkeeping, dag_id, register, sensor, stage
 
 with DAG(
-    dag_id="submit_model",
+    dag_id=dag_id("submit_model"),
     description="From a Hugging Face repo to a served, stress-checked chat endpoint",
     doc_md=__doc__,
     schedule=None,

@@ -11,8 +11,11 @@ class Command:
     def __init__(self, **environment):
         self.environment = os.environ | {name: str(value) for name, value in environment.items()}
 
+    def program(self):
+        return [Path(sys.executable).with_name("paddock")]
+
     def run(self, *arguments, code=0, stdin=""):
-        command = [Path(sys.executable).with_name("paddock"), *map(str, arguments)]
+        command = [*self.program(), *map(str, arguments)]
         done = subprocess.run(
             command, env=self.environment, input=stdin, capture_output=True, text=True, timeout=600
         )

@@ -10,7 +10,10 @@ from pydantic import BaseModel
 from paddock.errors import Failure
 
 SUBMIT_DAG = "submit_model"
-DAG_IDS = (SUBMIT_DAG,)
+DEACTIVATE_DAG = "deactivate_model"
+DAG_IDS = (SUBMIT_DAG, DEACTIVATE_DAG)  # Each without PADDOCK_DAG_PREFIX.
+
+_RESTART = "Restart it with `paddock down` and `paddock up`."
 
 
 class Login(BaseModel):
@@ -20,9 +23,14 @@ class Login(BaseModel):
 
 
 class AirflowClient:
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: Login, dag_prefix: str = "", advice: str = _RESTART) -> None:
         self.login = login
+        self._dag_prefix = dag_prefix
+        self._advice = advice
         self._http = httpx.Client(base_url=login.url, timeout=60, trust_env=False)
+
+    def dag_id(self, name: str) -> str:
+        return self._dag_prefix + name
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
         """Call a route under /api/v2."""
@@ -45,7 +53,7 @@ class AirflowClient:
         return str(self._send("POST", "/auth/token", credentials, {})["access_token"])
 
     def _send(self, method: str, path: str, body: Any, headers: dict[str, str]) -> Any:
-        advice = "Restart it with `paddock down` and `paddock up`."
+        advice = self._advice
         try:
             response = self._http.request(method, path, json=body, headers=headers)
         except httpx.HTTPError as error:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import psutil
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
+from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
 
 _MEMORY_PER_SERVICE = 3 * 2**30
@@ -22,18 +23,32 @@ def _by_mode(*, local: float, kubernetes: float) -> Any:
     return lambda settings: local if settings["mode"] == "local" else kubernetes
 
 
-class Settings(BaseSettings):
+def _services_that_fit() -> int:
+    return max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
+
+
+class Settings(ClusterSettings):
     model_config = SettingsConfigDict(env_prefix="PADDOCK_", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=_home)
     mode: Literal["local", "kubernetes"] = "local"
-    model_roots: Annotated[list[str], NoDecode] = []
-    hf_connection: str = "huggingface"
-    default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    max_services: PositiveInt = Field(
-        default_factory=lambda: max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
+    registry_url: str = Field(
+        default_factory=lambda settings: f"sqlite:///{settings['home'] / 'registry.db'}", repr=False
     )
-    ready_timeout: PositiveFloat = 600
+    store_uri: str = Field(default_factory=lambda settings: (settings["home"] / "store").as_uri())
+    model_roots: Annotated[list[str], NoDecode] = Field([])
+
+    airflow_url: str | None = Field(None, pattern="^https?://")  # None for the one that `up` starts.
+    airflow_username: str = "admin"
+    airflow_password: SecretStr = SecretStr("")
+    admins: Annotated[list[str], NoDecode] = Field(["admin"])
+    dag_prefix: str = Field("", pattern=r"^[A-Za-z0-9_.-]{0,64}$")
+    hf_connection: str = "huggingface"
+    s3_connection: str = "aws_default"
+
+    default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    max_services: PositiveInt = Field(default_factory=_by_mode(local=_services_that_fit(), kubernetes=8))
+    ready_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=1800))
     stress_requests: PositiveInt = Field(default_factory=_by_mode(local=5, kubernetes=30))
     stress_timeout: PositiveFloat = Field(default_factory=_by_mode(local=120, kubernetes=20))
     stress_rounds: PositiveInt = 3
@@ -43,6 +58,9 @@ class Settings(BaseSettings):
     def load(cls) -> "Settings":
         try:
             return cls(home=_home(), _env_file=_home() / "paddock.env")
+        except SettingsError as error:
+            name = str(error).split('"')[1]
+            raise Refusal(f"PADDOCK_{name.upper()}: is not valid JSON: {error.__cause__}") from None
         except ValidationError as error:
             problems = [item for item in error.errors() if item["type"] != "default_factory_not_called"]
             raise Refusal(
@@ -56,14 +74,45 @@ class Settings(BaseSettings):
         names = [name.strip() for name in names if name.strip()]
         return [name if "://" in name else str(Path(name).expanduser().resolve()) for name in names]
 
-    @property
-    def registry_url(self) -> str:
-        return f"sqlite:///{self.home / 'registry.db'}"
+    @field_validator("admins", mode="before")
+    @classmethod
+    def _split_admins(cls, admins: str | list[str]) -> list[str]:
+        return [name.strip() for name in admins.split(",")] if isinstance(admins, str) else admins
+
+    @field_validator("registry_url")
+    @classmethod
+    def _driver(cls, url: str) -> str:
+        if not url.startswith(("sqlite:///", "postgres")):
+            raise ValueError("must start with postgresql:// or sqlite:///")
+        return re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url)
 
     @property
-    def store_uri(self) -> str:
-        return (self.home / "store").as_uri()
+    def on_cluster(self) -> bool:
+        return self.mode == "kubernetes"
+
+    @property
+    def serves_on_gpus(self) -> bool:
+        return self.on_cluster and self.engine == "vllm"
 
     @property
     def services_uri(self) -> str:
+        if self.on_cluster:
+            return f"kserve://{self.namespace}/{self.installation}"
         return (self.home / "services").as_uri()
+
+    @property
+    def longest_service_name(self) -> int:
+        """KServe allows 48 characters, and 52 with the namespace."""
+        return min(48, 52 - len(self.namespace)) if self.on_cluster else 48
+
+    def prepare(self) -> None:
+        """Refuse settings that are each valid but make no installation, and give a local one its home."""
+        problems = self.cluster_problems() if self.on_cluster else []
+        if self.on_cluster and not self.registry_url.startswith("postgres"):
+            problems.append("PADDOCK_REGISTRY_URL: the kubernetes mode needs a postgresql:// URL.")
+        if not self.store_uri.startswith(scheme := "s3://" if self.on_cluster else "file://"):
+            problems.append(f"PADDOCK_STORE_URI: the {self.mode} mode needs one that starts with {scheme}.")
+        if problems:
+            raise Refusal(*problems)
+        if not self.on_cluster:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

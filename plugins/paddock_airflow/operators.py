@@ -1,24 +1,20 @@
 """Operators that perform a step. None has a templated field, so a submitter's text is never evaluated."""
 
+from collections.abc import Callable
 from typing import Any
 
-from airflow.sdk import BaseOperator, BaseSensorOperator, Connection, Context
-from airflow.sdk.exceptions import (
-    AirflowException,
-    AirflowFailException,
-    AirflowNotFoundException,
-    AirflowSkipException,
-)
+from airflow.sdk import BaseOperator, BaseSensorOperator, Context
+from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
 from airflow.sdk.log import mask_secret
 
-from paddock.errors import Failure
-from paddock.pipeline.registration import Register, submission_of_run
+from paddock.errors import Failure, Refusal, diagnose
 from paddock.pipeline.settling import Settle
-from paddock.pipeline.step import Skip, Step, Wait
+from paddock.pipeline.step import Conclusion, Run, Skip, Step, Wait
 from paddock.settings import Settings
 from paddock.stages import runner
 from paddock.stages.contracts import Outcome, Request
 from paddock.submission.dialects import tokens_in
+from paddock_airflow.connections import connections_of, hub_token, s3_access
 from paddock_airflow.triggers import StepTrigger
 
 
@@ -29,43 +25,51 @@ class StepOperator(BaseOperator):
         super().__init__(**kwargs)
         self.step_class = step_class
 
+    @property
+    def step_path(self) -> str:
+        return f"{self.step_class.__module__}.{self.step_class.__name__}"
+
     def execute(self, context: Context, event: object = None) -> Any:
+        def perform(step: Step, last_try: bool) -> Conclusion:
+            step.resume(lambda: _will_settle(context))
+            return step.perform(lambda request: self.run_stage(step, request), last_try=last_try)
+
+        return self.report(context, perform)
+
+    def report(self, context: Context, work: Callable[[Step, bool], Conclusion]) -> Any:
+        """Do the work, and tell Airflow how it went."""
         run, instance = context["dag_run"], context["ti"]
         for token in tokens_in(run.conf or {}):
             mask_secret(token)
         try:
             step = self.open_step(Settings.load(), context, run.triggering_user_name or "airflow")
-            step.resume(lambda: _will_settle(context))
-            conclusion = step.perform(
-                lambda request: self.run_stage(step, request),
-                last_try=instance.try_number > instance.max_tries,
-            )
+            conclusion = work(step, instance.try_number > instance.max_tries)
         except Wait:
-            step_class = f"{self.step_class.__module__}.{self.step_class.__name__}"
-            self.defer(trigger=StepTrigger(step_class, step.submission_id), method_name="execute")
+            self.defer(trigger=StepTrigger(self.step_path, step.submission_id), method_name="execute")
         except Skip as skip:
             raise AirflowSkipException(str(skip)) from None
-        except Failure as failure:
-            raise AirflowFailException(str(failure)) from None
+        except (Failure, Refusal) as error:
+            conclusion = Conclusion(failure=diagnose(error))
 
+        # Airflow pushes nothing for a task that fails, nor for a pod without an XCom sidecar.
+        if conclusion.metrics and (conclusion.failure or not self.do_xcom_push):
+            instance.xcom_push("return_value", conclusion.metrics)
         if conclusion.failure is None:
             return conclusion.metrics or None
-        if conclusion.metrics:
-            instance.xcom_push("return_value", conclusion.metrics)
         raise (AirflowException if conclusion.failure.transient else AirflowFailException)(
             str(conclusion.failure)
         )
 
     def open_step(self, settings: Settings, context: Context, user: str) -> Step:
-        return self.step_class(settings, submission_of_run(settings, context["run_id"], user))
+        run = Run(context["run_id"], user, context["dag_run"].conf or {})
+        return self.step_class.of_run(settings, run, connections_of(settings))
 
     def run_stage(self, step: Step, request: Request) -> Outcome:
         raise TypeError(f"{step.name} runs a stage, so its task must be made by `stage()`")
 
 
 class RegisterOperator(StepOperator):
-    def open_step(self, settings: Settings, context: Context, user: str) -> Step:
-        return Register(settings, context["run_id"], user, context["dag_run"].conf or {})
+    """Gives the run its submission."""
 
 
 class StepSensor(StepOperator, BaseSensorOperator):
@@ -78,9 +82,11 @@ class SubprocessStageOperator(StepOperator):
     _running: Step | None = None
 
     def run_stage(self, step: Step, request: Request) -> Outcome:
-        self._running = step
-        secrets = _hub_token(step.settings.hf_connection) if step.reads_the_hub else {}
-        return runner.run_in_subprocess(request, step.documents, step, secrets)
+        self._running, settings = step, step.settings
+        reads_s3 = step.reads_the_hub and "s3://" in request.model_dump_json()
+        secrets, environment = s3_access(settings) if reads_s3 else ({}, {})
+        secrets |= hub_token(settings) if step.reads_the_hub else {}
+        return runner.run_in_subprocess(request, step.documents, step, secrets, environment)
 
     def on_kill(self) -> None:
         if self._running:
@@ -91,11 +97,3 @@ def _will_settle(context: Context) -> bool:
     instance, run_id = context["ti"], context["run_id"]
     states = instance.get_task_states(instance.dag_id, task_ids=[Settle.name], run_ids=[run_id])
     return not states.get(run_id, {}).get(Settle.name)
-
-
-def _hub_token(connection_id: str) -> dict[str, str]:
-    try:
-        token = Connection.get(connection_id).password
-    except AirflowNotFoundException:
-        return {}
-    return {"HF_TOKEN": token.strip()} if token and token.strip() else {}

@@ -1,16 +1,17 @@
-"""What DAG files make their tasks with. Only here does the mode decide anything."""
+"""What DAG files make their tasks with. Only here does the mode decide on an operator."""
 
 from typing import Any
 
 from airflow.sdk import BaseOperator
 
-from paddock.errors import Refusal
 from paddock.pipeline.registration import Register
 from paddock.pipeline.step import Step
 from paddock.settings import Settings
 from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor, SubprocessStageOperator
 
-_STAGE_OPERATORS: dict[str, type[StepOperator]] = {"local": SubprocessStageOperator}
+
+def dag_id(name: str) -> str:
+    return Settings.load().dag_prefix + name
 
 
 def register() -> BaseOperator:
@@ -19,10 +20,7 @@ def register() -> BaseOperator:
 
 def stage(step: type[Step], **kwargs: Any) -> BaseOperator:
     """A task whose work runs apart from Airflow's worker."""
-    mode = Settings.load().mode
-    if mode not in _STAGE_OPERATORS:
-        raise Refusal(f"PADDOCK_MODE: this version has no {mode} back end.")
-    return _STAGE_OPERATORS[mode](task_id=step.name, step_class=step, **kwargs)
+    return stage_operator()(task_id=step.name, step_class=step, **kwargs)
 
 
 def sensor(step: type[Step], **kwargs: Any) -> BaseOperator:
@@ -31,3 +29,11 @@ def sensor(step: type[Step], **kwargs: Any) -> BaseOperator:
 
 def bookkeeping(step: type[Step]) -> BaseOperator:
     return StepOperator(task_id=step.name, step_class=step)
+
+
+def stage_operator() -> type[StepOperator]:
+    if not Settings.load().on_cluster:
+        return SubprocessStageOperator
+    from paddock_airflow.pod_operator import PodStageOperator  # Its provider takes seconds to import.
+
+    return PodStageOperator

@@ -1,13 +1,17 @@
 """Waiting, in the triggerer, where it holds no worker."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pkgutil import resolve_name
 from typing import Any
 
 from airflow.triggers.base import BaseTrigger, TriggerEvent
+from asgiref.sync import sync_to_async
 
+from paddock.connections import Connections
+from paddock.pipeline.step import Step
 from paddock.settings import Settings
+from paddock_airflow.connections import connections_of
 
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.25, 2.0
 
@@ -19,20 +23,46 @@ class StepTrigger(BaseTrigger):
         super().__init__()  # type: ignore[no-untyped-call]
         self.step_class = step_class
         self.submission_id = submission_id
+        self._connections: Connections | None = None
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.StepTrigger", {"step_class": self.step_class, "submission_id": self.submission_id}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         pause = FIRST_POLL_SECONDS
-        while not await asyncio.to_thread(self._poll):
-            await asyncio.sleep(pause)
-            pause = min(pause * 1.02, LONGEST_POLL_SECONDS)
-        yield TriggerEvent({"submission_id": self.submission_id})
-
-    def _poll(self) -> bool:
         try:
-            return bool(resolve_name(self.step_class)(Settings.load(), self.submission_id).poll())
+            while not await sync_to_async(self.is_over, thread_sensitive=False)():
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.02, LONGEST_POLL_SECONDS)
         except Exception:
             self.log.exception("Polling failed; the task will try for itself")
-            return True
+        yield TriggerEvent({"submission_id": self.submission_id})
+
+    def is_over(self) -> bool:
+        return self.open_step().poll()
+
+    def open_step(self) -> Step:
+        settings = Settings.load()
+        self._connections = self._connections or connections_of(settings)
+        step: Step = resolve_name(self.step_class)(
+            settings, self.submission_id, connections=self._connections
+        )
+        return step
+
+
+class PodTrigger(StepTrigger):
+    """Fires when a stage's pod is over. Until then it passes on the pod's log and progress."""
+
+    def __init__(self, step_class: str, submission_id: str, pod_name: str) -> None:
+        super().__init__(step_class, submission_id)
+        self.pod_name = pod_name
+        self._follow: Callable[[], bool] | None = None
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return f"{__name__}.PodTrigger", super().serialize()[1] | {"pod_name": self.pod_name}
+
+    def is_over(self) -> bool:
+        from paddock.pipeline.pods import StepPods  # The local mode needs no Kubernetes client.
+
+        self._follow = self._follow or StepPods(self.open_step()).named(self.pod_name).follow
+        return self._follow()

@@ -12,15 +12,17 @@ import psutil
 from tests.command import Command
 
 
-def until(probe, seconds=240):
+def until(probe, seconds=240, pause=0.5):
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.5)
+        time.sleep(pause)
     return found
 
 
 class Installation(Command):
+    dag_prefix = ""
+
     def __init__(self, home, **environment):
         super().__init__(PADDOCK_HOME=home, **environment)
         self.home = home
@@ -28,7 +30,10 @@ class Installation(Command):
             self.port = free.getsockname()[1]
 
     def up(self):
-        self.login = self.json("up", "--detach", "--port", self.port)
+        self.sign_in(self.json("up", "--detach", "--port", self.port))
+
+    def sign_in(self, login):
+        self.login = login
         credentials = {key: self.login[key] for key in ("username", "password")}
         token = httpx.post(f"{self.login['url']}/auth/token", json=credentials, timeout=60).json()[
             "access_token"
@@ -47,9 +52,10 @@ class Installation(Command):
 
     def trigger(self, conf):
         """Through Airflow's REST API. Returns the submission's id."""
-        return self.id_of(
-            self.rest("POST", "dags/submit_model/dagRuns", {"logical_date": None, "conf": conf})["dag_run_id"]
+        run = self.rest(
+            "POST", f"dags/{self.dag_prefix}submit_model/dagRuns", {"logical_date": None, "conf": conf}
         )
+        return self.id_of(run["dag_run_id"])
 
     def id_of(self, run_id):
         return until(
@@ -62,7 +68,7 @@ class Installation(Command):
         return self.json("show", submission_id, "--wait", code=code)
 
     def of_run(self, record, path=""):
-        return self.rest("GET", f"{run_path(record)}{path}")
+        return self.rest("GET", f"{run_path(record, self.dag_prefix)}{path}")
 
     def final_state(self, record):
         return until(lambda: (state := self.of_run(record)["state"]) in ("success", "failed") and state)
@@ -80,8 +86,8 @@ class Installation(Command):
         return found
 
 
-def run_path(record):
-    return f"dags/submit_model/dagRuns/{quote(record['run_id'], safe='')}"
+def run_path(record, dag_prefix=""):
+    return f"dags/{dag_prefix}submit_model/dagRuns/{quote(record['run_id'], safe='')}"
 
 
 def stages(record):

@@ -32,14 +32,25 @@ def require_micromamba():
         pytest.skip("needs micromamba, to install servers from conda-forge")
 
 
+def tool(package, program):
+    """A program from conda-forge, installed where the scripts keep theirs."""
+    require_micromamba()
+    folder = TOOLS / package.partition("=")[0]
+    if not (folder / "bin" / program).exists():
+        subprocess.run(["micromamba", "create", "-yqp", folder, "-c", "conda-forge", package], check=True)
+    return folder / "bin" / program
+
+
 @contextmanager
-def running(server):
+def running(server, **settings):
     """Yields the variables that the server's script exports, with its STATE folder and first PORT."""
     require_micromamba()
     state = tempfile.mkdtemp(prefix="paddock-")  # Short, since it holds sockets.
     place = {"STATE": state, "PORT": str(free_ports(8))}
     try:
-        exports = subprocess.check_output([HERE / f"{server}-up.sh", state], env=environ | place, text=True)
+        exports = subprocess.check_output(
+            [HERE / f"{server}-up.sh", state], env=environ | place | settings, text=True
+        )
         yield place | dict(word.split("=", 1) for word in shlex.split(exports)[1:])
     finally:
         subprocess.run([HERE / "down.sh", state], check=True)

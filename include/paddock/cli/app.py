@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from paddock.cli import chat, installation, records, submit, tools
+from paddock.cli import chat, database, doctor, installation, lifecycle, records, submit, tools
 from paddock.cli.output import reporting_errors
 from paddock.hub_environment import QUIET_HUB
 
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "The installation": [installation.up, installation.down],
+    "The installation": [installation.up, installation.down, doctor.doctor],
     "Submissions": [
         submit.submit,
         submit.resubmit,
@@ -25,13 +25,17 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         records.list_,
         records.logs,
         chat.chat,
-        submit.deactivate,
+        lifecycle.deactivate,
     ],
     "Without Airflow": [tools.check, tools.prompt, tools.quantize],
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(reporting_errors(_command))
+
+_db = typer.Typer(help="The registry's database.", no_args_is_help=True)
+_db.command()(reporting_errors(database.upgrade))
+app.add_typer(_db, name="db", rich_help_panel="The installation")
 
 
 def main() -> None:

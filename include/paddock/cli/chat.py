@@ -19,6 +19,7 @@ def chat(
     submission_id: SubmissionId,
     message: Annotated[str | None, typer.Option("--message", "-m", help="Send this, and return.")] = None,
     conversation: Annotated[Path | None, typer.Option(help="A conversation to carry on.")] = None,
+    url: Annotated[str | None, typer.Option(help="Where a port-forward reaches its service.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Chat with a deployed model. Without --message, it reads lines until Ctrl-D."""
@@ -26,7 +27,7 @@ def chat(
 
     if as_json and message is None and conversation is None:
         raise Refusal("--json needs --message or --conversation.")
-    url = _ready_url(submission_id)
+    url = _ready_url(submission_id, url)
     so_far = Conversation.read(conversation) if conversation else Conversation(memory="A friendly companion.")
     if message is not None or as_json:
         reply = _ask(url, so_far if message is None else so_far.then(so_far.user_name, message))
@@ -45,18 +46,21 @@ def chat(
             emit(False, None, f"{so_far.bot_name}: {text}")
 
 
-def _ready_url(submission_id: str) -> str:
-    from paddock.local.instance import require_running
+def _ready_url(submission_id: str, forwarded: str | None) -> str:
+    from paddock.cli.airflow import require_running
     from paddock.registry.database import open_registry
     from paddock.registry.record import read_record
     from paddock.registry.status import Status
     from paddock.serving.backends import open_services
+    from paddock.serving.spec import predict_url
     from paddock.settings import Settings
 
     settings = Settings.load()
     record = read_record(open_registry(settings), submission_id)
     if record.status != Status.DEPLOYED or not record.predict_url:
         raise Refusal(f"{submission_id} is {record.status}; only a deployed model can chat.")
+    if forwarded or settings.on_cluster:
+        return predict_url(forwarded.rstrip("/"), record.service_name) if forwarded else record.predict_url
     require_running(settings)
     services, deadline = open_services(settings.services_uri), time.monotonic() + settings.ready_timeout
     loading = ("starting", "restarting")
@@ -73,4 +77,7 @@ def _ask(url: str, conversation: "Conversation") -> "Reply":
         with ServiceClient(url, REPLY_SECONDS) as client, stderr.status("Waiting for the reply"):
             return client.reply(conversation)
     except NoReply as error:
-        raise Failure("platform", f"The service gave {error}.", "See `paddock logs ID --service`.") from error
+        advice = "See `paddock logs ID --service`."
+        if ".svc" in url:
+            advice += " From outside the cluster, use `kubectl port-forward` and --url."
+        raise Failure("platform", f"The service gave {error}.", advice) from error

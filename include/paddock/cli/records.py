@@ -45,6 +45,9 @@ def list_(
 def logs(
     submission_id: SubmissionId,
     service: Annotated[bool, typer.Option("--service", help="The running service's log instead.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="With the events and manifests of pods that ended well.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print a submission's own log."""
@@ -56,7 +59,7 @@ def logs(
     settings = Settings.load()
     with open_registry(settings).reading() as session:
         row = submissions.get(session, submission_id)
-        lines = timeline.read_log(session, row.id)
+        lines = [line for line in timeline.read_log(session, row.id) if everything or not line.routine]
     if service:
         texts = open_services(settings.services_uri).log(row.service_name, SERVICE_LOG_LINES)
         emit(as_json, [{"text": text} for text in texts], "\n".join(texts) or "It has no service.")

@@ -1,12 +1,10 @@
-"""`submit`, `resubmit` and `deactivate`."""
+"""`submit` and `resubmit`."""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from paddock.cli.output import AsJson, FileOrRepo, SubmissionId, Wait, say, warn
 from paddock.cli.records import show
-from paddock.errors import Failure, Refusal
+from paddock.errors import Refusal
 
 if TYPE_CHECKING:
     from paddock.settings import Settings
@@ -37,23 +35,6 @@ def resubmit(submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = 
     _start(settings, parse_submission(document, _model_roots(settings)), wait, as_json)
 
 
-def deactivate(
-    submission_id: SubmissionId,
-    wait: Annotated[bool, typer.Option("--wait", help="Locally it always waits.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Stop a deployed model's service and free its slot. Its artifact is kept, for `resubmit` to reuse."""
-    from paddock.local.configuration import USERNAME
-    from paddock.pipeline.settling import Deactivate
-    from paddock.settings import Settings
-    from paddock.stages.runner import run_in_subprocess
-
-    step = Deactivate(Settings.load(), submission_id, actor=USERNAME)
-    if failure := step.perform(lambda request: run_in_subprocess(request, step.documents, step)).failure:
-        raise Failure.of(failure)
-    show(submission_id, as_json=as_json)
-
-
 def _model_roots(settings: "Settings") -> list[str]:
     """Those that the run will be held to: the running installation's, whatever this shell has set."""
     from paddock.local.instance import running
@@ -62,12 +43,13 @@ def _model_roots(settings: "Settings") -> list[str]:
 
 
 def _start(settings: "Settings", parsed: "Parsed", wait: bool, as_json: bool) -> None:
-    from paddock.local.instance import connect
+    from paddock.cli.airflow import connect
     from paddock.pipeline import submitting
     from paddock.registry.database import open_registry
 
     warn(parsed.warnings)
-    submission_id = submitting.submit(open_registry(settings), connect(settings), parsed)
+    registry, airflow = open_registry(settings), connect(settings)
+    submission_id = submitting.submit(registry, airflow, parsed, settings.longest_service_name)
     say(
         f"Submitted {submission_id}"
         + ("" if wait or as_json else f"; follow it with `paddock show {submission_id} --wait`")

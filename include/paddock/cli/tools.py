@@ -28,6 +28,8 @@ def check(
         from paddock.pipeline.building import inspect_request
         from paddock.stages import inspect
 
+        if settings.on_cluster:
+            settings.prepare()
         with stderr.status("Inspecting the model"):
             model = inspect.run(inspect_request(settings, filled), lambda *_, **__: None)
         warn(model.warnings)

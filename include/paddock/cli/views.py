@@ -27,6 +27,7 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Model": record.model_repo and f"{record.model_repo} {(record.model_commit or '')[:12]}",
         "Architecture": record.model_architecture and f"{record.model_architecture}, {record.model_size}",
         "Quantization": record.quantization,
+        "GPUs": _gpus(record),
         "Formatter": record.formatter and formatter,
         "Generation": params and ", ".join(f"{name}={value!r}" for name, value in params),
         "Submitted": f"{record.timestamp.astimezone():%F %T} by {record.developer_uid}",
@@ -101,6 +102,13 @@ def _progress(stage: Stage) -> RenderableType:
     done = progress.done or 0
     row.add_row(ProgressBar(progress.total, done, width=24), f"{done / progress.total:>4.0%}", progress.note)
     return row
+
+
+def _gpus(record: Record) -> str:
+    parts = [f"{count} x {name}" for name, count in (record.gpu_counts or {}).items()]
+    return "; ".join(
+        parts if record.gpu_hours is None else [*parts, f"{record.gpu_hours:.2f} GPU-hours so far"]
+    )
 
 
 def _stress(stage: Stage | None) -> str | None:

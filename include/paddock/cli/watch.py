@@ -7,10 +7,10 @@ from contextlib import suppress
 from rich.live import Live
 
 from paddock.airflow_client import SUBMIT_DAG
+from paddock.cli.airflow import connect, require_running
 from paddock.cli.output import say, stderr
 from paddock.cli.views import stages_view
-from paddock.errors import Failure
-from paddock.local import instance
+from paddock.errors import Failure, Refusal
 from paddock.pipeline.settling import ORDER, Settle
 from paddock.registry.database import open_registry
 from paddock.registry.record import Record, read_record
@@ -48,11 +48,12 @@ def _until_over(settings: Settings, submission_id: str) -> Iterator[Record]:
             return
         if run_ended:
             raise Failure("platform", f"The run of {submission_id} ended unsettled.", "Resubmit it.")
-        instance.require_running(settings)
+        require_running(settings)
         if time.monotonic() > next_check:
             next_check = time.monotonic() + RUN_CHECK_SECONDS
-            with suppress(Failure):  # A busy or restarting API server is no reason to stop watching.
-                state = instance.connect(settings).run_state(SUBMIT_DAG, record.run_id)
+            with suppress(Failure, Refusal):  # An API server that is away is no reason to stop watching.
+                airflow = connect(settings)
+                state = airflow.run_state(airflow.dag_id(SUBMIT_DAG), record.run_id)
                 run_ended = state in ("success", "failed")
         time.sleep(POLL_SECONDS)
 

@@ -48,7 +48,7 @@ def require_running(settings: Settings) -> Instance:
 
 
 def connect(settings: Settings) -> AirflowClient:
-    return AirflowClient(configuration.login(settings, require_running(settings).port))
+    return AirflowClient(configuration.login(settings, require_running(settings).port), settings.dag_prefix)
 
 
 def up(settings: Settings, port: int | None) -> Login:
@@ -135,7 +135,7 @@ def _launch(settings: Settings, port: int) -> Instance:
 
 
 def _wait_until_ready(settings: Settings, instance: Instance) -> Login:
-    airflow = AirflowClient(configuration.login(settings, instance.port))
+    airflow = AirflowClient(configuration.login(settings, instance.port), settings.dag_prefix)
     deadline, waiting_for = time.monotonic() + START_SECONDS, "the API server"
     while instance.launcher.find() and time.monotonic() < deadline:
         with suppress(Failure):
@@ -153,10 +153,10 @@ def _what_is_not_ready(airflow: AirflowClient, since: datetime) -> str:
         if not heartbeat or datetime.fromisoformat(heartbeat) < since:
             return f"the {part}"
     parsed = {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]}
-    if not parsed.issuperset(DAG_IDS):
+    if not parsed.issuperset(dag_ids := [*map(airflow.dag_id, DAG_IDS)]):
         errors = [error["stack_trace"] for error in airflow.call("GET", "importErrors")["import_errors"]]
         return " ".join(["the DAGs to be parsed", *errors])
-    for dag_id in DAG_IDS:
+    for dag_id in dag_ids:
         airflow.call("PATCH", f"dags/{dag_id}", {"is_paused": False})
     return ""
 

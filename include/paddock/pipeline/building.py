@@ -4,9 +4,9 @@ import psutil
 
 from paddock.errors import Failure
 from paddock.pipeline.step import Conclusion, Skip, Step
-from paddock.registry import artifacts, timeline
+from paddock.registry import artifacts, capacity, timeline
 from paddock.registry.database import Registry
-from paddock.registry.status import ArtifactState, StageState
+from paddock.registry.status import ArtifactState, Purpose, StageState
 from paddock.registry.tables import ArtifactRow, Json, SubmissionRow
 from paddock.settings import Settings
 from paddock.stages.contracts import Inspection, InspectRequest, Quantized, QuantizeRequest, UploadRequest
@@ -20,6 +20,7 @@ def inspect_request(settings: Settings, submission: Submission) -> InspectReques
         submission=submission,
         default_reward_repo=settings.default_reward_repo,
         memory_bytes=psutil.virtual_memory().total if settings.mode == "local" else None,
+        gpus=settings.gpu_offer if settings.serves_on_gpus else None,
     )
 
 
@@ -38,7 +39,8 @@ class Inspect(Step):
         shown = inspection.model_dump(
             include={"architecture", "num_parameters", "weight_bytes", "context_length"}
         )
-        return Conclusion({"commit": inspection.source.version, **shown})
+        sized = {"sizing": inspection.sizing.model_dump()} if inspection.sizing else {}
+        return Conclusion({"commit": inspection.source.version, **shown, **sized})
 
 
 def files_of(store: Store, artifact: ArtifactRow) -> Store:
@@ -66,15 +68,34 @@ def _own_build(row: SubmissionRow) -> ArtifactRow:
 class Quantize(Step):
     name = "quantize"
     reads_the_hub = True
+    is_long = True
+
+    @property
+    def gpus(self) -> int:
+        has_gpus = self.settings.on_cluster and self.settings.quantize_gpus
+        return 1 if has_gpus and self.submission.quantization != "none" else 0
 
     def acquire(self) -> str | None:
-        wanted = address(self.inspection.source, self.submission.quantization)
+        wanted, gpus = address(self.inspection.source, self.submission.quantization), self.gpus
+        self._discard_if_damaged(wanted)
         with self.while_pending() as (session, row):
+            if builder := artifacts.claim(session, row, wanted):
+                return f"{builder}, which is building the same artifact"
+            if artifacts.sealed(row) or not gpus:
+                return None
+            place = capacity.request(session, row.id, self.settings.quantize_gpus, Purpose.QUANTIZE, gpus)
+        if not place:
+            return None
+        return f"one of the {self.settings.quantize_gpus} GPU(s) for quantizing, number {place} in the queue"
+
+    def _discard_if_damaged(self, wanted: str) -> None:
+        """The store is asked outside any transaction, so that a slow one holds up no other writer."""
+        with self.registry.reading() as session:
             found = artifacts.find(session, wanted)
-            if found and found.state == ArtifactState.SEALED and not is_whole(files_of(self.store, found)):
-                artifacts.discard(session, found)
-            builder = artifacts.claim(session, row, wanted)
-        return builder and f"{builder}, which is building the same artifact"
+        if found and found.state == ArtifactState.SEALED and not is_whole(files_of(self.store, found)):
+            with self.registry.transaction() as session:
+                if damaged := session.get(ArtifactRow, found.prefix):
+                    artifacts.discard(session, damaged)
 
     def request(self) -> QuantizeRequest | None:
         delete_discarded(self.registry, self.store)
@@ -87,12 +108,18 @@ class Quantize(Step):
         scheme = self.submission.quantization
         if scheme == "none":
             return None
-        uri = files_of(self.store, _own_build(row)).uri
-        return QuantizeRequest(source=self.inspection.source, scheme=scheme, artifact_uri=uri)
+        return QuantizeRequest(
+            source=self.inspection.source,
+            scheme=scheme,
+            artifact_uri=files_of(self.store, _own_build(row)).uri,
+            device="cuda" if self.gpus else "cpu",
+            keep_downloads=not self.settings.on_cluster,
+        )
 
     def conclude(self, result: Json | None) -> Conclusion:
         made = Quantized.model_validate(result).model_dump() if result else {"files": {}}
-        with self.while_pending() as (_, row):
+        with self.while_pending() as (session, row):
+            capacity.release(session, row.id, Purpose.QUANTIZE)
             _own_build(row).quantized = made.pop("files")
         return Conclusion({"scheme": self.submission.quantization, **made})
 
@@ -100,6 +127,7 @@ class Quantize(Step):
 class Upload(Step):
     name = "upload"
     reads_the_hub = True
+    is_long = True
 
     def request(self) -> UploadRequest | None:
         row = self.row
@@ -111,6 +139,7 @@ class Upload(Step):
             scheme=self.submission.quantization,
             artifact_uri=files_of(self.store, build).uri,
             quantized=build.quantized,
+            keep_downloads=not self.settings.on_cluster,
         )
 
     def conclude(self, result: Json | None) -> Conclusion:

@@ -1,5 +1,6 @@
 """From a sealed artifact to a live service: `admit`, `deploy`, `wait_ready`, `stress_check`, `go_live`."""
 
+from paddock.cluster.manifests import Blueprint
 from paddock.errors import Failure
 from paddock.pipeline.building import files_of
 from paddock.pipeline.step import Conclusion, Step
@@ -7,8 +8,10 @@ from paddock.processes import describe_exit
 from paddock.registry import artifacts, capacity, submissions, timeline
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, now
+from paddock.serving.sizing import Sizing
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState, predict_url
-from paddock.stages.contracts import Deployed, DeployRequest, StressRequest, StressResult
+from paddock.settings import Settings
+from paddock.stages.contracts import Deployed, DeployRequest, Inspection, StressRequest, StressResult
 from paddock.store.artifacts import address
 
 SHOWN_LOG_LINES = 15
@@ -26,14 +29,33 @@ class Admit(Step):
     name = "admit"
 
     def acquire(self) -> str | None:
+        settings, gpus = self.settings, 0
+        if settings.serves_on_gpus:
+            gpus = self._gpus_needed()
+            room, wanted = settings.serving_gpus, f"{gpus} of the {settings.serving_gpus} GPU(s) for services"
+        else:
+            room, wanted = settings.max_services, f"one of {settings.max_services} service slots"
         with self.while_pending() as (session, row):
-            place = capacity.request(session, row.id, self.settings.max_services)
-        if not place:
-            return None
-        return (
-            f"one of {self.settings.max_services} service slots, number {place} in the queue "
-            "(`paddock deactivate` frees one)"
-        )
+            place = capacity.request(session, row.id, room, gpus=gpus)
+        return f"{wanted}, number {place} in the queue (`paddock deactivate` frees room)" if place else None
+
+    def _gpus_needed(self) -> int:
+        """For every replica that it may be scaled to."""
+        sizing = _sizing(self.settings, self.inspection)
+        gpus = (sizing.gpus if sizing else 0) * self.settings.max_replicas
+        if gpus > self.settings.serving_gpus:  # It would wait for ever, and all behind it too.
+            raise Failure(
+                "platform",
+                f"It needs {gpus} GPUs, and services now have only {self.settings.serving_gpus} in all.",
+                "Raise PADDOCK_MAX_GPUS and clear the task, or resubmit a smaller model.",
+            )
+        return gpus
+
+
+def _sizing(settings: Settings, inspection: Inspection) -> Sizing | None:
+    if settings.serves_on_gpus and inspection.sizing is None:
+        raise Failure("platform", "It was inspected for an engine that takes no GPU.", "Resubmit it.")
+    return inspection.sizing if settings.serves_on_gpus else None
 
 
 class ServiceStep(Step):
@@ -49,8 +71,11 @@ class ServiceStep(Step):
             return None
         # Counted from the service's own start, the time that Paddock was down is not held against it.
         waited = now() - max(stage.started_at, self._state.started_at or stage.started_at)
+        limit = self.settings.start_timeout if self._state.trouble else self.settings.ready_timeout
         return (
-            "the service to load the model" if waited.total_seconds() < self.settings.ready_timeout else None
+            (self._state.awaited or "the service to load the model")
+            if waited.total_seconds() < limit
+            else None
         )
 
     def require_ready(self) -> None:
@@ -64,14 +89,25 @@ class ServiceStep(Step):
             raise Failure(
                 "submitter", f"The service cannot load the model. {tail}", "Mend it, then resubmit."
             )
+        if trouble := self._state.trouble:
+            raise Failure(
+                trouble.fault, f"{trouble.message} {tail}" if lines else trouble.message, trouble.advice
+            )
         if code is not None:
             raise Failure(
                 "platform", f"The service {describe_exit(code)}. {tail}", "Mend the cause, then resubmit."
             )
+        doing = (
+            f"it was still waiting for {self._state.awaited}"
+            if self._state.awaited
+            else "it was still loading"
+        )
+        began = self._state.started_at is not None
         raise Failure(
             "platform",
-            f"The service was not ready within {self.settings.ready_timeout:g} s. {tail}",
-            "If it was still loading, raise PADDOCK_READY_TIMEOUT. If it never started, restart Paddock.",
+            f"The service was not ready within {self.settings.ready_timeout:g} s: "
+            f"{doing if began else 'it never started'}. {tail}",
+            "Raise PADDOCK_READY_TIMEOUT." if began else "Check that what runs the services is up.",
         )
 
 
@@ -96,7 +132,13 @@ class Deploy(Step):
             reward_uri=self.store.at("rewards", address(reward, "none")).uri if reward else None,
             reward_formatter=submission.reward_formatter,
         )
-        return DeployRequest(services_uri=self.settings.services_uri, spec=spec, reward=reward)
+        settings = self.settings
+        blueprint = (
+            Blueprint.of(settings, row.id, _sizing(settings, inspection)) if settings.on_cluster else None
+        )
+        return DeployRequest(
+            services_uri=settings.services_uri, spec=spec, reward=reward, blueprint=blueprint
+        )
 
     def conclude(self, result: Json | None) -> Conclusion:
         deployed = Deployed.model_validate(result)
@@ -114,12 +156,15 @@ class WaitReady(ServiceStep):
 
     def conclude(self, result: Json | None) -> Conclusion:
         self.require_ready()
-        self.log("The service is ready")
+        with self.while_pending() as (_, row):
+            row.service_url = self._state.url or row.service_url
+        self.log(f"The service is ready at {row.service_url}")
         return Conclusion()
 
 
 class StressCheck(ServiceStep):
     name = "stress_check"
+    is_long = True
 
     def request(self) -> StressRequest:
         self.require_ready()

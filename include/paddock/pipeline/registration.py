@@ -2,32 +2,34 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
-from paddock.errors import Failure, Refusal
-from paddock.pipeline.step import Conclusion, Step
+from paddock.connections import AMBIENT, Connections
+from paddock.errors import Refusal
+from paddock.pipeline.step import Conclusion, Run, Step, owned, submission_of_run
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
-from paddock.registry.tables import Json, SubmissionRow
+from paddock.registry.tables import Json
 from paddock.settings import Settings
 from paddock.submission import location
 from paddock.submission.names import Names
 from paddock.submission.parsing import Parsed, parse_submission
 
-
-def submission_of_run(settings: Settings, run_id: str, user: str) -> str:
-    with open_registry(settings).reading() as session:
-        if row := submissions.of_run(session, run_id):
-            return _owned(row, user).id
-    raise Failure(
-        "platform", f"The run {run_id} was stopped before it registered a submission.", "Submit again."
-    )
+__all__ = ["Register", "submission_of_run"]
 
 
 class Register(Step):
     name = "register"
 
-    def __init__(self, settings: Settings, run_id: str, user: str, conf: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        run_id: str,
+        user: str,
+        conf: Mapping[str, Any],
+        *,
+        connections: Connections = AMBIENT,
+    ) -> None:
         """A conf that is refused gets a record too, so that the refusal is found where failures are."""
         self._parsed: Parsed | Refusal
         try:
@@ -35,10 +37,15 @@ class Register(Step):
         except Refusal as refusal:
             self._parsed = refusal
         valid = self._parsed if isinstance(self._parsed, Parsed) else None
-        names = Names.of(valid.submission.model_repo if valid else _repo_named_in(conf))
+        repo = valid.submission.model_repo if valid else _repo_named_in(conf)
+        names = Names.of(repo, settings.longest_service_name)
         with open_registry(settings).transaction() as session:
             row = submissions.of_run(session, run_id) or submissions.add(session, names, valid, user, run_id)
-        super().__init__(settings, _owned(row, user).id)
+        super().__init__(settings, owned(row, user).id, connections=connections)
+
+    @classmethod
+    def of_run(cls, settings: Settings, run: Run, connections: Connections) -> Self:
+        return cls(settings, run.id, run.user, run.conf, connections=connections)
 
     def conclude(self, result: Json | None) -> Conclusion:
         if isinstance(self._parsed, Refusal):
@@ -53,15 +60,6 @@ class Register(Step):
             f"Registered {row.id} for {row.developer_uid}", *(f"Warning: {text}" for text in row.warnings)
         )
         return Conclusion({"submission_id": row.id, "service_name": row.service_name})
-
-
-def _owned(row: SubmissionRow, user: str) -> SubmissionRow:
-    # Anyone who may trigger the DAG can choose any run id.
-    if row.developer_uid != user:
-        raise Failure(
-            "submitter", f"{row.id} belongs to {row.developer_uid}, not {user}.", "Choose a new run id."
-        )
-    return row
 
 
 def _repo_named_in(conf: Mapping[str, Any]) -> str:

@@ -1,13 +1,14 @@
 """One task's work on one submission."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 from sqlalchemy.orm import Session
 
+from paddock.connections import AMBIENT, Connections
 from paddock.errors import Diagnosis, Failure, diagnose, is_expected
 from paddock.registry import submissions, timeline
 from paddock.registry.database import open_registry
@@ -32,6 +33,15 @@ class Skip(Exception):
     """The step has nothing to do."""
 
 
+@dataclass(frozen=True)
+class Run:
+    """What a step may know of its DAG run."""
+
+    id: str
+    user: str
+    conf: Mapping[str, Any]
+
+
 @dataclass
 class Conclusion:
     metrics: Json = field(default_factory=dict)
@@ -46,13 +56,28 @@ class Step:
 
     name: ClassVar[str]
     reads_the_hub: ClassVar[bool] = False
+    is_long: ClassVar[bool] = False  # Whether its stage takes too long for a worker to wait on a pod.
 
-    def __init__(self, settings: Settings, submission_id: str) -> None:
+    def __init__(self, settings: Settings, submission_id: str, *, connections: Connections = AMBIENT) -> None:
         self.settings = settings
         self.submission_id = submission_id
+        self.connections = connections
         self.registry = open_registry(settings)
-        self.store = open_store(settings.store_uri)
-        self.services = open_services(settings.services_uri)
+        self.store = open_store(settings.store_uri, connections.s3)
+        self.services = open_services(settings.services_uri, connections)
+
+    @classmethod
+    def of_run(cls, settings: Settings, run: Run, connections: Connections) -> Self:
+        return cls(settings, submission_of_run(settings, run.id, run.user), connections=connections)
+
+    @property
+    def gpus(self) -> int:
+        """How many its stage is to be given."""
+        return 0
+
+    def is_wanted(self) -> bool:
+        """Whether its work still has a point. It has none once the run has been settled."""
+        return self.row.status == Status.PENDING
 
     def acquire(self) -> str | None:
         """Take what the step needs to start, or say what it must wait for. Called again and again."""
@@ -67,14 +92,22 @@ class Step:
 
     def perform(self, run_stage: RunStage, *, last_try: bool = True) -> Conclusion:
         """Raises `Wait` or `Skip`. Every error comes back as the conclusion's failure."""
-        self.begin()
-        work_seconds = None
-        try:
+
+        def start() -> Outcome | None:
             if reason := self.acquire():
                 self._note_waiting(reason)
                 raise Wait(reason)
             request = self.request()
-            outcome = run_stage(request) if request else None
+            return run_stage(request) if request else None
+
+        self.begin()
+        return self.complete(start, last_try=last_try)
+
+    def complete(self, get_outcome: Callable[[], Outcome | None], *, last_try: bool = True) -> Conclusion:
+        """The second half of `perform`, where a task that deferred while its stage ran carries on."""
+        work_seconds = None
+        try:
+            outcome = get_outcome()
             work_seconds = outcome.seconds if outcome else None
             if outcome and outcome.failure:
                 raise Failure.of(outcome.failure)
@@ -99,7 +132,7 @@ class Step:
 
     def poll(self) -> bool:
         """Whether the wait is over."""
-        reason = self.acquire() if self.row.status == Status.PENDING else None
+        reason = self.acquire() if self.is_wanted() else None
         if reason:
             self._note_waiting(reason)
         return reason is None
@@ -123,12 +156,12 @@ class Step:
                 raise Skip(f"{row.id} is {row.status}, so there is nothing to do.")
             timeline.begin(row, self.name)
 
-    def log(self, *lines: str) -> None:
-        for line in lines:
+    def log(self, *lines: str, routine: bool = False) -> None:
+        for line in () if routine else lines:
             log.info("%s", line)
         if lines:
             with self.registry.transaction() as session:
-                timeline.write_log(session, self.submission_id, self.name, lines)
+                timeline.write_log(session, self.submission_id, self.name, lines, routine=routine)
 
     def progress(self, progress: Progress) -> None:
         with self.changing() as (_, row):
@@ -182,3 +215,19 @@ class Step:
             if stage := timeline.find_open(row, self.name):
                 timeline.finish(stage, state, conclusion.metrics or None, conclusion.failure)
                 stage.work_seconds = work_seconds
+
+
+def submission_of_run(settings: Settings, run_id: str, user: str) -> str:
+    with open_registry(settings).reading() as session:
+        if row := submissions.of_run(session, run_id):
+            return owned(row, user).id
+    raise Failure(
+        "platform", f"The run {run_id} was stopped before it registered a submission.", "Submit again."
+    )
+
+
+def owned(row: SubmissionRow, user: str, advice: str = "Choose a new run id.") -> SubmissionRow:
+    """Anyone who may trigger a DAG can choose any run id and any conf."""
+    if row.developer_uid != user:
+        raise Failure("submitter", f"{row.id} belongs to {row.developer_uid}, not {user}.", advice)
+    return row

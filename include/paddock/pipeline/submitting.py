@@ -8,14 +8,15 @@ from paddock.submission.names import Names
 from paddock.submission.parsing import Parsed
 
 
-def submit(registry: Registry, airflow: AirflowClient, parsed: Parsed) -> str:
+def submit(registry: Registry, airflow: AirflowClient, parsed: Parsed, longest_service_name: int = 48) -> str:
     """Returns the submission's id, which is also its run's."""
     user = airflow.login.username
-    airflow.call("GET", f"dags/{SUBMIT_DAG}")  # Spend no id while Airflow is away.
+    dag_id, names = airflow.dag_id(SUBMIT_DAG), Names.of(parsed.submission.model_repo, longest_service_name)
+    airflow.call("GET", f"dags/{dag_id}")  # Spend no id while Airflow is away.
     with registry.transaction() as session:
-        row = submissions.add(session, Names.of(parsed.submission.model_repo), parsed, user)
+        row = submissions.add(session, names, parsed, user)
     try:
-        airflow.trigger(SUBMIT_DAG, row.run_id, parsed.submission.model_dump(mode="json", exclude_none=True))
+        airflow.trigger(dag_id, row.run_id, parsed.submission.model_dump(mode="json", exclude_none=True))
     except BaseException as error:  # Ctrl-C too: no run would ever settle this submission.
         with registry.transaction() as session:
             timeline.fail(session, submissions.get(session, row.id), "register", diagnose(error), actor=user)

@@ -1,28 +1,70 @@
-"""The ledger of service slots, granted to the oldest waiting submission first."""
+"""The ledger of GPUs, or of service slots where there are none. The oldest waiting submission goes first.
 
-from sqlalchemy import delete, select
+Services and profilers share one pool. Quantizing has its own, so that services cannot starve it.
+"""
+
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from paddock.registry.status import Purpose
 from paddock.registry.tables import SlotRow, SubmissionRow, now
 
 
-def request(session: Session, submission_id: str, capacity: int) -> int:
-    """Join the queue, or stay in it. Returns the place in it from 1, or 0 once the slot is granted."""
-    slot = session.merge(SlotRow(submission_id=submission_id))
+def request(
+    session: Session, submission_id: str, capacity: int, purpose: Purpose = Purpose.SERVICE, gpus: int = 0
+) -> int:
+    """Join the queue, or stay in it. Returns the place in it from 1, or 0 once the slot is granted.
+
+    A small request never overtakes a large one, which would otherwise wait for ever.
+    """
+    slot = session.merge(SlotRow(submission_id=submission_id, purpose=purpose))
     if slot.granted_at:
         return 0
-    slots = session.scalars(select(SlotRow).join(SubmissionRow).order_by(SubmissionRow.created_at)).all()
-    queue = [other for other in slots if other.granted_at is None]
-    if queue.index(slot) >= capacity - (len(slots) - len(queue)):
+    slot.gpus = gpus
+    pool = _pool(session, purpose)
+    queue = [other for other in pool if other.granted_at is None]
+    ahead = [other for other in pool if other.granted_at] + queue[: queue.index(slot)]
+    if sum(other.size for other in ahead) + slot.size > capacity:
         return queue.index(slot) + 1
     slot.granted_at = now()
     return 0
 
 
-def holds(session: Session, submission_id: str) -> bool:
-    slot = session.get(SlotRow, submission_id)
+def take_spare(session: Session, submission_id: str, capacity: int, purpose: Purpose, gpus: int = 0) -> bool:
+    """Take room that is free and that nobody is waiting for, or else nothing."""
+    if holds(session, submission_id, purpose):
+        return True
+    slot = SlotRow(submission_id=submission_id, purpose=purpose, gpus=gpus, granted_at=now())
+    if sum(other.size for other in _pool(session, purpose)) + slot.size > capacity:
+        return False
+    session.add(slot)
+    return True
+
+
+def holds(session: Session, submission_id: str, purpose: Purpose = Purpose.SERVICE) -> bool:
+    slot = session.get(SlotRow, (submission_id, purpose))
     return slot is not None and slot.granted_at is not None
 
 
-def release(session: Session, submission_id: str) -> None:
-    session.execute(delete(SlotRow).where(SlotRow.submission_id == submission_id))
+def release(session: Session, submission_id: str, purpose: Purpose = Purpose.SERVICE) -> None:
+    if (slot := session.get(SlotRow, (submission_id, purpose))) is None:
+        return
+    if (seconds := slot.gpu_seconds) is not None:
+        row = session.get_one(SubmissionRow, submission_id)
+        row.gpu_seconds = (row.gpu_seconds or 0) + seconds
+    session.delete(slot)
+    session.flush()
+
+
+def gpu_hours(row: SubmissionRow) -> float | None:
+    """For how long GPUs have been set aside for it, up to now. None if none ever was."""
+    spent = [
+        each for each in (row.gpu_seconds, *(slot.gpu_seconds for slot in row.slots)) if each is not None
+    ]
+    return sum(spent) / 3600 if spent else None
+
+
+def _pool(session: Session, purpose: Purpose) -> list[SlotRow]:
+    shared = [purpose] if purpose == Purpose.QUANTIZE else [Purpose.SERVICE, Purpose.PROFILER]
+    query = select(SlotRow).where(SlotRow.purpose.in_(shared))
+    return list(session.scalars(query.join(SubmissionRow).order_by(SubmissionRow.created_at)))

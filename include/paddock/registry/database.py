@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, NullPool, create_engine, event, inspect, text
+from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
 from paddock.errors import Failure
+from paddock.registry.engines import LOCK_WAIT_SECONDS, open_engine
 from paddock.settings import Settings
 
+__all__ = ["LOCK_WAIT_SECONDS", "MIGRATIONS", "SCHEMAS", "Registry", "open_registry"]
+
 MIGRATIONS = Path(__file__).with_name("migrations")
-LOCK_WAIT_SECONDS = 60
+# Read from the files' names, since importing Alembic would slow every task and command.
+SCHEMAS = sorted(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
 class Registry:
     def __init__(self, url: str) -> None:
-        # No pool: Airflow forks, and a connection must not cross a fork.
-        self.engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": LOCK_WAIT_SECONDS})
-        event.listen(self.engine, "connect", _connected)
-        event.listen(self.engine, "begin", _begin)
+        self.engine = open_engine(url)
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
@@ -32,56 +32,52 @@ class Registry:
     def reading(self) -> Session:
         return Session(self.engine.execution_options(reading=True))
 
-    def upgrade(self) -> None:
+    def schema(self) -> str | None:
+        """None for an empty database. One that a later release wrote is refused."""
         with self.reading() as session:
-            if _revision(session.connection()) == _head():
-                return
+            if not inspect(session.connection()).has_table("alembic_version"):
+                return None
+            found: str | None = session.scalar(text("SELECT version_num FROM alembic_version"))
+        if found and found not in SCHEMAS:
+            raise Failure(
+                "platform",
+                f"The registry is at schema {found}, which this Paddock does not know.",
+                "Upgrade Paddock. If that is another program's schema, give Paddock a database of its own.",
+            )
+        return found
+
+    def require_current(self) -> None:
+        if (found := self.schema()) != SCHEMAS[-1]:
+            state = f"at schema {found}" if found else "empty"
+            raise Failure(
+                "platform",
+                f"The registry is {state}, and this Paddock needs schema {SCHEMAS[-1]}.",
+                "Run `paddock db upgrade`.",
+            )
+
+    def upgrade(self, to: str = SCHEMAS[-1]) -> None:
+        """One transaction: it happens whole or not at all."""
+        if self.schema() == to:
+            return
         from alembic import command
         from alembic.config import Config
-        from alembic.util import CommandError
 
         with self.engine.begin() as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            try:
-                command.upgrade(config, "head")
-            except CommandError as error:
-                raise Failure(
-                    "platform",
-                    f"The registry is at schema {_revision(connection)}, which this Paddock does not know.",
-                    "Upgrade Paddock.",
-                ) from error
+            command.upgrade(config, to)
 
 
 def open_registry(settings: Settings) -> Registry:
-    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return _open(settings.registry_url)
+    """A laptop's is migrated as it is opened. A cluster's is shared, so that is left to its operator."""
+    settings.prepare()
+    return _open(settings.registry_url, migrate=not settings.on_cluster)
 
 
 @cache
-def _open(url: str) -> Registry:
+def _open(url: str, *, migrate: bool) -> Registry:
     registry = Registry(url)
-    registry.upgrade()
+    if migrate:
+        registry.upgrade()
+    registry.require_current()
     return registry
-
-
-def _head() -> str:
-    """Read from the files' names, since importing Alembic would slow every task and command."""
-    return max(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
-
-
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
-
-
-def _connected(connection: Any, _: object) -> None:
-    connection.isolation_level = None  # `_begin` starts transactions, not the driver.
-    connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _begin(connection: Connection) -> None:
-    connection.exec_driver_sql(
-        "BEGIN" if connection.get_execution_options().get("reading") else "BEGIN IMMEDIATE"
-    )

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict
 
 from paddock.errors import Fault
-from paddock.registry import submissions
+from paddock.registry import capacity, submissions
 from paddock.registry.database import Registry
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import SubmissionRow
@@ -90,6 +90,7 @@ class Record(BaseModel):
     family_friendly_standard_error: float | None = None
     latencies: list[dict[str, float]] | None = None
     gpu_counts: dict[str, int] | None = None
+    gpu_hours: float | None = None
     throughput_3p7s: float | None = None
     ineligible_reason: str | None = None
 
@@ -111,6 +112,7 @@ class Record(BaseModel):
             "service_name": row.service_name,
             "service_url": row.service_url,
             "predict_url": row.service_url and predict_url(row.service_url, row.service_name),
+            "gpu_hours": capacity.gpu_hours(row),
             "warnings": row.warnings,
             "stages": row.stages,
             "events": row.events,
@@ -158,4 +160,5 @@ def _inspected(inspection: Inspection) -> dict[str, Any]:
         "model_num_parameters": inspection.num_parameters,
         "model_size": model_size(inspection.num_parameters),
         "formatter": inspection.formatter,
+        "gpu_counts": inspection.sizing and {inspection.sizing.gpu: inspection.sizing.gpus},
     }

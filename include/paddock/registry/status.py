@@ -35,6 +35,14 @@ class StageState(StrEnum):
         return self in (StageState.SUCCESS, StageState.SKIPPED, StageState.FAILED)
 
 
+class Purpose(StrEnum):
+    """What a submission holds room for."""
+
+    SERVICE = "service"
+    PROFILER = "profiler"
+    QUANTIZE = "quantize"
+
+
 class ArtifactState(StrEnum):
     BUILDING = "building"
     SEALED = "sealed"

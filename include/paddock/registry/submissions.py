@@ -55,7 +55,9 @@ def of_run(session: Session, run_id: str) -> SubmissionRow | None:
 
 def newest_first(session: Session, status: Status | None = None) -> list[SubmissionRow]:
     query = select(SubmissionRow).order_by(SubmissionRow.created_at.desc())
-    query = query.options(*map(selectinload, (SubmissionRow.events, SubmissionRow.stages)))
+    query = query.options(
+        *map(selectinload, (SubmissionRow.events, SubmissionRow.stages, SubmissionRow.slots))
+    )
     return list(session.scalars(query.where(SubmissionRow.status == status) if status else query))
 
 

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from paddock.registry.status import ArtifactState, StageState, Status
+from paddock.registry.status import ArtifactState, Purpose, StageState, Status
 
 Json = dict[str, Any]
 
@@ -36,6 +36,16 @@ class _Utc(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
+class _Text(TypeDecorator[str]):
+    """PostgreSQL refuses NUL, which a log line can hold."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
 class Base(DeclarativeBase):
     # SQLite can only alter a constraint that has a name.
     metadata = MetaData(
@@ -47,7 +57,7 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar = {
-        str: Text,
+        str: _Text,
         datetime: _Utc,
         Json: JSON(none_as_null=True),
         list[str]: JSON,
@@ -86,7 +96,9 @@ class SubmissionRow(Base):
     )
     service_url: Mapped[str | None]
     failure: Mapped[Json | None]
+    gpu_seconds: Mapped[float | None]  # Of the slots that it has given back. None if none had a GPU.
 
+    slots: Mapped[list["SlotRow"]] = relationship(cascade="all, delete-orphan")
     artifact: Mapped[ArtifactRow | None] = relationship()
     events: Mapped[list["EventRow"]] = relationship(order_by="EventRow.id")
     stages: Mapped[list["StageRow"]] = relationship(
@@ -122,12 +134,25 @@ class StageRow(Base):
 
 
 class SlotRow(Base):
-    """The capacity ledger: a submission that holds room for a service, or waits for it."""
+    """The capacity ledger: a submission that holds room for something, or waits for it."""
 
     __tablename__ = "slots"
 
     submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    purpose: Mapped[Purpose] = mapped_column(primary_key=True, default=Purpose.SERVICE)
+    gpus: Mapped[int] = mapped_column(default=0)
     granted_at: Mapped[datetime | None]
+
+    @property
+    def size(self) -> int:
+        """The ledger counts GPUs. Where nothing takes one, it counts services."""
+        return self.gpus or 1
+
+    @property
+    def gpu_seconds(self) -> float | None:
+        return (
+            self.gpus * (now() - self.granted_at).total_seconds() if self.gpus and self.granted_at else None
+        )
 
 
 class LogRow(Base):
@@ -138,3 +163,4 @@ class LogRow(Base):
     time: Mapped[datetime] = mapped_column(default=now)
     stage: Mapped[str]
     text: Mapped[str]
+    routine: Mapped[bool] = mapped_column(default=False)  # Kept as evidence, of something that went well.

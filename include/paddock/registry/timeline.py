@@ -61,9 +61,12 @@ def resume(session: Session, row: SubmissionRow, stage: str, actor: str) -> None
         session.flush()
 
 
-def write_log(session: Session, submission_id: str, stage: str, lines: Iterable[str]) -> None:
+def write_log(
+    session: Session, submission_id: str, stage: str, lines: Iterable[str], *, routine: bool = False
+) -> None:
     session.add_all(
-        LogRow(submission_id=submission_id, stage=stage, text=line[:MAX_LINE_CHARS]) for line in lines
+        LogRow(submission_id=submission_id, stage=stage, text=line[:MAX_LINE_CHARS], routine=routine)
+        for line in lines
     )
 
 

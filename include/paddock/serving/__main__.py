@@ -1,4 +1,4 @@
-"""`python -m paddock.serving SPEC --port N`: run one service."""
+"""`python -m paddock.serving SPEC --port N`: run one service. In a pod, the spec is in the environment."""
 
 import argparse
 import logging
@@ -11,28 +11,36 @@ from typing import TYPE_CHECKING
 import uvicorn
 
 from paddock.serving.app import create_app
-from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec
+from paddock.serving.spec import EXIT_UNUSABLE_MODEL, SPEC_VARIABLE, ServiceSpec
+from paddock.serving.vllm import VllmEngine
 from paddock.store.folder import path_of
 from quantizer.errors import UnusableModel
 
 if TYPE_CHECKING:
     from paddock.serving.front import ChatFront
 
+VLLM_CHATS_AT_ONCE = 64
+
 log = logging.getLogger("paddock.serving")
 
 
-def load_front(spec: ServiceSpec) -> "ChatFront":
+def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     # Imported here so that the port is open, and says "not ready", while torch loads.
     from paddock.serving.engine import TransformersEngine
-    from paddock.serving.front import ChatFront
+    from paddock.serving.front import ChatFront, Engine
     from paddock.serving.prompts import Prompter, load_tokenizer
     from paddock.serving.reward import ClassifierReward
 
     folder, params = path_of(spec.model_uri), spec.generation_params
     tokenizer = load_tokenizer(folder)
+    engine: Engine
+    if vllm_url:
+        engine = VllmEngine(vllm_url, load_tokenizer(folder), spec.end_tokens)  # Not the one that is locked.
+    else:
+        engine = TransformersEngine(folder, tokenizer, spec.end_tokens)
     return ChatFront(
         Prompter(tokenizer, spec.formatter, params.max_input_tokens),
-        TransformersEngine(folder, tokenizer, spec.end_tokens),
+        engine,
         params,
         ClassifierReward(path_of(spec.reward_uri), spec.reward_formatter) if spec.reward_uri else None,
     )
@@ -41,24 +49,29 @@ def load_front(spec: ServiceSpec) -> "ChatFront":
 def main() -> None:
     started = time.monotonic()
     parser = argparse.ArgumentParser(prog="python -m paddock.serving")
-    parser.add_argument("spec", type=Path)
+    parser.add_argument("spec", type=Path, nargs=None if SPEC_VARIABLE not in os.environ else "?")
+    parser.add_argument("--vllm", metavar="URL", help="generate there, not in this process")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=8080)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.getLogger("httpx").setLevel(logging.WARNING)
 
     def loaded(front: "Future[ChatFront]") -> None:
         if (error := front.exception()) is None:
-            log.info("Ready after %.1f s", time.monotonic() - started)
+            log.info("Loaded after %.1f s", time.monotonic() - started)
             return
         unusable = isinstance(error, UnusableModel)
         log.error("Loading failed: %s", error, exc_info=None if unusable else error)
         os._exit(EXIT_UNUSABLE_MODEL if unusable else 1)  # This is not the main thread.
 
-    spec = ServiceSpec.model_validate_json(arguments.spec.read_bytes())
+    if arguments.spec:
+        spec = ServiceSpec.model_validate_json(arguments.spec.read_bytes())
+    else:
+        spec = ServiceSpec.unpack(os.environ[SPEC_VARIABLE])
     log.info("Loading %s", spec.name)
-    worker = ThreadPoolExecutor(1)
-    front = worker.submit(load_front, spec)
+    worker = ThreadPoolExecutor(VLLM_CHATS_AT_ONCE if arguments.vllm else 1)
+    front = worker.submit(load_front, spec, arguments.vllm)
     front.add_done_callback(loaded)
     app = create_app(spec.name, front, worker)
     uvicorn.run(

@@ -21,7 +21,7 @@ MAX_INSTANCES = 16
 
 
 def create_app(name: str, front: "Future[ChatFront]", worker: Executor) -> FastAPI:
-    """The routes answer while `front` is still loading. `worker` has one thread: replies take turns."""
+    """The routes answer while `front` is still loading. `worker` has a thread for each reply at once."""
     app = FastAPI(title=name, docs_url=None, redoc_url=None, openapi_url=None)
 
     def ready_front(model: str) -> "ChatFront":
@@ -36,8 +36,9 @@ def create_app(name: str, front: "Future[ChatFront]", worker: Executor) -> FastA
         return {"status": "alive"}
 
     @app.get("/v1/models/{model}")
-    async def ready(model: str) -> dict[str, Any]:
-        ready_front(model)
+    def ready(model: str) -> dict[str, Any]:
+        if not ready_front(model).is_ready():
+            raise HTTPException(503, f"The engine of {name} is not ready.")
         return {"name": name, "ready": True}
 
     @app.post("/v1/models/{model}:predict")

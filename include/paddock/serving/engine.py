@@ -18,6 +18,9 @@ class TransformersEngine:
         self._tokenizer = tokenizer
         self._end_tokens = set(end_tokens)
 
+    def is_ready(self) -> bool:
+        return True
+
     @torch.inference_mode()
     def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
         output = self.model(torch.tensor([tokens]), use_cache=True, logits_to_keep=1)

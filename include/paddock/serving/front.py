@@ -1,5 +1,6 @@
 """The chat front: format, truncate, sample candidates, cut them, and return the best."""
 
+from threading import Lock
 from typing import Protocol
 
 from paddock.serving.conversation import Candidate, Conversation, Reply
@@ -8,6 +9,8 @@ from paddock.submission.model import GenerationParams
 
 
 class Engine(Protocol):
+    def is_ready(self) -> bool: ...
+
     def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
         """Sample `params.candidates` continuations, with special tokens left in as text.
 
@@ -29,14 +32,21 @@ class ChatFront:
         self._reward = reward
         self._stopping_word = any_of(params.stopping_words)
         self._special_token = any_of(list(special_tokens(prompter.tokenizer)))
+        # A tokenizer changes its own settings as it encodes, so threads take turns with each.
+        self._prompting, self._rewarding = Lock(), Lock()
+
+    def is_ready(self) -> bool:
+        return self._engine.is_ready()
 
     def reply(self, conversation: Conversation) -> Reply:
-        prompt = self._prompter.prompt(conversation)
+        with self._prompting:
+            prompt = self._prompter.prompt(conversation)
         texts = [self._cut(text) for text in self._engine.generate(prompt.tokens, self._params)]
         choices = list(dict.fromkeys(filter(None, texts)))  # An empty reply never wins.
         rewards = {}
         if self._reward and len(choices) > 1:
-            rewards = dict(zip(choices, self._reward.score(conversation, choices), strict=True))
+            with self._rewarding:
+                rewards = dict(zip(choices, self._reward.score(conversation, choices), strict=True))
         return Reply(
             model_input=prompt.text,
             model_output=max(choices, key=lambda text: rewards.get(text, 0), default=""),

@@ -74,6 +74,9 @@ class LocalServices:
     def log(self, name: str, lines: int) -> list[str]:
         return last_lines(self.root.at(name).path / LOG, lines)
 
+    def describe(self, name: str) -> list[str]:
+        return []
+
     def remove(self, name: str) -> None:
         with self.lock:
             self.stop(name)

@@ -1,16 +1,21 @@
 """What a service is made from, and what can be known of it from outside."""
 
+import base64
+import zlib
 from datetime import datetime
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
+from paddock.errors import Diagnosis
 from paddock.submission.formatter import Formatter
 from paddock.submission.model import GenerationParams
 
 # A service's exit code, and its HTTP status, when its model and not the platform is at fault.
 EXIT_UNUSABLE_MODEL = 65
 STATUS_UNUSABLE_MODEL = 424
+
+SPEC_VARIABLE = "PADDOCK_SERVICE_SPEC"  # Holds the packed spec, in a pod.
 
 
 class ServiceSpec(BaseModel):
@@ -22,11 +27,22 @@ class ServiceSpec(BaseModel):
     reward_uri: str | None = None
     reward_formatter: Formatter | None = None
 
+    def pack(self) -> str:
+        """As text in which neither Kubernetes nor KServe can find anything to expand."""
+        return base64.b64encode(zlib.compress(self.model_dump_json().encode())).decode()
+
+    @classmethod
+    def unpack(cls, text: str) -> "ServiceSpec":
+        return cls.model_validate_json(zlib.decompress(base64.b64decode(text)))
+
 
 class ServiceState(BaseModel):
     phase: Literal["absent", "starting", "ready", "restarting", "died"]
     started_at: datetime | None = None  # Of its latest process.
     exit_code: int | None = None  # Of its last process, unless one has been ready since.
+    url: str | None = None  # Where it answers, if that is known only once it is ready.
+    awaited: str | None = None  # What it is waiting for, if not to load its model.
+    trouble: Diagnosis | None = None  # Why it died, or why it cannot even begin to load.
 
 
 class Services(Protocol):
@@ -38,6 +54,9 @@ class Services(Protocol):
     def state(self, name: str) -> ServiceState: ...
 
     def log(self, name: str, lines: int) -> list[str]: ...
+
+    def describe(self, name: str) -> list[str]:
+        """What else is worth keeping of it, as lines of a log."""
 
     def remove(self, name: str) -> None:
         """Return once the service is gone."""

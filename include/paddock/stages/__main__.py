@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import signal
 import sys
 import time
@@ -11,6 +12,8 @@ from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, AnyRequest, Out
 from paddock.store import Store, open_store
 
 PROGRESS_SECONDS = 0.25
+
+_SECRETS = ("HF_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 log = logging.getLogger("paddock.stages")
 
@@ -30,12 +33,26 @@ class _ProgressWriter:
             self._note, self._due = note, time.monotonic() + PROGRESS_SECONDS
 
 
+def _masked(text: str) -> str:
+    """A pod has its secrets from Kubernetes, so nobody who reads its log could mask them."""
+    for name in _SECRETS:
+        if secret := os.environ.get(name, "").strip():
+            text = text.replace(secret, "***")
+    return text
+
+
+class _MaskingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _masked(super().format(record))
+
+
 def _terminate(*_: object) -> None:
     raise _Terminated
 
 
 def main(uri: str) -> int:
-    logging.basicConfig(format="%(message)s", stream=sys.stdout)
+    logging.basicConfig(stream=sys.stdout)
+    logging.root.handlers[0].setFormatter(_MaskingFormatter())
     logging.getLogger("paddock").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, _terminate)
     documents = open_store(uri)
@@ -52,6 +69,7 @@ def main(uri: str) -> int:
         failure = stopped(request.stage)
     except Exception as error:
         failure = diagnose(error)
+        failure.message = _masked(failure.message)
         if not is_expected(error):
             log.exception("Unexpected error")
     documents.save(OUTCOME, Outcome(seconds=time.monotonic() - started, result=result, failure=failure))
@@ -59,4 +77,11 @@ def main(uri: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    try:
+        sys.exit(main(sys.argv[1]))
+    except _Terminated:
+        sys.exit(128 + signal.SIGTERM)
+    except Exception as error:  # The store is out of reach, so only the log can say so.
+        if not is_expected(error):
+            raise
+        sys.exit(_masked(str(diagnose(error))))

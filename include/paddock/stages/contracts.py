@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import BaseModel, Field, RootModel
 
+from paddock.cluster.manifests import Blueprint
 from paddock.errors import Diagnosis
+from paddock.serving.sizing import GpuOffer, Sizing
 from paddock.serving.spec import ServiceSpec
 from paddock.store.artifacts import FileEntry, Pinned
 from paddock.submission.formatter import Formatter
@@ -19,6 +21,7 @@ class InspectRequest(BaseModel):
     submission: Submission
     default_reward_repo: str
     memory_bytes: int | None = None  # What the engine may fill with fp32 weights.
+    gpus: GpuOffer | None = None  # What vLLM may take, where that is the engine.
 
 
 class Inspection(BaseModel):
@@ -31,6 +34,7 @@ class Inspection(BaseModel):
     end_tokens: list[int]
     reward: Pinned | None  # None where there is only ever one candidate.
     warnings: list[str]
+    sizing: Sizing | None = None  # None where the engine takes no GPU.
 
 
 class QuantizeRequest(BaseModel):
@@ -70,6 +74,7 @@ class DeployRequest(BaseModel):
     services_uri: str
     spec: ServiceSpec
     reward: Pinned | None
+    blueprint: Blueprint | None = None  # On a cluster.
 
 
 class Deployed(BaseModel):
@@ -108,7 +113,27 @@ class Removed(BaseModel):
     pass
 
 
-Request = InspectRequest | QuantizeRequest | UploadRequest | DeployRequest | StressRequest | RemoveRequest
+class CheckupRequest(BaseModel):
+    stage: Literal["checkup"] = "checkup"
+    namespace: str
+    service: dict[str, Any]  # A manifest to try, without making anything.
+
+
+class Checkup(BaseModel):
+    version: str
+    missing_rights: list[str]
+    service_problem: Diagnosis | None
+
+
+Request = (
+    InspectRequest
+    | QuantizeRequest
+    | UploadRequest
+    | DeployRequest
+    | StressRequest
+    | RemoveRequest
+    | CheckupRequest
+)
 
 
 class AnyRequest(RootModel[Annotated[Request, Field(discriminator="stage")]]):

@@ -19,6 +19,6 @@ def run(request: DeployRequest, progress: Reporter) -> Deployed:
         log.info("Copying the reward model %s", request.reward.name)
         copy = UploadRequest(source=request.reward, scheme="none", artifact_uri=reward_uri, quantized={})
         upload.run(copy, progress)
-    url = open_services(request.services_uri).deploy(request.spec)
-    log.info("%s will answer at %s", request.spec.name, url)
+    url = open_services(request.services_uri, blueprint=request.blueprint).deploy(request.spec)
+    log.info("%s is starting", request.spec.name)
     return Deployed(url=url)

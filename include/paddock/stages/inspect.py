@@ -3,6 +3,8 @@
 import logging
 
 from paddock.errors import Failure
+from paddock.serving.sizing import size_service
+from paddock.serving.vllm import require_sampleable
 from paddock.stages import servable
 from paddock.stages.chats import stress_chats
 from paddock.stages.contracts import Inspection, InspectRequest, Reporter
@@ -27,8 +29,18 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     servable.require_context(context_length, params)
     servable.require_loadable_weights(checkpoint, request.memory_bytes)
     servable.require_complete(checkpoint)
-    if submission.quantization != "none":
-        make_plan(checkpoint, SCHEMES[submission.quantization])
+    plan = (
+        None if submission.quantization == "none" else make_plan(checkpoint, SCHEMES[submission.quantization])
+    )
+    sizing = None
+    if request.gpus:
+        require_sampleable(params)
+        config, size = (
+            (plan.config, plan.index["metadata"]["total_size"])
+            if plan
+            else (checkpoint.config, checkpoint.nbytes)
+        )
+        sizing = size_service(config, size, params, request.gpus)
 
     progress("trying the formatter")
     # Tokenizers take seconds to import, and most refusals need none.
@@ -51,6 +63,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         end_tokens=tokenizing.end_tokens(checkpoint.source, tokenizer),
         reward=_pin_reward(request) if params.candidates > 1 else None,
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab())),
+        sizing=sizing,
     )
     source = inspection.source
     log.info(

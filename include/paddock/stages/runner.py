@@ -27,7 +27,11 @@ class Watcher(Protocol):
 
 
 def run_in_subprocess(
-    request: Request, documents: Store, watcher: Watcher, secrets: Mapping[str, str] | None = None
+    request: Request,
+    documents: Store,
+    watcher: Watcher,
+    secrets: Mapping[str, str] | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Outcome:
     """`secrets` reach the stage through its environment, and are masked in all that it says."""
     stop(documents)  # A worker that was killed leaves its stage running.
@@ -47,7 +51,7 @@ def run_in_subprocess(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            env={**_without_airflow(os.environ), **QUIET_HUB, **secrets, "TMPDIR": scratch},
+            env={**_inherited(), **QUIET_HUB, **(environment or {}), **secrets, "TMPDIR": scratch},
         )
         try:
             documents.save(_PROCESS, ProcessId.of(process.pid))
@@ -57,7 +61,7 @@ def run_in_subprocess(
             process.wait()
 
     outcome = documents.load(OUTCOME, Outcome)
-    if outcome is None and code == -signal.SIGTERM:
+    if outcome is None and code in (-signal.SIGTERM, 128 + signal.SIGTERM):
         raise Failure.of(stopped(request.stage))
     if outcome is None:
         raise Failure("platform", f"{request.stage} {describe_exit(code)}.", "Read the log.", transient=True)
@@ -74,8 +78,10 @@ def stop(documents: Store) -> None:
         end([process], grace=3)
 
 
-def _without_airflow(environment: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in environment.items() if not name.startswith("AIRFLOW")}
+def _inherited() -> dict[str, str]:
+    """A stage is given all it needs, and Airflow's settings and Paddock's hold passwords."""
+    private = ("AIRFLOW", "PADDOCK_REGISTRY_URL", "PADDOCK_AIRFLOW", "PGPASSWORD")
+    return {name: value for name, value in os.environ.items() if not name.startswith(private)}
 
 
 def _follow(

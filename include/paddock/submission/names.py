@@ -7,21 +7,20 @@ from dataclasses import dataclass
 # With "-v9999-profiler", a service's name stays within KServe's 48 characters.
 _MAX_STEM = 29
 _HASH_DIGITS = 5
+_PROFILER = "-profiler"
 
 
 @dataclass(frozen=True)
 class Names:
     stem: str
+    longest_service_name: int = 48  # Its profiler's too.
 
     @classmethod
-    def of(cls, location: str) -> "Names":
+    def of(cls, location: str, longest_service_name: int = 48) -> "Names":
         """Name a repo, or a folder after its last two parts."""
         location = location.lower()
         stem = re.sub(r"[^a-z0-9]+", "-", "/".join(location.split("/")[-2:])).strip("-") or "unnamed"
-        if len(stem) > _MAX_STEM:
-            digits = int(hashlib.sha256(location.encode()).hexdigest(), 16) % 10**_HASH_DIGITS
-            stem = f"{stem[: _MAX_STEM - _HASH_DIGITS - 1].rstrip('-')}_{digits:0{_HASH_DIGITS}}"
-        return cls(stem)
+        return cls(_cut(stem, _MAX_STEM, location, "_"), longest_service_name)
 
     @property
     def family(self) -> str:
@@ -33,4 +32,13 @@ class Names:
         return f"{self.stem}_v{version}"
 
     def service_name(self, version: int) -> str:
-        return f"{self.family}-v{version}"
+        room = self.longest_service_name - len(f"-v{version}{_PROFILER}")
+        return f"{_cut(self.family, room, self.family, '-')}-v{version}"
+
+
+def _cut(name: str, length: int, whole: str, joint: str) -> str:
+    """A name that is too long ends in a few digits of a hash of the whole."""
+    if len(name) <= length:
+        return name
+    digits = int(hashlib.sha256(whole.encode()).hexdigest(), 16) % 10**_HASH_DIGITS
+    return f"{name[: length - _HASH_DIGITS - 1].rstrip('-')}{joint}{digits:0{_HASH_DIGITS}}"

@@ -1,0 +1,17 @@
+# PADDOCK_IMAGE: the stages and the chat front. It has no Airflow.
+#
+#   docker build --file deploy/stages.Dockerfile --tag IMAGE .
+#
+# PyPI's torch brings CUDA, for `quantize`. Where that runs on the CPU, a far smaller image is built with
+# --build-arg TORCH_INDEX=https://download.pytorch.org/whl/cpu
+FROM python:3.11-slim
+
+ARG TORCH_INDEX
+ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/constraints.txt
+COPY constraints.txt /src/
+RUN if [ -n "$TORCH_INDEX" ]; then pip install --no-deps --index-url "$TORCH_INDEX" torch; fi \
+ && pip install torch
+COPY . /src
+RUN pip install "/src[serving]" && useradd --uid 65532 --home-dir /tmp paddock
+
+USER 65532

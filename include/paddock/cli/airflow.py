@@ -1,0 +1,28 @@
+"""The Airflow that commands talk to: the one that `up` started, unless PADDOCK_AIRFLOW_URL names another."""
+
+from paddock.airflow_client import AirflowClient, Login
+from paddock.errors import Refusal
+from paddock.local import instance
+from paddock.settings import Settings
+
+
+def is_embedded(settings: Settings) -> bool:
+    return not settings.on_cluster and settings.airflow_url is None
+
+
+def require_running(settings: Settings) -> None:
+    """Another Airflow is taken to be up until a call to it fails."""
+    if is_embedded(settings):
+        instance.require_running(settings)
+
+
+def connect(settings: Settings) -> AirflowClient:
+    if is_embedded(settings):
+        return instance.connect(settings)
+    password = settings.airflow_password.get_secret_value()
+    if not (settings.airflow_url and password):
+        raise Refusal("PADDOCK_AIRFLOW_URL and PADDOCK_AIRFLOW_PASSWORD: this command needs Airflow's login.")
+    login = Login(url=settings.airflow_url.rstrip("/"), username=settings.airflow_username, password=password)
+    return AirflowClient(
+        login, settings.dag_prefix, "Check it, and the PADDOCK_AIRFLOW_… and PADDOCK_DAG_PREFIX settings."
+    )

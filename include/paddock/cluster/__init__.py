@@ -1,0 +1,1 @@
+"""The kubernetes mode: stages as pods, and services as KServe InferenceServices."""

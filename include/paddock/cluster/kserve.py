@@ -1,0 +1,138 @@
+"""Services as KServe InferenceServices."""
+
+from datetime import UTC, datetime
+
+from paddock.cluster import evidence, pods
+from paddock.cluster.api import Namespace, Object
+from paddock.cluster.manifests import INSTALLATION_LABEL, Blueprint
+from paddock.errors import Diagnosis, Failure
+from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState
+
+_DOWNLOADER = "storage-initializer"
+
+
+class KServeServices:
+    """It sees only what its own installation has labelled. Only deploying needs the `blueprint`."""
+
+    def __init__(self, namespace: Namespace, installation: str, blueprint: Blueprint | None = None) -> None:
+        self._namespace = namespace
+        self._installation = installation
+        self._blueprint = blueprint
+
+    def deploy(self, spec: ServiceSpec) -> str:
+        if self._blueprint is None:
+            raise TypeError("Deploying an InferenceService needs a blueprint")
+        manifest = self._blueprint.render(spec)
+        if not self._namespace.has_kserve():
+            raise Failure("platform", "The cluster has no InferenceService resource.", "Install KServe.")
+        present = self._namespace.get("inferenceservices", spec.name)
+        if present and not self._is_ours(present):
+            raise Failure(
+                "platform",
+                f"The InferenceService {spec.name} exists already, and is not this installation's.",
+                "Resubmit, which takes the next name.",
+            )
+        if present and (pods.is_leaving(present) or self.state(spec.name).phase == "died"):
+            self.remove(spec.name)
+        self._namespace.apply("inferenceservices", manifest)
+        return f"http://{spec.name}-predictor.{self._namespace.name}.svc.cluster.local"
+
+    def state(self, name: str) -> ServiceState:
+        if (service := self._get(name)) is None:
+            return ServiceState(phase="absent")
+        return state_of(service, self._pods(name), datetime.now(UTC))
+
+    def log(self, name: str, lines: int) -> list[str]:
+        found = self._pods(name) if self._get(name) else []
+        return [line for pod in found for line in evidence.logs(self._namespace, pod, lines)]
+
+    def describe(self, name: str) -> list[str]:
+        if (service := self._get(name)) is None:
+            return []
+        names = [pod["metadata"]["name"] for pod in self._pods(name)]
+        events = [line for pod in names for line in evidence.events(self._namespace, pod)]
+        return [*events, *evidence.description(self._namespace, service)]
+
+    def remove(self, name: str) -> None:
+        if self._get(name):
+            self._namespace.delete("inferenceservices", name)
+
+    def _get(self, name: str) -> Object | None:
+        service = self._namespace.get("inferenceservices", name)
+        return service if service and self._is_ours(service) else None
+
+    def _is_ours(self, service: Object) -> bool:
+        return bool(service["metadata"].get("labels", {}).get(INSTALLATION_LABEL) == self._installation)
+
+    def _pods(self, name: str) -> list[Object]:
+        return self._namespace.find("pods", labelSelector=f"serving.kserve.io/inferenceservice={name}")
+
+
+def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceState:
+    """`Ready` is False during a normal start, and `modelStatus` ignores the front: the pods tell more."""
+    status, ready = service.get("status", {}), pods.condition(service, "Ready")
+    # Its Deployment replaces a pod that was evicted.
+    live = [pod for pod in its_pods if not pods.is_leaving(pod) and pod["status"]["phase"] != "Failed"]
+    if ready.get("status") == "True" and any(
+        pods.condition(pod, "Ready").get("status") == "True" for pod in live
+    ):
+        return ServiceState(phase="ready", url=status.get("address", {}).get("url"))
+
+    for pod in live:
+        trouble = pods.trouble(pod, now)
+        if trouble and trouble.awaited:
+            return ServiceState(phase="starting", awaited=trouble.awaited, trouble=trouble.diagnosis)
+        if trouble and not trouble.diagnosis.transient:
+            return ServiceState(phase="died", trouble=trouble.diagnosis)
+        if crashed := _crash_looping(pod):
+            return crashed
+    if not live:
+        return _without_a_pod(service)
+
+    newest = max(live, key=pods.created_at)
+    downloading = any(each["name"] == _DOWNLOADER and not each["ready"] for each in pods.containers(newest))
+    started = newest["status"].get("startTime")
+    return ServiceState(
+        phase="starting",
+        started_at=datetime.fromisoformat(started) if started else None,
+        awaited="the service to download the model" if downloading else None,
+    )
+
+
+def _crash_looping(pod: Object) -> ServiceState | None:
+    """One crash may be bad luck, unless the service itself says that its model is at fault."""
+    for container in pods.containers(pod):
+        code = pods.last_exit(container).get("exitCode")
+        crashes = container["restartCount"] + ("running" not in container["state"])
+        if container["ready"] or not code:
+            continue
+        if code == EXIT_UNUSABLE_MODEL:
+            return ServiceState(phase="died", exit_code=code)
+        if crashes > 1:
+            advice = "Mend the cause, then resubmit."
+            if container["name"] == _DOWNLOADER:
+                advice = "Check that PADDOCK_S3_SECRET, or the service's identity, can read the store."
+            message = (
+                f"The service is crash-looping: its container {container['name']} has died {crashes} times, "
+                f"last with exit code {code}."
+            )
+            trouble = Diagnosis(fault="platform", message=message, advice=advice)
+            return ServiceState(phase="died", exit_code=code, trouble=trouble)
+    return None
+
+
+def _without_a_pod(service: Object) -> ServiceState:
+    model = service.get("status", {}).get("modelStatus", {})
+    cause = (
+        model.get("lastFailureInfo", {}).get("message")
+        or pods.condition(service, "PredictorReady").get("message")
+        or "its controller has not said why"
+    )
+    trouble = Diagnosis(
+        fault="platform",
+        message=f"KServe made no pod for the service: {cause.strip('. ')}.",
+        advice="Check that KServe's controller runs, the namespace's quota, and the service's template.",
+    )
+    if model.get("transitionStatus") == "InvalidSpec":
+        return ServiceState(phase="died", trouble=trouble)
+    return ServiceState(phase="starting", awaited="KServe to make its pod", trouble=trouble)

@@ -1,0 +1,148 @@
+"""What a pod's status says: whether it is held up or has died, and why. Pure functions of its JSON."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from paddock.errors import Diagnosis
+
+Pod = dict[str, Any]
+
+PULL_PATIENCE = timedelta(minutes=2)  # A registry's hiccup passes; a wrong name or password does not.
+
+_PULLING = ("ErrImagePull", "ImagePullBackOff")
+_UNPULLABLE = ("ErrImageNeverPull", "InvalidImageName")
+_UNSTARTABLE = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+
+
+@dataclass(frozen=True)
+class Trouble:
+    diagnosis: Diagnosis
+    awaited: str | None = None  # What would end it. None if waiting will not help.
+
+
+def containers(pod: Pod) -> list[dict[str, Any]]:
+    """The status of each container, init containers first."""
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+
+def condition(thing: dict[str, Any], kind: str) -> dict[str, Any]:
+    return next((each for each in thing.get("status", {}).get("conditions", []) if each["type"] == kind), {})
+
+
+def created_at(thing: dict[str, Any]) -> datetime:
+    return datetime.fromisoformat(thing["metadata"]["creationTimestamp"])
+
+
+def is_leaving(thing: dict[str, Any]) -> bool:
+    return "deletionTimestamp" in thing["metadata"]
+
+
+def last_exit(container: dict[str, Any]) -> dict[str, Any]:
+    """How it ended last, even if it has been started again since."""
+    ended: dict[str, Any] = container["state"].get("terminated") or container["lastState"].get(
+        "terminated", {}
+    )
+    return ended
+
+
+def trouble(pod: Pod, now: datetime) -> Trouble | None:
+    return _evicted(pod) or _out_of_memory(pod) or _unschedulable(pod) or _unstartable(pod, now)
+
+
+def deleted(name: str) -> Diagnosis:
+    return _diagnosis(
+        f"The pod {name} was deleted before it finished, by hand or along with its node.",
+        "Clear the task to resume there.",
+        transient=True,
+    )
+
+
+def _evicted(pod: Pod) -> Trouble | None:
+    status, disruption = pod.get("status", {}), condition(pod, "DisruptionTarget")
+    # A pod that a node turns away, for lack of a GPU say, has failed with a reason and no container.
+    if not (disruption.get("status") == "True" or (status.get("phase") == "Failed" and "reason" in status)):
+        return None
+    cause = (status.get("message") or disruption.get("message") or "no reason was given").strip(". ")
+    return Trouble(
+        _diagnosis(
+            f"The pod {_name(pod)} was evicted: {cause}.",
+            "If its node ran short of disk or memory, request more in PADDOCK_RESOURCES. Clear the task.",
+            transient=True,
+        )
+    )
+
+
+def _out_of_memory(pod: Pod) -> Trouble | None:
+    for container in containers(pod):
+        if last_exit(container).get("reason") == "OOMKilled" and not container["ready"]:
+            limit = _spec_of(pod, container).get("resources", {}).get("limits", {}).get("memory", "not set")
+            return Trouble(
+                _diagnosis(
+                    f"The pod {_name(pod)} ran out of memory in its container {container['name']}, "
+                    f"whose limit is {limit}.",
+                    "Raise the limit in PADDOCK_RESOURCES, then clear the task.",
+                )
+            )
+    return None
+
+
+def _unschedulable(pod: Pod) -> Trouble | None:
+    scheduled = condition(pod, "PodScheduled")
+    if scheduled.get("reason") != "Unschedulable":
+        return None
+    why = scheduled.get("message", "").partition(" preemption:")[0].strip(". ")
+    if any("gpu" in part.lower() for part in why.split(",") if "Insufficient" in part):
+        return Trouble(
+            _diagnosis(
+                f"No GPU is free, so the pod {_name(pod)} is unschedulable: {why}.",
+                "Free or add GPUs, or lower PADDOCK_MAX_GPUS to what the cluster can spare. "
+                "If a node takes longer to start, raise PADDOCK_START_TIMEOUT.",
+            ),
+            awaited=f"a free GPU; it is unschedulable ({why})",
+        )
+    return Trouble(
+        _diagnosis(
+            f"The pod {_name(pod)} is unschedulable: {why}.",
+            "Check the resources, node selectors and tolerations in the settings.",
+        ),
+        awaited=f"a node; it is unschedulable ({why})",
+    )
+
+
+def _unstartable(pod: Pod, now: datetime) -> Trouble | None:
+    for container in containers(pod):
+        waiting, image = container["state"].get("waiting", {}), _spec_of(pod, container)["image"]
+        cause = waiting.get("message", "").strip(". ")
+        if waiting.get("reason") in (*_PULLING, *_UNPULLABLE):
+            trying_for = now - datetime.fromisoformat(pod["status"]["startTime"])
+            may_pass = waiting["reason"] in _PULLING and trying_for < PULL_PATIENCE
+            return Trouble(
+                _diagnosis(
+                    f"The image {image} cannot be pulled: {cause}.",
+                    "Check its name, and PADDOCK_IMAGE_PULL_SECRETS.",
+                ),
+                awaited=f"the image {image}, which cannot be pulled yet" if may_pass else None,
+            )
+        if waiting.get("reason") in _UNSTARTABLE:
+            return Trouble(
+                _diagnosis(
+                    f"The container {container['name']} of the pod {_name(pod)} cannot start: {cause}.",
+                    "Check the Secrets that the settings name, and the templates.",
+                )
+            )
+    return None
+
+
+def _spec_of(pod: Pod, container: dict[str, Any]) -> dict[str, Any]:
+    specs: list[dict[str, Any]] = [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
+    return next(spec for spec in specs if spec["name"] == container["name"])
+
+
+def _name(pod: Pod) -> str:
+    return str(pod["metadata"]["name"])
+
+
+def _diagnosis(message: str, advice: str, *, transient: bool = False) -> Diagnosis:
+    return Diagnosis(fault="platform", message=message, advice=advice, transient=transient)

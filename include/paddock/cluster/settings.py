@@ -1,0 +1,107 @@
+"""The settings that only a cluster has."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode
+
+from paddock.serving.sizing import GpuOffer, gpu_named
+from paddock.serving.vllm import VLLM_VERSION
+
+Resources = dict[Literal["requests", "limits"], dict[str, str | int | float]]
+_Names = Annotated[list[str], NoDecode]
+_Port = Annotated[int, Field(ge=1024, le=65535)]
+
+# KServe gives a service's name 52 characters less its namespace's, and ours need 28.
+_NAMESPACE = r"^[a-z0-9]([a-z0-9-]{0,22}[a-z0-9])?$"
+
+
+def _sized(cpu: str, memory: str, most_memory: str) -> Resources:
+    return {"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": most_memory}}
+
+
+# By stage or by container. KServe holds a container that names no CPU limit to one core.
+RESOURCES: dict[str, Resources] = {
+    "stages": _sized("250m", "512Mi", "2Gi"),
+    "quantize": _sized("2", "2Gi", "8Gi"),
+    "upload": _sized("1", "1Gi", "4Gi"),
+    "engine": {"requests": {"cpu": "2", "memory": "8Gi"}, "limits": {"cpu": "8", "memory": "64Gi"}},
+    "front": {"requests": {"cpu": "1", "memory": "2Gi"}, "limits": {"cpu": "4", "memory": "8Gi"}},
+}
+
+
+class ClusterSettings(BaseSettings):
+    kubernetes_connection: str = "kubernetes_default"
+    namespace: str = Field("paddock", pattern=_NAMESPACE)
+    installation: str = Field("paddock", pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")
+    templates: DirectoryPath | None = None
+
+    image: str | None = None
+    image_pull_secrets: _Names = []
+    stage_account: str = "paddock-stage"
+    deploy_account: str = "paddock-deploy"
+    service_account: str = "paddock-service"
+    s3_secret: str | None = None
+    hf_secret: str | None = None
+    secrets: _Names = []
+
+    resources: dict[str, Resources] = {}
+    node_selector: dict[str, str] = {}
+    tolerations: list[dict[str, Any]] = []
+    gpu_node_selector: dict[str, str] = {}
+    gpu_tolerations: list[dict[str, Any]] = []
+    start_timeout: PositiveFloat = 900
+
+    engine: Literal["vllm", "transformers"] = "vllm"
+    vllm_image: str = f"vllm/vllm-openai:v{VLLM_VERSION}"
+    front_port: _Port = 8080
+    engine_port: _Port = 8000
+    min_replicas: PositiveInt = 1
+    max_replicas: PositiveInt = Field(default_factory=lambda settings: settings["min_replicas"])
+
+    gpu_resource: str = "nvidia.com/gpu"
+    gpu_type: str = "NVIDIA L40S"
+    gpu_memory_gib: PositiveFloat | None = None
+    gpu_memory_utilization: float = Field(0.9, gt=0, le=1)
+    gpus_per_node: PositiveInt = 8
+    max_gpus: NonNegativeInt = 4
+    quantize_gpus: NonNegativeInt = Field(default_factory=lambda settings: int(settings["engine"] == "vllm"))
+
+    @field_validator("image_pull_secrets", "secrets", mode="before")
+    @classmethod
+    def _split_names(cls, names: str | list[str]) -> list[str]:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @property
+    def serving_gpus(self) -> int:
+        """Those for quantizing are set aside, so that services cannot starve it."""
+        return self.max_gpus - self.quantize_gpus
+
+    @property
+    def gpu_offer(self) -> GpuOffer:
+        return GpuOffer(
+            gpu=gpu_named(self.gpu_type, self.gpu_memory_gib),
+            max_gpus=min(self.gpus_per_node, self.serving_gpus // self.max_replicas),
+            memory_utilization=self.gpu_memory_utilization,
+        )
+
+    def resources_of(self, name: str) -> Resources:
+        """The operator's own for this stage or container, or for all stages; or else ours."""
+        names = [name] if name in ("engine", "front") else [name, "stages"]
+        return next(table[each] for table in (self.resources, RESOURCES) for each in names if each in table)
+
+    def cluster_problems(self) -> list[str]:
+        problems = [] if self.image else ["PADDOCK_IMAGE: the kubernetes mode needs the image of its stages."]
+        if self.max_replicas < self.min_replicas:
+            problems.append("PADDOCK_MAX_REPLICAS: is less than PADDOCK_MIN_REPLICAS.")
+        if self.front_port == self.engine_port:
+            problems.append("PADDOCK_ENGINE_PORT: is the front's port too.")
+        if self.serving_gpus < (needed := self.max_replicas if self.engine == "vllm" else 0):
+            problems.append(
+                f"PADDOCK_MAX_GPUS: must cover {self.quantize_gpus} to quantize and {needed} to serve."
+            )
+        try:
+            gpu_named(self.gpu_type, self.gpu_memory_gib)
+        except ValueError as error:
+            problems.append(f"PADDOCK_GPU_TYPE: {error}")
+        return problems

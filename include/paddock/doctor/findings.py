@@ -1,0 +1,36 @@
+"""What the checks find."""
+
+from collections.abc import Callable
+
+from pydantic import BaseModel
+
+from paddock.errors import Refusal, diagnose
+
+
+class Finding(BaseModel):
+    check: str
+    ok: bool
+    message: str
+    advice: str | None = None
+
+
+class Findings:
+    def __init__(self, announce: Callable[[Finding], None]) -> None:
+        self.all: list[Finding] = []
+        self._announce = announce
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.ok for finding in self.all)
+
+    def check(self, name: str, probe: Callable[[], str]) -> bool:
+        """A probe returns what is well, or raises what is not. No error keeps the next from running."""
+        try:
+            finding = Finding(check=name, ok=True, message=probe())
+        except Exception as error:
+            diagnosis = diagnose(error)
+            advice = None if isinstance(error, Refusal) else diagnosis.advice
+            finding = Finding(check=name, ok=False, message=diagnosis.message, advice=advice)
+        self.all.append(finding)
+        self._announce(finding)
+        return finding.ok

@@ -1,0 +1,69 @@
+"""The checks that both modes have."""
+
+import secrets
+from collections.abc import Callable
+from functools import partial
+
+from paddock.airflow_client import DAG_IDS, AirflowClient
+from paddock.doctor.findings import Findings
+from paddock.errors import Failure
+from paddock.registry.database import open_registry
+from paddock.settings import Settings
+from paddock.store import Store
+
+_PARTS = {"scheduler": "no run starts", "triggerer": "no wait ever ends", "dag_processor": "no DAG is parsed"}
+
+
+def check_settings(settings: Settings) -> str:
+    settings.prepare()
+    return f"the {settings.mode} mode"
+
+
+def check_registry(settings: Settings) -> str:
+    registry = open_registry(settings)
+    return f"{registry.engine.name}, at schema {registry.schema()}"
+
+
+def check_store(store: Store) -> str:
+    store.prepare()
+    scratch = store.at("doctor", secrets.token_hex(4))
+    scratch.write("probe", b"paddock")
+    with scratch.open("probe") as stream:
+        stream.read()
+    scratch.clear()
+    return f"{store.uri} can be written, read, listed and cleared"
+
+
+def check_airflow(findings: Findings, connect: Callable[[], AirflowClient]) -> None:
+    def log_in() -> str:
+        airflow = connect()
+        return f"{airflow.call('GET', 'version')['version']} at {airflow.login.url}"
+
+    if findings.check("Airflow", log_in):
+        airflow = connect()
+        for part in _PARTS:
+            findings.check(part.replace("dag_", "DAG "), partial(_check_part, airflow, part))
+        findings.check("DAGs", partial(_check_dags, airflow))
+
+
+def _check_part(airflow: AirflowClient, part: str) -> str:
+    if airflow.call("GET", "monitor/health")[part]["status"] != "healthy":
+        command = f"airflow {part.replace('_', '-')}"
+        raise Failure("platform", f"None has a recent heartbeat, so {_PARTS[part]}.", f"Start `{command}`.")
+    return "running"
+
+
+def _check_dags(airflow: AirflowClient) -> str:
+    wanted = [*map(airflow.dag_id, DAG_IDS)]
+    found = {dag["dag_id"]: dag for dag in airflow.call("GET", "dags?tags=paddock&limit=100")["dags"]}
+    if absent := [name for name in wanted if name not in found]:
+        errors = airflow.call("GET", "importErrors")["import_errors"]
+        causes = {each["stack_trace"].strip().splitlines()[-1] for each in errors if "paddock" in str(each)}
+        raise Failure(
+            "platform",
+            " ".join([f"Airflow has no {', '.join(absent)}.", *causes]),
+            "Add Paddock's DAG bundle, and give Airflow the same PADDOCK_DAG_PREFIX.",
+        )
+    if paused := [name for name in wanted if found[name]["is_paused"]]:
+        raise Failure("platform", f"Paused: {', '.join(paused)}.", "Unpause each: `airflow dags unpause ID`.")
+    return f"{', '.join(wanted)}: parsed and unpaused"

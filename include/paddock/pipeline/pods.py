@@ -1,0 +1,57 @@
+"""A step's stage as a pod: what to make it from, and how to find it again."""
+
+from typing import Any
+
+from paddock.cluster import manifests
+from paddock.cluster.api import Namespace
+from paddock.cluster.stage_pod import StagePod
+from paddock.pipeline.step import Step
+from paddock.stages.contracts import REQUEST, Request
+
+
+class StepPods:
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self._namespace = Namespace(step.settings.namespace, step.connections.kubernetes)
+        self._labels = manifests.labels(step.settings, step.submission_id)
+
+    def manifest(self, request: Request) -> dict[str, Any]:
+        step, labels = self._step, self._labels | {manifests.STEP_LABEL: self._step.name}
+        return manifests.stage_pod(
+            step.settings,
+            request.stage,
+            step.documents.uri,
+            labels,
+            gpus=step.gpus,
+            reads_the_hub=step.reads_the_hub,
+        )
+
+    def prepare(self, request: Request) -> None:
+        """Leave the request for a new pod. One that an earlier try left going keeps its own, and goes on."""
+        going = False
+        for pod in self._find(self._step.name):
+            if pod["status"]["phase"] == "Failed" or "deletionTimestamp" in pod["metadata"]:
+                self.named(pod["metadata"]["name"]).remove()
+            else:
+                self._step.log(f"Reattaching to the pod {pod['metadata']['name']}")
+                going = True
+        if not going:
+            self._step.store.prepare()
+            self._step.documents.clear()
+            self._step.documents.save(REQUEST, request)
+
+    def named(self, name: str, step_name: str | None = None) -> StagePod:
+        step = self._step
+        documents = step.store.at("stages", step.submission_id, step_name or step.name)
+        return StagePod(self._namespace, name, documents, step, step.settings.start_timeout)
+
+    def remove_those_of(self, *step_names: str) -> None:
+        for pod in self._find(*step_names):
+            metadata = pod["metadata"]
+            self._step.log(f"Removing the pod {metadata['name']}")
+            self.named(metadata["name"], metadata["labels"][manifests.STEP_LABEL]).remove()
+
+    def _find(self, *step_names: str) -> list[dict[str, Any]]:
+        ours = [f"{name}={value}" for name, value in self._labels.items()]
+        selector = ",".join([*ours, f"{manifests.STEP_LABEL} in ({','.join(step_names)})"])
+        return self._namespace.find("pods", labelSelector=selector)

@@ -1,0 +1,77 @@
+"""What differs between SQLite and PostgreSQL. In both, writers take turns and readers never wait for them."""
+
+import os
+from functools import partial
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from paddock.errors import Failure, Refusal
+
+LOCK_WAIT_SECONDS = 60
+
+_WRITE_LOCK = int.from_bytes(b"paddock")  # Any number would do: advisory locks belong to one database.
+
+
+def open_engine(url: str) -> Engine:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        raise Refusal("PADDOCK_REGISTRY_URL: is not a URL; percent-encode its password.") from None
+    engine = _sqlite(parsed) if parsed.get_backend_name() == "sqlite" else _postgresql(parsed)
+    event.listen(engine, "handle_error", partial(_explain, parsed.set(query={})))
+    return engine
+
+
+def _sqlite(url: URL) -> Engine:
+    engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": LOCK_WAIT_SECONDS})
+
+    @event.listens_for(engine, "connect")
+    def connected(connection: Any, _: object) -> None:
+        connection.isolation_level = None  # `begin` starts transactions, not the driver.
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN" if _is_reading(connection) else "BEGIN IMMEDIATE")
+
+    return engine
+
+
+def _postgresql(url: URL) -> Engine:
+    try:
+        engine = create_engine(url, pool_size=2, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    except ImportError as error:
+        raise Failure("platform", f"{error}.", "Install Paddock with its `cluster` extra.") from error
+    os.register_at_fork(after_in_child=partial(engine.dispose, close=False))  # Airflow forks its workers.
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if _is_reading(connection):
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            return
+        # The second limit frees the lock of a writer whose node has vanished.
+        connection.exec_driver_sql(
+            f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s';"
+            f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_WAIT_SECONDS // 2}s';"
+            f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+        )
+
+    return engine
+
+
+def _is_reading(connection: Connection) -> bool:
+    return bool(connection.get_execution_options().get("reading"))
+
+
+def _explain(url: URL, context: ExceptionContext) -> None:
+    if isinstance(context.sqlalchemy_exception, OperationalError) and not context.is_pre_ping:
+        cause = str(context.original_exception).splitlines()[0]
+        raise Failure(
+            "platform",
+            f"The registry at {url} cannot be used: {cause}.",  # A URL prints without its password.
+            "Check the database and PADDOCK_REGISTRY_URL, then try again.",
+            transient=True,
+        )

@@ -1,0 +1,18 @@
+"""For `paddock doctor`: what only a pod with the rights of `deploy` can find out."""
+
+from importlib.metadata import version
+
+from paddock.cluster import rights
+from paddock.cluster.api import Namespace
+from paddock.errors import Failure
+from paddock.stages.contracts import Checkup, CheckupRequest, Reporter
+
+
+def run(request: CheckupRequest, progress: Reporter) -> Checkup:
+    namespace, problem = Namespace(request.namespace), None
+    try:
+        namespace.apply("inferenceservices", request.service, dry_run=True)
+    except Failure as failure:
+        problem = failure.diagnosis
+    missing = rights.missing(namespace, rights.DEPLOY)
+    return Checkup(version=version("paddock"), missing_rights=missing, service_problem=problem)

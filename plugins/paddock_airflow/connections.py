@@ -1,0 +1,87 @@
+"""What Airflow's connections give Paddock. The providers are imported only when they are needed."""
+
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from airflow.sdk import Connection
+from airflow.sdk.exceptions import AirflowNotFoundException
+
+from paddock.connections import Connections
+from paddock.errors import Failure
+from paddock.settings import Settings
+
+if TYPE_CHECKING:
+    from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+    from kubernetes.client import ApiClient
+    from types_boto3_s3 import S3Client
+
+
+def connections_of(settings: Settings) -> Connections:
+    return Connections(
+        s3=cache(partial(_s3_client, settings)), kubernetes=cache(partial(_kubernetes_client, settings))
+    )
+
+
+def hub_token(settings: Settings) -> dict[str, str]:
+    """For a stage's environment."""
+    connection = _find(settings.hf_connection)
+    token = (connection.password or "").strip() if connection else ""
+    return {"HF_TOKEN": token} if token else {}
+
+
+def s3_access(settings: Settings) -> tuple[dict[str, str], dict[str, str]]:
+    """The secrets and the plain variables by which a subprocess reaches S3 as the connection does."""
+    if _find(settings.s3_connection) is None:
+        return {}, {}
+    hook = _s3_hook(settings)
+    keys = hook.get_credentials()
+    secrets = {"AWS_SECRET_ACCESS_KEY": keys.secret_key, "AWS_SESSION_TOKEN": keys.token}
+    plain = {
+        "AWS_ACCESS_KEY_ID": keys.access_key,
+        "AWS_DEFAULT_REGION": hook.region_name,
+        "AWS_ENDPOINT_URL": hook.conn_config.get_service_endpoint_url("s3"),
+    }
+    return _given(secrets), _given(plain)
+
+
+def _given(variables: dict[str, str | None]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if value}
+
+
+def _s3_client(settings: Settings) -> "S3Client":
+    client: S3Client = _s3_hook(settings).get_conn()
+    return client
+
+
+def _s3_hook(settings: Settings) -> "S3Hook":
+    try:
+        from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+    except ImportError as error:
+        raise Failure(
+            "platform", "Airflow's amazon provider is not installed.", "Install Paddock's `cluster` extra."
+        ) from error
+    return S3Hook(aws_conn_id=_required(settings, "s3_connection"))
+
+
+def _kubernetes_client(settings: Settings) -> "ApiClient":
+    from airflow.providers.cncf.kubernetes.hooks.kubernetes import KubernetesHook
+
+    return KubernetesHook(conn_id=_required(settings, "kubernetes_connection")).get_conn()
+
+
+def _required(settings: Settings, setting: str) -> str:
+    """The default connection may be absent, which means this process's own identity. No other may."""
+    name: str = getattr(settings, setting)
+    if name != Settings.model_fields[setting].default and _find(name) is None:
+        raise Failure(
+            "platform", f"Airflow has no connection {name}.", f"Add it, or correct PADDOCK_{setting.upper()}."
+        )
+    return name
+
+
+def _find(name: str) -> Connection | None:
+    try:
+        connection: Connection = Connection.get(name)
+    except AirflowNotFoundException:
+        return None
+    return connection

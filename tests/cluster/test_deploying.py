@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from tests.end_to_end.installation import stages, until
+
+pytestmark = pytest.mark.cluster
+
+
+def test_a_rest_run_takes_the_real_model_to_deployed(paddock, node):
+    paddock.set(quantize_gpus=1, default_reward_repo="cross-encoder/ms-marco-MiniLM-L6-v2")
+    conf = {
+        "model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "generation_params": {"best_of": 2, "max_output_tokens": 16},
+    }
+    record = paddock.wait(paddock.trigger(conf))
+    assert paddock.final_state(record) == "success"
+    figures = paddock.xcom(record, "stress_check")
+    assert (figures["requests"], figures["failed"], figures["verdict"]) == (2, 0, "pass")
+    assert 0 < figures["percentiles"]["5"] <= figures["mean"] <= figures["percentiles"]["99"]
+    assert 0 < record["gpu_hours"] < record_seconds(record, "quantize") / 3600
+    assert paddock.json("chat", record["submission_id"], "--message", "Hello")["model_output"]
+
+    tasks = {task["task_id"]: task for task in paddock.of_run(record, "/taskInstances")["task_instances"]}
+    for name in ("inspect", "quantize", "upload", "deploy", "stress_check"):
+        assert (tasks[name]["operator"], tasks[name]["try_number"]) == ("PodStageOperator", 1)
+    task_log = json.dumps(paddock.of_run(record, "/taskInstances/quantize/logs/1"))
+    assert "DEFERRED" in task_log
+    assert task_log.count("Stored model-00001") == 1
+
+    everything = paddock.run("logs", record["submission_id"], "--all").stdout
+    assert "nvidia.com/gpu: '1'" in everything
+    assert "manifest | " not in paddock.run("logs", record["submission_id"]).stdout
+    manifests = json.dumps(node.get("pods,inferenceservices"))
+    assert paddock.s3_access["aws_secret_access_key"] not in everything + task_log + manifests + json.dumps(
+        record
+    )
+
+    (pod,) = node.get("pods")  # The service's, and no stage's.
+    assert paddock.json("db", "upgrade")["to"]
+    assert node.get("pods") == [pod]
+
+
+def record_seconds(record, stage):
+    return next(each["seconds"] for each in record["stages"] if each["name"] == stage)
+
+
+def test_two_at_once_share_an_artifact_and_take_turns_with_one_gpu(paddock, node, tiny):
+    """The manifest is the one for vLLM, with a stand-in under that name."""
+    paddock.set(engine="vllm", max_gpus=1)
+    template = "{bot_name} $(HOME) {{{{ 7 * 7 }}}}:"
+    formatter = dict.fromkeys(("memory_template", "prompt_template"), "") | {
+        "bot_template": "{message}\n",
+        "user_template": "{message}\n",
+        "response_template": template,
+    }
+    conf = {"model_repo": paddock.publish(tiny), "best_of": 2, "max_output_tokens": 8, "formatter": formatter}
+    ids = [paddock.submit(conf)["submission_id"] for _ in range(2)]
+
+    def one_live_and_one_waiting():
+        records = sorted(
+            (each for each in paddock.json("list") if each["submission_id"] in ids),
+            key=lambda each: each["status"],
+        )
+        assert not any(record["failure"] for record in records)
+        return records[0]["status"] == "deployed" and stages(records[1]).get("admit") == "waiting" and records
+
+    live, waiting = until(one_live_and_one_waiting, pause=3)
+    assert waiting["stages"][-1]["progress"]["note"].startswith(
+        "waiting for 1 of the 1 GPU(s) for services, number 1"
+    )
+    assert sorted(stages(record)["quantize"] for record in (live, waiting)) == ["skipped", "success"]
+    assert (live["gpu_counts"], live["gpu_hours"] > 0, waiting["gpu_hours"]) == (
+        {"NVIDIA-L40S": 1},
+        True,
+        None,
+    )
+
+    (pod,) = node.get("pods")
+    engine, front = pod["spec"]["containers"]
+    assert (engine["name"], front["name"]) == ("kserve-container", "transformer-container")
+    assert engine["resources"]["limits"]["nvidia.com/gpu"] == "1"
+    assert "--max-model-len=1032" in engine["args"]
+    assert "$(HOME) {{" in paddock.json("chat", live["submission_id"], "--message", "Hello")["model_input"]
+
+    assert paddock.json("deactivate", live["submission_id"], "--wait")["status"] == "inactive"
+    assert live["service_name"] not in node.names("inferenceservices")
+    assert paddock.wait(waiting["submission_id"])["artifact"] == live["artifact"]

@@ -1,0 +1,149 @@
+"""Each way in which a pod or a service goes wrong, on the real node and without Airflow."""
+
+import json
+import secrets
+from datetime import timedelta
+
+import pytest
+from kubernetes import config
+
+from paddock.cluster import manifests, pods
+from paddock.cluster.api import Namespace
+from paddock.cluster.kserve import KServeServices
+from paddock.cluster.stage_pod import StagePod
+from paddock.errors import Failure
+from paddock.serving.sizing import Sizing
+from paddock.serving.spec import ServiceSpec
+from paddock.settings import Settings
+from paddock.store import open_store
+from paddock.submission.model import GenerationParams
+from tests.cluster.node import IMAGE, NAMESPACE, SMALL
+from tests.end_to_end.installation import until
+
+pytestmark = pytest.mark.cluster
+
+
+class Lines(list):
+    def log(self, *lines, routine=False):
+        self.extend(lines)
+
+    def progress(self, progress):
+        pass
+
+
+def settings_for(node, **changes):
+    resources = dict.fromkeys(("stages", "engine", "front"), SMALL)
+    return Settings(
+        **{"image": IMAGE, "vllm_image": IMAGE, "templates": node.templates, "resources": resources} | changes
+    )
+
+
+@pytest.fixture
+def start(node, tmp_path):
+    """Starts a stage's pod with Airflow's rights. Returns it, and the lines that following it gives."""
+
+    def start(script="sleep 600", gpus=0, timeout=60, **changes):
+        node.write_templates(stage=f"command: {json.dumps(['sh', '-c', script])}")
+        settings, lines = settings_for(node, **changes), Lines()
+        labels = manifests.labels(settings, f"pod-{secrets.token_hex(3)}")
+        namespace = Namespace(NAMESPACE, lambda: config.new_client_from_config(str(node.kubeconfig)))
+        pod = namespace.create("pods", manifests.stage_pod(settings, "quantize", "unused", labels, gpus=gpus))
+        return StagePod(
+            namespace, pod["metadata"]["name"], open_store(tmp_path.as_uri()), lines, timeout
+        ), lines
+
+    return start
+
+
+def failure_of(node, pod):
+    until(pod.follow, seconds=90)
+    failure = pod.collect("quantize").failure
+    assert pod.name not in node.names("pods")
+    return failure
+
+
+def test_out_of_memory(node, start):
+    pod, lines = start(
+        "python -c 'bytearray(b\"x\") * 2**30'", resources={"stages": {"limits": {"memory": "48Mi"}}}
+    )
+    failure = failure_of(node, pod)
+    assert ("ran out of memory" in failure.message, "48Mi" in failure.message, failure.transient) == (
+        True,
+        True,
+        False,
+    )
+    assert "manifest | kind: Pod" in lines
+
+
+def test_eviction(node, start):
+    pod, lines = start("echo started; sleep 600")
+    until(lambda: pod.follow() or "started" in lines)
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.name}}
+    path = f"/api/v1/namespaces/{NAMESPACE}/pods/{pod.name}/eviction"
+    node.kubectl("create", "--raw", path, "--filename", "-", stdin=json.dumps(eviction))
+    failure = failure_of(node, pod)
+    assert ("was evicted" in failure.message, failure.transient, lines.count("started")) == (True, True, 1)
+
+
+def test_an_image_that_cannot_be_pulled(node, start, monkeypatch):
+    monkeypatch.setattr(pods, "PULL_PATIENCE", timedelta(0))
+    pod, _ = start(image="localhost:1/absent:1")
+    assert "The image localhost:1/absent:1 cannot be pulled" in failure_of(node, pod).message
+
+
+def test_no_gpu_free(node, start):
+    pod, lines = start(gpus=4, timeout=3)
+    assert failure_of(node, pod).message.startswith("No GPU is free")
+    assert lines[0].startswith("Waiting for a free GPU")
+    assert any(line.startswith("event | ") and "Insufficient nvidia.com/gpu" in line for line in lines)
+
+
+def test_a_missing_secret(node, start):
+    pod, _ = start(s3_secret="absent")
+    assert 'secret "absent" not found' in failure_of(node, pod).message
+
+
+def test_a_stage_that_dies_without_a_word_gives_its_last_lines(node, start):
+    pod, _ = start("printf 'last words'; exit 3")
+    assert failure_of(node, pod).message == f"quantize exited with code 3 in the pod {pod.name}.\nlast words"
+
+
+@pytest.fixture
+def deploy(node, s3, s3_server):
+    keys = {name: value for name, value in s3_server.items() if name != "AWS_ENDPOINT_URL"}
+    node.set_secret("other-s3", S3_ENDPOINT=s3_server["AWS_ENDPOINT_URL"], **keys)
+    store = open_store(f"s3://{s3}")
+    store.prepare()
+    store.at("model").write("config.json", b"{}")
+    namespace = Namespace(NAMESPACE, lambda: node.api)
+
+    def deploy(gpus=1, installation="paddock"):
+        settings = settings_for(node, s3_secret="other-s3", installation=installation)
+        sizing = Sizing(
+            gpu="L4", gpus=gpus, tensor_parallel=gpus, max_model_len=9, weight_bytes=1, kv_cache_bytes=1
+        )
+        services = KServeServices(namespace, installation, manifests.Blueprint.of(settings, "a_v1", sizing))
+        model = {"model_uri": store.at("model").uri, "end_tokens": [], "formatter": "chat_template"}
+        services.deploy(ServiceSpec(name="a-v1", generation_params=GenerationParams(), **model))
+        return services
+
+    yield deploy
+    KServeServices(namespace, "paddock").remove("a-v1")
+    assert node.names("pods,inferenceservices", "--selector", "paddock/submission=a_v1") == []
+
+
+def test_an_unschedulable_service_says_so_and_is_no_other_installations(node, deploy):
+    services = deploy(gpus=4)
+    until(lambda: "a free GPU; it is unschedulable" in (services.state("a-v1").awaited or ""))
+    with pytest.raises(Failure, match="is not this installation's"):
+        deploy(installation="another")
+    KServeServices(Namespace(NAMESPACE, lambda: node.api), "another").remove("a-v1")
+    assert services.state("a-v1").phase == "starting"
+
+
+def test_a_crash_looping_front_is_seen_although_kserve_does_not_report_it(node, deploy):
+    node.write_templates(service="command: [sh, -c, 'echo broken; exit 3']")
+    services = deploy()
+    state = until(lambda: (state := services.state("a-v1")).phase == "died" and state, seconds=90)
+    assert "crash-looping" in state.trouble.message
+    assert "transformer-container | broken" in services.log("a-v1", 10)
