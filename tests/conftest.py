@@ -2,6 +2,7 @@ import os
 import secrets
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from paddock.hub_environment import QUIET_HUB
@@ -12,8 +13,10 @@ for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFL
 os.environ |= QUIET_HUB | {"AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
 
 import hypothesis  # noqa: E402
+import psycopg  # noqa: E402
 import pytest  # noqa: E402
 
+from paddock.errors import Failure  # noqa: E402
 from paddock.registry.database import open_registry  # noqa: E402
 from paddock.settings import Settings  # noqa: E402
 from tests.servers.running import running  # noqa: E402
@@ -89,6 +92,27 @@ def settings(tmp_path, monkeypatch, models):
     return Settings.load()
 
 
+@pytest.fixture(scope="session")
+def postgres_server():
+    with running("postgres") as server:
+        yield server["POSTGRES_URL"]
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, settings, monkeypatch):
+    """Points the settings at an empty database of each kind."""
+    if request.param == "postgresql":
+        server, name = request.getfixturevalue("postgres_server"), f"test_{secrets.token_hex(4)}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("PADDOCK_REGISTRY_URL", f"{server}/{name}")
+        settings.registry_url = Settings.load().registry_url
+    settings.prepare()
+    yield settings.registry_url
+    with suppress(Failure):
+        open_registry(settings).engine.dispose()
+
+
 @pytest.fixture
-def registry(settings):
+def registry(settings, database):
     return open_registry(settings)

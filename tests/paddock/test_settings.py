@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from paddock.errors import Refusal
@@ -26,3 +28,25 @@ def test_a_bad_setting_is_named(settings, monkeypatch, name):
     monkeypatch.setenv(name, "-1")
     with pytest.raises(Refusal, match=f"^{name}: "):
         Settings.load()
+
+
+def test_a_cluster_is_told_everything_that_it_lacks(settings, monkeypatch):
+    monkeypatch.setenv("PADDOCK_MODE", "kubernetes")
+    monkeypatch.setenv("PADDOCK_MAX_GPUS", "1")
+    monkeypatch.setenv("PADDOCK_GPU_TYPE", "abacus")
+    with pytest.raises(Refusal) as refusal:
+        Settings.load().prepare()
+    named = {cause.partition(":")[0].removeprefix("PADDOCK_") for cause in refusal.value.causes}
+    assert named == {"IMAGE", "MAX_GPUS", "GPU_TYPE", "REGISTRY_URL", "STORE_URI"}
+
+
+@pytest.mark.parametrize("value", ["gpu=l4", '["l4"]'])
+def test_a_setting_that_is_not_the_json_it_should_be_is_named(settings, monkeypatch, value):
+    monkeypatch.setenv("PADDOCK_NODE_SELECTOR", value)
+    with pytest.raises(Refusal, match=r"^PADDOCK_NODE_SELECTOR: "):
+        Settings.load()
+
+
+def test_the_manual_names_every_setting():
+    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    assert [name for name in Settings.model_fields if f"`PADDOCK_{name.upper()}`" not in manual] == []

@@ -1,7 +1,6 @@
 """Find and fill the templates of pods and InferenceServices."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ def render(templates: dict[str, str], name: str, values: dict[str, Any]) -> dict
     environment = SandboxedEnvironment(
         loader=DictLoader(templates),
         undefined=StrictUndefined,
-        finalize=partial(json.dumps, ensure_ascii=False, default=str),
+        finalize=_as_json,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -41,6 +40,10 @@ def render(templates: dict[str, str], name: str, values: dict[str, Any]) -> dict
             "platform", f"The template {name} cannot be used: {cause}", "Mend it in PADDOCK_TEMPLATES."
         ) from error
     return manifest
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)  # `str` of an undefined value raises its error.
 
 
 def _read(folder: Path) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import logging
 
 from paddock.errors import Failure
-from paddock.serving.sizing import size_service
+from paddock.serving.sizing import GpuOffer, Sizing, size_service
 from paddock.serving.vllm import require_sampleable
 from paddock.stages import servable
 from paddock.stages.chats import stress_chats
@@ -11,9 +11,10 @@ from paddock.stages.contracts import Inspection, InspectRequest, Reporter
 from paddock.stages.pinned import pin
 from paddock.store.artifacts import Pinned
 from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
+from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
-from quantizer.plan import make_plan
+from quantizer.plan import Plan, make_plan
 from quantizer.schemes import SCHEMES
 from quantizer.sources import open_source
 
@@ -27,20 +28,12 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     architecture = servable.architecture(checkpoint, servable.CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config)
     servable.require_context(context_length, params)
-    servable.require_loadable_weights(checkpoint, request.memory_bytes)
+    servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=request.gpus is not None)
     servable.require_complete(checkpoint)
     plan = (
         None if submission.quantization == "none" else make_plan(checkpoint, SCHEMES[submission.quantization])
     )
-    sizing = None
-    if request.gpus:
-        require_sampleable(params)
-        config, size = (
-            (plan.config, plan.index["metadata"]["total_size"])
-            if plan
-            else (checkpoint.config, checkpoint.nbytes)
-        )
-        sizing = size_service(config, size, params, request.gpus)
+    sizing = _size(checkpoint, plan, params, request.gpus) if request.gpus else None
 
     progress("trying the formatter")
     # Tokenizers take seconds to import, and most refusals need none.
@@ -51,7 +44,11 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     formatter = choose_formatter(submission.formatter, tokenizer)
     prompter = Prompter(tokenizer, formatter, params.max_input_tokens)
     prompt = prompter.prompt(stress_chats(3)[-1])
-    tokenizing.require_fit(tokenizer, checkpoint.config.get("vocab_size"), prompt.tokens)
+    rows, end_tokens = (
+        checkpoint.config.get("vocab_size"),
+        tokenizing.end_tokens(checkpoint.source, tokenizer),
+    )
+    tokenizing.require_fit(tokenizer, rows, prompt.tokens)
 
     inspection = Inspection(
         source=pin(checkpoint.source),
@@ -60,9 +57,11 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         weight_bytes=checkpoint.nbytes,
         context_length=context_length,
         formatter=formatter,
-        end_tokens=tokenizing.end_tokens(checkpoint.source, tokenizer),
+        # One that is beyond the embedding is never sampled, and vLLM would refuse it.
+        end_tokens=[token for token in end_tokens if 0 <= token < (rows or token + 1)],
         reward=_pin_reward(request) if params.candidates > 1 else None,
-        warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab())),
+        warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
+        + _cramped(sizing, request.gpus),
         sizing=sizing,
     )
     source = inspection.source
@@ -70,6 +69,21 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         "%s at %s: %s, %s parameters", source.name, source.version, architecture, f"{checkpoint.parameters:,}"
     )
     return inspection
+
+
+def _size(checkpoint: Checkpoint, plan: Plan | None, params: GenerationParams, offer: GpuOffer) -> Sizing:
+    require_sampleable(params)
+    if plan is None:
+        return size_service(checkpoint.config, checkpoint.nbytes, params, offer)
+    return size_service(
+        checkpoint.config, plan.index["metadata"]["total_size"], params, offer, plan.group_size
+    )
+
+
+def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:
+    if sizing and offer and sizing.concurrency < offer.concurrency:
+        return [f"Its GPUs have room for only {sizing.concurrency} chat(s) at once; more will queue."]
+    return []
 
 
 def _pin_reward(request: InspectRequest) -> Pinned:

@@ -9,6 +9,8 @@ from quantizer.errors import UnusableModel
 CHAT_MODEL = ("ForCausalLM", "LMHeadModel")
 REWARD_MODEL = ("ForSequenceClassification",)
 
+_ONLY_IN_VLLM = ("awq", "fp8", "gptq")
+
 
 def architecture(checkpoint: Checkpoint, endings: tuple[str, ...]) -> str:
     """The model's class, which must be of the kind that `endings` names and be built into transformers."""
@@ -58,11 +60,13 @@ def require_context(length: int | None, params: GenerationParams) -> None:
         )
 
 
-def require_loadable_weights(checkpoint: Checkpoint, memory_bytes: int | None) -> None:
+def require_loadable_weights(
+    checkpoint: Checkpoint, memory_bytes: int | None, *, in_vllm: bool = False
+) -> None:
     name, config = checkpoint.source.name, checkpoint.config
     quantization = config.get("quantization_config")
     method = quantization.get("quant_method") if isinstance(quantization, dict) else None
-    if quantization and method != "compressed-tensors":
+    if quantization and method not in ("compressed-tensors", *(_ONLY_IN_VLLM if in_vllm else ())):
         raise UnusableModel(
             f"{name} is already quantized, with {method}, which the engine cannot load.",
             "Submit the model that it was made from.",

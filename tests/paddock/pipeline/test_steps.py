@@ -7,10 +7,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from paddock.errors import Failure
+from paddock.pipeline import step
 from paddock.pipeline.building import Inspect, Quantize, Upload
 from paddock.pipeline.launching import Admit, Deploy, StressCheck, WaitReady
 from paddock.pipeline.registration import Register
-from paddock.pipeline.settling import Settle
+from paddock.pipeline.settling import Deactivate, Settle
 from paddock.pipeline.step import Skip, Wait
 from paddock.processes import ProcessId
 from paddock.registry import timeline
@@ -39,9 +40,9 @@ class Run:
 
     def __call__(self, *steps, run_stage=in_process, last_try=True):
         """Returns the last step's failure."""
-        for step in steps:
-            failure = step(self.settings, self.id).perform(run_stage, last_try=last_try).failure
-            assert not failure or step is steps[-1]
+        for each in steps:
+            failure = each(self.settings, self.id).perform(run_stage, last_try=last_try).failure
+            assert not failure or each is steps[-1]
         return failure
 
     @property
@@ -50,7 +51,7 @@ class Run:
 
 
 @pytest.fixture
-def first(settings, tiny):
+def first(settings, database, tiny):
     return Run(settings, "first", tiny)
 
 
@@ -153,6 +154,14 @@ def test_a_submission_waits_for_a_slot_until_a_failure_frees_one(settings, first
     assert second.record.stage("admit").state == "waiting"
     first(Settle)
     assert Admit(settings, second.id).poll()
+
+
+def test_only_its_owner_or_an_admin_may_deactivate_a_submission(settings, first):
+    conf = {"submission_id": first.id}
+    for user in ("me", "admin"):
+        assert Deactivate.of_run(settings, step.Run("run", user, conf)).submission_id == first.id
+    with pytest.raises(Failure, match="belongs to me, not you"):
+        Deactivate.of_run(settings, step.Run("run", "you", conf))
 
 
 def test_a_deploy_that_loses_the_race_with_settle_removes_what_it_made(settings, first):

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -7,11 +8,11 @@ from sqlalchemy import text
 
 from paddock.documents import read_document
 from paddock.errors import Failure, Refusal
-from paddock.registry import capacity, submissions
+from paddock.registry import capacity, submissions, timeline
 from paddock.registry.database import Registry
 from paddock.registry.record import Record, model_size, read_record
-from paddock.registry.status import Status
-from paddock.registry.tables import Base
+from paddock.registry.status import Purpose, Status
+from paddock.registry.tables import Base, SlotRow
 from paddock.submission.dialects import RECORD_KEYS
 from paddock.submission.model import GenerationParams, Submission
 from paddock.submission.names import Names
@@ -64,6 +65,50 @@ def test_only_one_of_two_racing_transitions_wins_and_it_leaves_an_event(registry
     ]
     with pytest.raises(ValueError, match="cannot follow"):
         move(Status.TORNDOWN)
+
+
+def test_a_log_line_may_hold_a_nul(registry):
+    submission_id = add(registry).id
+    with registry.transaction() as session:
+        timeline.write_log(session, submission_id, "inspect", ["a\0b"])
+    with registry.reading() as session:
+        assert [line.text for line in timeline.read_log(session, submission_id)] == ["a\ufffdb"]
+
+
+def test_racing_requests_never_take_more_gpus_than_there_are(registry):
+    def is_granted(submission_id):
+        with registry.transaction() as session:
+            return capacity.request(session, submission_id, 5, gpus=2) == 0
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(is_granted, [add(registry).id for _ in range(8)])) == 2
+
+
+def test_a_small_service_does_not_overtake_a_large_one_nor_a_profiler_either(registry):
+    live, large, small = (add(registry).id for _ in range(3))
+    with registry.transaction() as session:
+        asked = [
+            capacity.request(session, each, 4, gpus=gpus)
+            for each, gpus in ((live, 2), (large, 4), (small, 1))
+        ]
+        assert asked == [0, 1, 2]
+        assert not capacity.take_spare(session, live, 4, Purpose.PROFILER, gpus=2)
+        assert capacity.request(session, small, 1, Purpose.QUANTIZE, gpus=1) == 0
+        capacity.release(session, large)
+        capacity.release(session, small)
+        assert capacity.take_spare(session, live, 4, Purpose.PROFILER, gpus=2)
+        assert capacity.request(session, small, 4, gpus=1) == 1
+
+
+def test_gpu_hours_add_what_was_given_back_to_what_is_held(registry):
+    submission_id = add(registry).id
+    assert read_record(registry, submission_id).gpu_hours is None
+    with registry.transaction() as session:
+        for purpose, gpus, hours in ((Purpose.QUANTIZE, 1, 0.5), (Purpose.SERVICE, 2, 3)):
+            capacity.request(session, submission_id, 2, purpose, gpus)
+            session.get(SlotRow, (submission_id, purpose)).granted_at -= timedelta(hours=hours)
+        capacity.release(session, submission_id, Purpose.QUANTIZE)
+    assert read_record(registry, submission_id).gpu_hours == pytest.approx(6.5, abs=0.01)
 
 
 def test_slots_go_to_the_oldest_first(registry):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from paddock.errors import diagnose
+from paddock.serving.sizing import GpuOffer, gpu_named
 from paddock.stages import inspect, servable
 from paddock.stages.contracts import InspectRequest
 from paddock.submission.formatter import PYGMALION
@@ -12,10 +13,13 @@ from tests.tiny_models import edit_json, edit_weights
 
 @pytest.fixture
 def run(tiny_reward):
-    def run(folder, memory_bytes=None, default_reward=tiny_reward, **fields):
+    def run(folder, memory_bytes=None, default_reward=tiny_reward, gpus=None, **fields):
         submission = Submission.model_validate({"model_repo": str(folder)} | fields)
         request = InspectRequest(
-            submission=submission, default_reward_repo=str(default_reward), memory_bytes=memory_bytes
+            submission=submission,
+            default_reward_repo=str(default_reward),
+            memory_bytes=memory_bytes,
+            gpus=gpus,
         )
         return inspect.run(request, lambda *_: None)
 
@@ -125,3 +129,12 @@ def test_rope_scaling_stretches_the_context(key):
         servable.context_length({"max_position_embeddings": 1000, key: {"rope_type": "yarn", "factor": 4}})
         == 4000
     )
+
+
+def test_for_vllm_it_sizes_the_quantized_model_or_refuses_it(run, refusal, tiny):
+    offer = GpuOffer(gpu=gpu_named("L4"), max_gpus=2)
+    sizes = [run(tiny, gpus=offer, quantization=scheme).sizing for scheme in ("none", "fp8")]
+    assert [(sizing.gpus, sizing.max_model_len) for sizing in sizes] == [(1, 1088)] * 2
+    assert sizes[1].weight_bytes < sizes[0].weight_bytes
+    assert "there is room for 0.0 GiB" in refusal(tiny, gpus=GpuOffer(gpu=gpu_named("toy", 1), max_gpus=2))
+    assert "vLLM takes at most 2" in refusal(tiny, gpus=offer, generation_params={"temperature": 3})
