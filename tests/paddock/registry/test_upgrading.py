@@ -1,0 +1,61 @@
+import json
+
+import pytest
+from sqlalchemy import text
+
+from paddock.registry import capacity, timeline
+from paddock.registry.database import SCHEMAS, Registry, open_registry
+from paddock.registry.record import read_record
+from tests.command import Command
+
+ON_A_CLUSTER = {"PADDOCK_MODE": "kubernetes", "PADDOCK_IMAGE": "image", "PADDOCK_STORE_URI": "s3://bucket"}
+INSPECTION = {
+    "source": {"name": "a/b", "version": "1"},
+    "architecture": "LlamaForCausalLM",
+    "num_parameters": 8,
+    "weight_bytes": 16,
+    "context_length": None,
+    "formatter": "chat_template",
+    "end_tokens": [1],
+    "reward": None,
+    "warnings": [],
+}
+AS_OF_0001 = [
+    """INSERT INTO submissions (id, family, version, service_name, run_id, developer_uid, status, created_at,
+       submission, warnings, inspection, service_url) VALUES ('a-b_v1', 'a-b', 1, 'a-b-v1', 'run', 'me',
+       'deployed', '2026-01-01 00:00:00', '{"model_repo": "a/b"}', '[]', :inspection, 'http://service')""",
+    "INSERT INTO slots VALUES ('a-b_v1', '2026-01-01 00:00:00')",
+    "INSERT INTO log_lines VALUES (1, 'a-b_v1', '2026-01-01 00:00:00', 'go_live', 'a-b_v1 is live')",
+]
+
+
+def test_a_registry_of_the_first_schema_opens_whole(settings, database):
+    old = Registry(database)
+    old.upgrade("0001")
+    with old.transaction() as session:
+        for statement in AS_OF_0001:
+            session.execute(text(statement), {"inspection": json.dumps(INSPECTION)})
+
+    registry = open_registry(settings)
+    record = read_record(registry, "a-b_v1")
+    assert (record.status, record.service_url, record.gpu_hours) == ("deployed", "http://service", None)
+    with registry.reading() as session:
+        assert capacity.holds(session, "a-b_v1")
+        assert [(line.text, line.routine) for line in timeline.read_log(session, "a-b_v1")] == [
+            ("a-b_v1 is live", False)
+        ]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_cluster_refuses_an_old_registry_until_it_is_upgraded(database):
+    Registry(database).upgrade("0001")
+    paddock = Command(**ON_A_CLUSTER)
+    assert "paddock db upgrade" in paddock.run("list", code=1).stderr
+    assert paddock.json("db", "upgrade") == {"from": "0001", "to": SCHEMAS[-1]}
+    assert paddock.json("list") == []
+
+
+def test_a_registry_that_refuses_the_password_is_named_without_it(settings, postgres_server):
+    url = f"postgresql://paddock:hunter2@{postgres_server.partition('@')[2]}/postgres"
+    said = Command(PADDOCK_REGISTRY_URL=url).run("list", code=1).stderr
+    assert ("password authentication failed" in said, "hunter2" in said) == (True, False)
