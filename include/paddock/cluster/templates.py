@@ -27,8 +27,6 @@ def render(templates: dict[str, str], name: str, values: dict[str, Any]) -> dict
         loader=DictLoader(templates),
         undefined=StrictUndefined,
         finalize=_as_json,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     try:
         manifest = yaml.safe_load(environment.get_template(name).render(values))
