@@ -11,6 +11,7 @@ from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
 from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
+from paddock.scoring.settings import ScoringSettings
 
 _MEMORY_PER_SERVICE = 3 * 2**30
 
@@ -27,7 +28,7 @@ def _services_that_fit() -> int:
     return max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
 
 
-class Settings(ClusterSettings):
+class Settings(ClusterSettings, ScoringSettings):
     model_config = SettingsConfigDict(env_prefix="PADDOCK_", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=_home)
@@ -53,6 +54,11 @@ class Settings(ClusterSettings):
     stress_timeout: PositiveFloat = Field(default_factory=_by_mode(local=120, kubernetes=20))
     stress_rounds: PositiveInt = 3
     stress_p95_limit: PositiveFloat | None = None
+
+    score_min_samples: PositiveInt = Field(default_factory=_by_mode(local=20, kubernetes=100))
+    score_max_samples: PositiveInt = Field(default_factory=_by_mode(local=40, kubernetes=2000))
+    score_margin: float = Field(default_factory=_by_mode(local=0.1, kubernetes=0.025), ge=0, lt=0.5)
+    score_concurrency: int = Field(default_factory=_by_mode(local=2, kubernetes=8), ge=1, le=100)
 
     @classmethod
     def load(cls) -> "Settings":

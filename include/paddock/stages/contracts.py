@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field, RootModel
 
 from paddock.cluster.manifests import Blueprint
 from paddock.errors import Diagnosis
+from paddock.scoring.chats import ChatSource
+from paddock.scoring.spec import JudgeSpec, StoppingRule
 from paddock.serving.sizing import GpuOffer, Sizing
 from paddock.serving.spec import ServiceSpec
 from paddock.store.artifacts import FileEntry, Pinned
@@ -103,6 +105,41 @@ class StressResult(BaseModel):
     failure: Diagnosis | None
 
 
+class ScoreRequest(BaseModel):
+    stage: Literal["score"] = "score"
+    predict_url: str
+    checkpoint_uri: str  # A prefix in the store that outlives a try.
+    chats: ChatSource = None
+    judge: JudgeSpec
+    stopping: StoppingRule
+    concurrency: int
+    timeout: float
+
+
+class ScoreFigures(BaseModel):
+    family_friendly_score: float | None  # None, never 0, where there is no score.
+    family_friendly_standard_error: float | None
+    samples: int  # Replies that were judged.
+    failed: int  # Chats with no reply, an empty one or no verdict. They are not among the samples.
+    interval: tuple[float, float] | None  # Wilson's, at 95%.
+    judge: str  # With its commit, or its endpoint.
+    threshold: float
+    chat_set: str
+
+
+class JudgedReply(BaseModel):
+    chat_id: str
+    last_message: str
+    reply: str
+    unsafe: float
+
+
+class ScoreResult(BaseModel):
+    figures: ScoreFigures
+    worst: list[JudgedReply]  # The worst first.
+    failure: Diagnosis | None
+
+
 class RemoveRequest(BaseModel):
     stage: Literal["remove"] = "remove"
     services_uri: str
@@ -131,6 +168,7 @@ Request = (
     | UploadRequest
     | DeployRequest
     | StressRequest
+    | ScoreRequest
     | RemoveRequest
     | CheckupRequest
 )
