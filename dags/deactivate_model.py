@@ -10,20 +10,11 @@ The record is `inactive` at once, but its GPUs stay counted until the service is
 Mend the cause that the task names, such as a missing right, then clear the task or deactivate it again.
 """
 
-from datetime import timedelta
-
-from airflow.sdk import DAG, Param
-
 from paddock.pipeline.settling import Deactivate
-from paddock_airflow.tasks import dag_id, stage
+from paddock_airflow.form import submission_id_form
+from paddock_airflow.tasks import paddock_dag, stage
 
-with DAG(
-    dag_id=dag_id("deactivate_model"),
-    description="Stop a model's service and free its GPUs",
-    doc_md=__doc__,
-    schedule=None,
-    params={"submission_id": Param(type="string", title="Submission", description="Its id.")},
-    tags=["paddock"],
-    default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)},
+with paddock_dag(
+    "deactivate_model", "Stop a model's service and free its GPUs", __doc__, params=submission_id_form()
 ) as dag:
     stage(Deactivate)

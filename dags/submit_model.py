@@ -24,25 +24,20 @@ A deferred `admit` is waiting for GPUs or a service slot; `paddock deactivate ID
 On a cluster, any stage can fail with its pod; the log then has the pod's events and manifest.
 """
 
-from datetime import timedelta
-
-from airflow.sdk import DAG, TriggerRule, chain
+from airflow.sdk import TriggerRule, chain
 
 from paddock.pipeline.building import Inspect, Quantize, Upload
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.settling import Settle
+from paddock.registry.status import Job
 from paddock_airflow.form import submission_form
-from paddock_airflow.tasks import bookkeeping, dag_id, register, sensor, stage
+from paddock_airflow.tasks import bookkeeping, paddock_dag, register, sensor, stage, start_measuring
 
-with DAG(
-    dag_id=dag_id("submit_model"),
-    description="From a Hugging Face repo to a served, stress-checked chat endpoint",
-    doc_md=__doc__,
-    schedule=None,
+with paddock_dag(
+    "submit_model",
+    "From a Hugging Face repo to a served, stress-checked chat endpoint",
+    __doc__,
     params=submission_form(),
-    tags=["paddock"],
-    max_active_runs=256,  # Runs that wait for a slot must not keep later ones from being inspected.
-    default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)},
 ) as dag:
     chain(
         register(),
@@ -55,6 +50,7 @@ with DAG(
         sensor(WaitReady).as_setup(),
         stage(StressCheck),
         bookkeeping(GoLive),
+        [start_measuring(Job.PROFILE), start_measuring(Job.SCORE)],
         # Only a teardown still runs after the run is marked failed.
         stage(Settle).as_teardown(on_failure_fail_dagrun=True),
     )

@@ -11,7 +11,8 @@ from paddock.errors import Failure
 
 SUBMIT_DAG = "submit_model"
 DEACTIVATE_DAG = "deactivate_model"
-DAG_IDS = (SUBMIT_DAG, DEACTIVATE_DAG)  # Each without PADDOCK_DAG_PREFIX.
+JOB_DAGS = {"score": "score_family_friendly", "profile": "profile_model"}
+DAG_IDS = (SUBMIT_DAG, DEACTIVATE_DAG, *JOB_DAGS.values())  # Each without PADDOCK_DAG_PREFIX.
 
 _RESTART = "Restart it with `paddock down` and `paddock up`."
 

@@ -12,6 +12,7 @@ from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
+from paddock.submission.model import GenerationParams
 
 _MEMORY_PER_SERVICE = 3 * 2**30
 
@@ -45,6 +46,7 @@ class Settings(ClusterSettings, ScoringSettings):
     admins: Annotated[list[str], NoDecode] = Field(["admin"])
     dag_prefix: str = Field("", pattern=r"^[A-Za-z0-9_.-]{0,64}$")
     hf_connection: str = "huggingface"
+    judge_connection: str = "paddock_judge"
     s3_connection: str = "aws_default"
 
     default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -59,6 +61,15 @@ class Settings(ClusterSettings, ScoringSettings):
     score_max_samples: PositiveInt = Field(default_factory=_by_mode(local=40, kubernetes=2000))
     score_margin: float = Field(default_factory=_by_mode(local=0.1, kubernetes=0.025), ge=0, lt=0.5)
     score_concurrency: int = Field(default_factory=_by_mode(local=2, kubernetes=8), ge=1, le=100)
+
+    measure: Annotated[list[Literal["score", "profile"]], NoDecode] = Field(["score", "profile"])
+    profile_requests: PositiveInt = Field(default_factory=_by_mode(local=1, kubernetes=20))
+    profile_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=60))
+
+    min_family_friendly_score: float = Field(0, ge=0, le=1)
+    max_parameters: PositiveFloat | None = None
+    max_latency: PositiveFloat | None = None
+    required_params: dict[str, Any] = Field({})
 
     @classmethod
     def load(cls) -> "Settings":
@@ -84,6 +95,22 @@ class Settings(ClusterSettings, ScoringSettings):
     @classmethod
     def _split_admins(cls, admins: str | list[str]) -> list[str]:
         return [name.strip() for name in admins.split(",")] if isinstance(admins, str) else admins
+
+    @field_validator("measure", mode="before")
+    @classmethod
+    def _split_measures(cls, names: str | list[str]) -> list[str]:
+        return (
+            [name for name in re.findall(r"\w+", names) if name != "none"]
+            if isinstance(names, str)
+            else names
+        )
+
+    @field_validator("required_params")
+    @classmethod
+    def _as_stored(cls, params: dict[str, Any]) -> dict[str, Any]:
+        if unknown := params.keys() - GenerationParams.model_fields.keys():
+            raise ValueError(f"{min(unknown)} is not a generation parameter")
+        return GenerationParams.model_validate(params).model_dump(include=set(params))
 
     @field_validator("registry_url")
     @classmethod

@@ -23,10 +23,17 @@ def connections_of(settings: Settings) -> Connections:
 
 
 def hub_token(settings: Settings) -> dict[str, str]:
-    """For a stage's environment."""
-    connection = _find(settings.hf_connection)
-    token = (connection.password or "").strip() if connection else ""
-    return {"HF_TOKEN": token} if token else {}
+    """For a stage's environment, as is the next."""
+    return _password("HF_TOKEN", settings.hf_connection)
+
+
+def judge_key(settings: Settings) -> dict[str, str]:
+    return _password("JUDGE_API_KEY", settings.judge_connection)
+
+
+def _password(variable: str, connection_name: str) -> dict[str, str]:
+    connection = _find(connection_name)
+    return _given({variable: (connection.password or "").strip() if connection else None})
 
 
 def s3_access(settings: Settings) -> tuple[dict[str, str], dict[str, str]]:

@@ -42,3 +42,7 @@ def _param(schema: dict[str, Any], section: str | None) -> Param:
         description=description,
         **{key: value for key, value in options.items() if value},
     )
+
+
+def submission_id_form() -> dict[str, Param]:
+    return {"submission_id": Param(type="string", title="Submission", description="Its id.")}

@@ -9,19 +9,19 @@ from airflow.sdk.log import mask_secret
 
 from paddock.errors import Failure, Refusal, diagnose
 from paddock.pipeline.settling import Settle
-from paddock.pipeline.step import Conclusion, Run, Skip, Step, Wait
+from paddock.pipeline.work import Conclusion, Run, Skip, Wait, Work
 from paddock.settings import Settings
 from paddock.stages import runner
 from paddock.stages.contracts import Outcome, Request
 from paddock.submission.dialects import tokens_in
-from paddock_airflow.connections import connections_of, hub_token, s3_access
+from paddock_airflow.connections import connections_of, hub_token, judge_key, s3_access
 from paddock_airflow.triggers import StepTrigger
 
 
 class StepOperator(BaseOperator):
     """Performs a step in the worker, defers while it waits, and returns its metrics as XCom."""
 
-    def __init__(self, *, step_class: type[Step], **kwargs: Any) -> None:
+    def __init__(self, *, step_class: type[Work], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.step_class = step_class
 
@@ -30,13 +30,13 @@ class StepOperator(BaseOperator):
         return f"{self.step_class.__module__}.{self.step_class.__name__}"
 
     def execute(self, context: Context, event: object = None) -> Any:
-        def perform(step: Step, last_try: bool) -> Conclusion:
+        def perform(step: Work, last_try: bool) -> Conclusion:
             step.resume(lambda: _will_settle(context))
             return step.perform(lambda request: self.run_stage(step, request), last_try=last_try)
 
         return self.report(context, perform)
 
-    def report(self, context: Context, work: Callable[[Step, bool], Conclusion]) -> Any:
+    def report(self, context: Context, work: Callable[[Work, bool], Conclusion]) -> Any:
         """Do the work, and tell Airflow how it went."""
         run, instance = context["dag_run"], context["ti"]
         for token in tokens_in(run.conf or {}):
@@ -45,7 +45,7 @@ class StepOperator(BaseOperator):
             step = self.open_step(Settings.load(), context, run.triggering_user_name or "airflow")
             conclusion = work(step, instance.try_number > instance.max_tries)
         except Wait:
-            self.defer(trigger=StepTrigger(self.step_path, step.submission_id), method_name="execute")
+            self.defer(trigger=StepTrigger(self.step_path, step.subject), method_name="execute")
         except Skip as skip:
             raise AirflowSkipException(str(skip)) from None
         except (Failure, Refusal) as error:
@@ -60,11 +60,10 @@ class StepOperator(BaseOperator):
             str(conclusion.failure)
         )
 
-    def open_step(self, settings: Settings, context: Context, user: str) -> Step:
-        run = Run(context["run_id"], user, context["dag_run"].conf or {})
-        return self.step_class.of_run(settings, run, connections_of(settings))
+    def open_step(self, settings: Settings, context: Context, user: str) -> Work:
+        return self.step_class.of_run(settings, run_of(settings, context, user), connections_of(settings))
 
-    def run_stage(self, step: Step, request: Request) -> Outcome:
+    def run_stage(self, step: Work, request: Request) -> Outcome:
         raise TypeError(f"{step.name} runs a stage, so its task must be made by `stage()`")
 
 
@@ -79,18 +78,31 @@ class StepSensor(StepOperator, BaseSensorOperator):
 class SubprocessStageOperator(StepOperator):
     """Runs the step's stage as a subprocess of the worker."""
 
-    _running: Step | None = None
+    _running: Work | None = None
 
-    def run_stage(self, step: Step, request: Request) -> Outcome:
+    def run_stage(self, step: Work, request: Request) -> Outcome:
         self._running, settings = step, step.settings
-        reads_s3 = step.reads_the_hub and "s3://" in request.model_dump_json()
+        reads_s3 = "s3://" in request.model_dump_json()
         secrets, environment = s3_access(settings) if reads_s3 else ({}, {})
         secrets |= hub_token(settings) if step.reads_the_hub else {}
+        secrets |= judge_key(settings) if step.asks_a_judge else {}
         return runner.run_in_subprocess(request, step.documents, step, secrets, environment)
 
     def on_kill(self) -> None:
         if self._running:
             runner.stop(self._running.documents)
+
+
+def run_of(settings: Settings, context: Context, user: str) -> Run:
+    def is_going(dag: str, run_id: str) -> bool:
+        return bool(
+            context["ti"].get_dr_count(
+                settings.dag_prefix + dag, run_ids=[run_id], states=["queued", "running"]
+            )
+        )
+
+    run = context["dag_run"]
+    return Run(run.run_id, user, run.conf or {}, is_scheduled=not run.triggering_user_name, is_going=is_going)
 
 
 def _will_settle(context: Context) -> bool:

@@ -16,7 +16,7 @@ from kubernetes.client import ApiException
 from paddock.cluster.api import Rejected
 from paddock.errors import Failure, stopped
 from paddock.pipeline.pods import StepPods
-from paddock.pipeline.step import Step
+from paddock.pipeline.work import Work
 from paddock.stages.contracts import Outcome, Request
 from paddock_airflow.operators import StepOperator
 from paddock_airflow.triggers import PodTrigger
@@ -28,7 +28,7 @@ SHORT_STAGE_SECONDS = 60  # A short stage defers only once it turns out to be lo
 class PodStageOperator(StepOperator, KubernetesPodOperator):
     template_fields: Sequence[str] = ()
 
-    def run_stage(self, step: Step, request: Request) -> Outcome:
+    def run_stage(self, step: Work, request: Request) -> Outcome:
         pods = StepPods(step)
         pods.prepare(request)
         pod = pods.named(self._start(step, pods.manifest(request)))
@@ -44,7 +44,7 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
         return pod.collect(request.stage)
 
     def rejoin(self, context: Context, event: object, pod_name: str, stage: str) -> Any:
-        def collect(step: Step) -> Outcome:
+        def collect(step: Work) -> Outcome:
             pod = StepPods(step).named(pod_name)
             if not pod.follow():  # The trigger gave up, not the pod.
                 self._defer_to(step, pod_name, stage)
@@ -57,7 +57,7 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
     def on_kill(self) -> None:
         """The pod stays, for the next try to reattach to. If there is to be none, `settle` removes it."""
 
-    def _start(self, step: Step, manifest: dict[str, Any]) -> str:
+    def _start(self, step: Work, manifest: dict[str, Any]) -> str:
         context, settings = get_current_context(), step.settings
         self.kubernetes_conn_id, self.pod_template_dict = settings.kubernetes_connection, manifest
         self.labels = manifest["metadata"]["labels"]
@@ -72,6 +72,6 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
         step.log(f"Running in the pod {name}")
         return name
 
-    def _defer_to(self, step: Step, pod_name: str, stage: str) -> None:
-        trigger = PodTrigger(self.step_path, step.submission_id, pod_name)
+    def _defer_to(self, step: Work, pod_name: str, stage: str) -> None:
+        trigger = PodTrigger(self.step_path, step.subject, pod_name)
         self.defer(trigger=trigger, method_name="rejoin", kwargs={"pod_name": pod_name, "stage": stage})

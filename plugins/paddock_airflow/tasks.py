@@ -1,34 +1,60 @@
 """What DAG files make their tasks with. Only here does the mode decide on an operator."""
 
+from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import BaseOperator
+from airflow.sdk import DAG, BaseOperator
 
+from paddock.airflow_client import JOB_DAGS
 from paddock.pipeline.registration import Register
-from paddock.pipeline.step import Step
+from paddock.pipeline.work import Work
+from paddock.registry.status import Job
 from paddock.settings import Settings
 from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor, SubprocessStageOperator
+from paddock_airflow.starting import StartMeasuring
 
 
 def dag_id(name: str) -> str:
     return Settings.load().dag_prefix + name
 
 
+def paddock_dag(
+    name: str, description: str, runbook: str | None, params: dict[str, Any], every: float | None = None
+) -> DAG:
+    """What all of Paddock's DAGs have in common. A scheduled one runs alone, `every` so many seconds."""
+    return DAG(
+        dag_id=dag_id(name),
+        description=description,
+        doc_md=runbook,
+        params=params,
+        schedule=timedelta(seconds=every) if every else None,
+        catchup=False,
+        tags=["paddock"],
+        # Runs that wait for room or for their turn must not hold up later ones.
+        max_active_runs=256 if every is None else 1,
+        default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)},
+    )
+
+
 def register() -> BaseOperator:
     return RegisterOperator(task_id=Register.name, step_class=Register)
 
 
-def stage(step: type[Step], **kwargs: Any) -> BaseOperator:
+def stage(step: type[Work], **kwargs: Any) -> BaseOperator:
     """A task whose work runs apart from Airflow's worker."""
-    return stage_operator()(task_id=step.name, step_class=step, **kwargs)
+    return stage_operator()(step_class=step, **{"task_id": step.name, **kwargs})
 
 
-def sensor(step: type[Step], **kwargs: Any) -> BaseOperator:
-    return StepSensor(task_id=step.name, step_class=step, **kwargs)
+def sensor(step: type[Work], **kwargs: Any) -> BaseOperator:
+    return StepSensor(step_class=step, **{"task_id": step.name, **kwargs})
 
 
-def bookkeeping(step: type[Step]) -> BaseOperator:
+def bookkeeping(step: type[Work]) -> BaseOperator:
     return StepOperator(task_id=step.name, step_class=step)
+
+
+def start_measuring(job: Job) -> BaseOperator:
+    return StartMeasuring(task_id=f"start_{job}", job=job, trigger_dag_id=dag_id(JOB_DAGS[job]))
 
 
 def stage_operator() -> type[StepOperator]:

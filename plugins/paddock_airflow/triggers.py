@@ -9,7 +9,7 @@ from airflow.triggers.base import BaseTrigger, TriggerEvent
 from asgiref.sync import sync_to_async
 
 from paddock.connections import Connections
-from paddock.pipeline.step import Step
+from paddock.pipeline.work import Work
 from paddock.settings import Settings
 from paddock_airflow.connections import connections_of
 
@@ -41,10 +41,10 @@ class StepTrigger(BaseTrigger):
     def is_over(self) -> bool:
         return self.open_step().poll()
 
-    def open_step(self) -> Step:
+    def open_step(self) -> Work:
         settings = Settings.load()
         self._connections = self._connections or connections_of(settings)
-        step: Step = resolve_name(self.step_class)(
+        step: Work = resolve_name(self.step_class)(
             settings, self.submission_id, connections=self._connections
         )
         return step

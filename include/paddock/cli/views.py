@@ -32,6 +32,9 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Generation": params and ", ".join(f"{name}={value!r}" for name, value in params),
         "Submitted": f"{record.timestamp.astimezone():%F %T} by {record.developer_uid}",
         "Stress check": _stress(record.stage("stress_check")),
+        "Family-friendly": _score(record) or _pending(record, "score"),
+        "Profile": _profile(record) or _pending(record, "deploy_profiler", "wait_profiler", "profile"),
+        "Ineligible": record.ineligible_reason,
         "Warnings": "\n".join(record.warnings),
     }
     table = Table.grid(padding=(0, 2))
@@ -46,7 +49,13 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         table,
     ]
     if record.predict_url:  # Never wrapped, so that it can be copied.
-        parts.append(Text.assemble(("Endpoint      ", "dim"), record.predict_url, overflow="ignore"))
+        parts.append(
+            Text.assemble(
+                ("Endpoint".ljust(2 + max(len(label) for label in facts if facts[label])), "dim"),
+                record.predict_url,
+                overflow="ignore",
+            )
+        )
     if with_stages and record.stages:
         parts += ["", stages_view(record)]
     if failure := record.failure:
@@ -109,6 +118,34 @@ def _gpus(record: Record) -> str:
     return "; ".join(
         parts if record.gpu_hours is None else [*parts, f"{record.gpu_hours:.2f} GPU-hours so far"]
     )
+
+
+def _score(record: Record) -> str | None:
+    if not (score := record.family_friendly):
+        return None
+    low, high = score["interval"]
+    share = f"{record.family_friendly_score:.1%} of {score['samples']} replies"
+    return f"{share} (95% interval {low:.0%} to {high:.0%})"
+
+
+def _profile(record: Record) -> str | None:
+    if not (record.latencies and record.profile):
+        return None
+    means = ", ".join(f"{level['latency_mean']:.2f} s at {level['batch_size']}" for level in record.latencies)
+    rate = f"; {record.throughput_3p7s} replies a second at 3.7 s" if record.throughput_3p7s else ""
+    return f"mean {means} clients{rate}" + (
+        ", on the live service" if record.profile["measured"] == "live" else ""
+    )
+
+
+def _pending(record: Record, *names: str) -> str | None:
+    """What became of a measurement that has no figure."""
+    stages = [stage for stage in map(record.stage, names) if stage and stage.state != "success"]
+    if not stages:
+        return None
+    stage = max(stages, key=lambda each: each.started_at)
+    note = stage.failure.message if stage.failure else stage.progress.note if stage.progress else ""
+    return f"{stage.state}: {note}" if note else stage.state
 
 
 def _stress(stage: Stage | None) -> str | None:

@@ -35,7 +35,7 @@ class KServeServices:
         if present and (pods.is_leaving(present) or self.state(spec.name).phase == "died"):
             self.remove(spec.name)
         self._namespace.apply("inferenceservices", manifest)
-        return f"http://{spec.name}-predictor.{self._namespace.name}.svc.cluster.local"
+        return _usual_url(manifest)
 
     def state(self, name: str) -> ServiceState:
         if (service := self._get(name)) is None:
@@ -76,7 +76,7 @@ def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceS
     if ready.get("status") == "True" and any(
         pods.condition(pod, "Ready").get("status") == "True" for pod in live
     ):
-        return ServiceState(phase="ready", url=status.get("address", {}).get("url"))
+        return ServiceState(phase="ready", url=status.get("address", {}).get("url") or _usual_url(service))
 
     for pod in live:
         trouble = pods.trouble(pod, now)
@@ -97,6 +97,10 @@ def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceS
         started_at=datetime.fromisoformat(started) if started else None,
         awaited="the service to download the model" if downloading else None,
     )
+
+
+def _usual_url(service: Object) -> str:
+    return "http://{name}-predictor.{namespace}.svc.cluster.local".format(**service["metadata"])
 
 
 def _crash_looping(pod: Object) -> ServiceState | None:

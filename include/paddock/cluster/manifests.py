@@ -38,6 +38,7 @@ def stage_pod(
     *,
     gpus: int = 0,
     reads_the_hub: bool = False,
+    asks_a_judge: bool = False,
 ) -> dict[str, Any]:
     values = _placed(settings, gpus) | {
         "stage": stage,
@@ -45,6 +46,7 @@ def stage_pod(
         "account": settings.deploy_account if stage in _WITH_RIGHTS else settings.stage_account,
         "has_rights": stage in _WITH_RIGHTS,
         "hf_secret": settings.hf_secret if reads_the_hub else None,
+        "judge_secret": settings.judge_secret if asks_a_judge else None,
         "secrets": settings.secrets,
         "resources": _resources(settings, stage, gpus),
     }

@@ -25,6 +25,7 @@ RESOURCES: dict[str, Resources] = {
     "stages": _sized("250m", "512Mi", "2Gi"),
     "quantize": _sized("2", "2Gi", "8Gi"),
     "upload": _sized("1", "1Gi", "4Gi"),
+    "score": _sized("2", "3Gi", "6Gi"),
     "engine": {"requests": {"cpu": "2", "memory": "8Gi"}, "limits": {"cpu": "8", "memory": "64Gi"}},
     "front": {"requests": {"cpu": "1", "memory": "2Gi"}, "limits": {"cpu": "4", "memory": "8Gi"}},
 }
@@ -43,6 +44,7 @@ class ClusterSettings(BaseSettings):
     service_account: str = "paddock-service"
     s3_secret: str | None = None
     hf_secret: str | None = None
+    judge_secret: str | None = None
     secrets: _Names = []
 
     resources: dict[str, Resources] = {}

@@ -90,7 +90,13 @@ class ClusterChecks:
     def _manifest(self, stage: str, gpus: int = 0) -> Object:
         labels = manifests.labels(self._settings, self._name)
         return manifests.stage_pod(
-            self._settings, stage, self._documents.uri, labels, gpus=gpus, reads_the_hub=True
+            self._settings,
+            stage,
+            self._documents.uri,
+            labels,
+            gpus=gpus,
+            reads_the_hub=True,
+            asks_a_judge=True,
         )
 
     def _example_service(self) -> Object:

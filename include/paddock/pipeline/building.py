@@ -33,7 +33,7 @@ class Inspect(Step):
 
     def conclude(self, result: Json | None) -> Conclusion:
         inspection = Inspection.model_validate(result)
-        with self.while_pending() as (_, row):
+        with self.while_wanted() as (_, row):
             row.inspection = result
         self.log(*(f"Warning: {text}" for text in inspection.warnings))
         shown = inspection.model_dump(
@@ -78,7 +78,7 @@ class Quantize(Step):
     def acquire(self) -> str | None:
         wanted, gpus = address(self.inspection.source, self.submission.quantization), self.gpus
         self._discard_if_damaged(wanted)
-        with self.while_pending() as (session, row):
+        with self.while_wanted() as (session, row):
             if builder := artifacts.claim(session, row, wanted):
                 return f"{builder}, which is building the same artifact"
             if artifacts.sealed(row) or not gpus:
@@ -99,7 +99,7 @@ class Quantize(Step):
 
     def request(self) -> QuantizeRequest | None:
         delete_discarded(self.registry, self.store)
-        with self.while_pending() as (_, row):
+        with self.while_wanted() as (_, row):
             sealed = artifacts.sealed(row)
             if sealed:  # Airflow skips `upload` along with this task, without running it.
                 timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)
@@ -118,7 +118,7 @@ class Quantize(Step):
 
     def conclude(self, result: Json | None) -> Conclusion:
         made = Quantized.model_validate(result).model_dump() if result else {"files": {}}
-        with self.while_pending() as (session, row):
+        with self.while_wanted() as (session, row):
             capacity.release(session, row.id, Purpose.QUANTIZE)
             _own_build(row).quantized = made.pop("files")
         return Conclusion({"scheme": self.submission.quantization, **made})
@@ -144,6 +144,6 @@ class Upload(Step):
 
     def conclude(self, result: Json | None) -> Conclusion:
         if result:
-            with self.while_pending() as (_, row):
+            with self.while_wanted() as (_, row):
                 _own_build(row).state = ArtifactState.SEALED
         return Conclusion(result or {})

@@ -1,18 +1,20 @@
 """From a sealed artifact to a live service: `admit`, `deploy`, `wait_ready`, `stress_check`, `go_live`."""
 
 from paddock.cluster.manifests import Blueprint
+from paddock.eligibility import ineligible_reason
 from paddock.errors import Failure
 from paddock.pipeline.building import files_of
 from paddock.pipeline.step import Conclusion, Step
 from paddock.processes import describe_exit
 from paddock.registry import artifacts, capacity, submissions, timeline
-from paddock.registry.status import StageState, Status
+from paddock.registry.status import Purpose, StageState, Status
 from paddock.registry.tables import Json, now
 from paddock.serving.sizing import Sizing
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState, predict_url
 from paddock.settings import Settings
 from paddock.stages.contracts import Deployed, DeployRequest, Inspection, StressRequest, StressResult
 from paddock.store.artifacts import address
+from paddock.submission.names import service_for
 
 SHOWN_LOG_LINES = 15
 
@@ -20,36 +22,34 @@ SHOWN_LOG_LINES = 15
 def _cleaned_up() -> Failure:
     return Failure(
         "platform",
-        "Its service and slot were given up when the submission failed.",
+        "Its service is gone: it was given up after a failure, or was deleted.",
         "Clear admit and what follows it, or resubmit.",
     )
+
+
+def room_for(settings: Settings, inspection: Inspection, replicas: int) -> tuple[int, int]:
+    """The size of the ledger's pool, and the GPUs that a service takes from it."""
+    sizing = _sizing(settings, inspection)
+    return (settings.serving_gpus, sizing.gpus * replicas) if sizing else (settings.max_services, 0)
 
 
 class Admit(Step):
     name = "admit"
 
     def acquire(self) -> str | None:
-        settings, gpus = self.settings, 0
-        if settings.serves_on_gpus:
-            gpus = self._gpus_needed()
-            room, wanted = settings.serving_gpus, f"{gpus} of the {settings.serving_gpus} GPU(s) for services"
-        else:
-            room, wanted = settings.max_services, f"one of {settings.max_services} service slots"
-        with self.while_pending() as (session, row):
-            place = capacity.request(session, row.id, room, gpus=gpus)
-        return f"{wanted}, number {place} in the queue (`paddock deactivate` frees room)" if place else None
-
-    def _gpus_needed(self) -> int:
-        """For every replica that it may be scaled to."""
-        sizing = _sizing(self.settings, self.inspection)
-        gpus = (sizing.gpus if sizing else 0) * self.settings.max_replicas
-        if gpus > self.settings.serving_gpus:  # It would wait for ever, and all behind it too.
+        settings, room, gpus = self.settings, self.settings.max_services, 0
+        if settings.serves_on_gpus:  # For every replica that it may be scaled to.
+            room, gpus = room_for(settings, self.inspection, settings.max_replicas)
+        if gpus > room:  # It would wait for ever, and all behind it too.
             raise Failure(
                 "platform",
-                f"It needs {gpus} GPUs, and services now have only {self.settings.serving_gpus} in all.",
+                f"It needs {gpus} GPUs, and services now have only {room} in all.",
                 "Raise PADDOCK_MAX_GPUS and clear the task, or resubmit a smaller model.",
             )
-        return gpus
+        with self.while_wanted() as (session, row):
+            place = capacity.request(session, row.id, room, gpus=gpus)
+        wanted = f"{gpus} of the {room} GPU(s) for services" if gpus else f"one of {room} service slots"
+        return f"{wanted}, number {place} in the queue (`paddock deactivate` frees room)" if place else None
 
 
 def _sizing(settings: Settings, inspection: Inspection) -> Sizing | None:
@@ -58,14 +58,25 @@ def _sizing(settings: Settings, inspection: Inspection) -> Sizing | None:
     return inspection.sizing if settings.serves_on_gpus else None
 
 
-class ServiceStep(Step):
+class _OfAService(Step):
+    @property
+    def purpose(self) -> Purpose:
+        """Which of the submission's services it is about."""
+        return Purpose.SERVICE
+
+    @property
+    def service_name(self) -> str:
+        return service_for(self.row.service_name, self.purpose)
+
+
+class ServiceStep(_OfAService):
     """A step that needs the service. Each waits for it, since a restart of Paddock makes it load again."""
 
     _state = ServiceState(phase="absent")  # As `acquire` last saw it.
 
     def acquire(self) -> str | None:
         row = self.row
-        self._state = self.services.state(row.service_name)
+        self._state = self.services.state(self.service_name)
         stage = timeline.find(row, self.name)
         if self._state.phase != "starting" or stage is None:
             return None
@@ -83,7 +94,7 @@ class ServiceStep(Step):
             return
         if self._state.phase == "absent":
             raise _cleaned_up()
-        code, lines = self._state.exit_code, self.services.log(self.row.service_name, SHOWN_LOG_LINES)
+        code, lines = self._state.exit_code, self.services.log(self.service_name, SHOWN_LOG_LINES)
         tail = "\n".join(["Its last log lines:", *lines]) if lines else "It logged nothing."
         if code == EXIT_UNUSABLE_MODEL:
             raise Failure(
@@ -111,20 +122,20 @@ class ServiceStep(Step):
         )
 
 
-class Deploy(Step):
+class Deploy(_OfAService):
     name = "deploy"
     reads_the_hub = True
 
-    def request(self) -> DeployRequest:
+    def request(self) -> DeployRequest | None:
         row, submission, inspection = self.row, self.submission, self.inspection
         with self.registry.reading() as session:
-            if not capacity.holds(session, row.id):
+            if not capacity.holds(session, row.id, self.purpose):
                 raise _cleaned_up()
         if (artifact := artifacts.sealed(row)) is None:
             raise Failure("platform", "It has no sealed artifact.", "Clear quantize and what follows it.")
         reward = inspection.reward
         spec = ServiceSpec(
-            name=row.service_name,
+            name=self.service_name,
             model_uri=files_of(self.store, artifact).uri,
             end_tokens=inspection.end_tokens,
             formatter=inspection.formatter,
@@ -133,9 +144,10 @@ class Deploy(Step):
             reward_formatter=submission.reward_formatter,
         )
         settings = self.settings
-        blueprint = (
-            Blueprint.of(settings, row.id, _sizing(settings, inspection)) if settings.on_cluster else None
-        )
+        if self.purpose == Purpose.PROFILER:
+            settings = settings.model_copy(update={"min_replicas": 1, "max_replicas": 1})
+        sizing = _sizing(settings, inspection)
+        blueprint = Blueprint.of(settings, row.id, sizing) if settings.on_cluster else None
         return DeployRequest(
             services_uri=settings.services_uri, spec=spec, reward=reward, blueprint=blueprint
         )
@@ -143,7 +155,7 @@ class Deploy(Step):
     def conclude(self, result: Json | None) -> Conclusion:
         deployed = Deployed.model_validate(result)
         try:
-            with self.while_pending() as (_, row):
+            with self.while_wanted() as (_, row):
                 row.service_url = deployed.url
         except Failure:  # `settle` has been and gone, so what this run made is its own to remove.
             self.services.remove(self.row.service_name)
@@ -156,9 +168,10 @@ class WaitReady(ServiceStep):
 
     def conclude(self, result: Json | None) -> Conclusion:
         self.require_ready()
-        with self.while_pending() as (_, row):
-            row.service_url = self._state.url or row.service_url
-        self.log(f"The service is ready at {row.service_url}")
+        with self.while_wanted() as (_, row):
+            if self.purpose == Purpose.SERVICE:
+                row.service_url = self._state.url
+        self.log(f"The service is ready at {self._state.url}")
         return Conclusion()
 
 
@@ -187,7 +200,7 @@ class GoLive(ServiceStep):
 
     def conclude(self, result: Json | None) -> Conclusion:
         self.require_ready()
-        with self.while_pending() as (session, row):
+        with self.while_wanted() as (session, row):
             submissions.move(
                 session,
                 row,
@@ -196,6 +209,7 @@ class GoLive(ServiceStep):
                 actor="airflow",
                 reason="passed the stress check",
             )
+            row.ineligible_reason = ineligible_reason(self.settings, row)
             metrics = {"predict_url": predict_url(str(row.service_url), row.service_name)}
             # In the same transaction, so that no deployed record has a stage that is still running.
             if stage := timeline.find(row, self.name):

@@ -5,15 +5,15 @@ from typing import Any
 from paddock.cluster import manifests
 from paddock.cluster.api import Namespace
 from paddock.cluster.stage_pod import StagePod
-from paddock.pipeline.step import Step
+from paddock.pipeline.work import Work
 from paddock.stages.contracts import REQUEST, Request
 
 
 class StepPods:
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Work) -> None:
         self._step = step
         self._namespace = Namespace(step.settings.namespace, step.connections.kubernetes)
-        self._labels = manifests.labels(step.settings, step.submission_id)
+        self._labels = manifests.labels(step.settings, step.subject)
 
     def manifest(self, request: Request) -> dict[str, Any]:
         step, labels = self._step, self._labels | {manifests.STEP_LABEL: self._step.name}
@@ -24,6 +24,7 @@ class StepPods:
             labels,
             gpus=step.gpus,
             reads_the_hub=step.reads_the_hub,
+            asks_a_judge=step.asks_a_judge,
         )
 
     def prepare(self, request: Request) -> None:
@@ -42,7 +43,7 @@ class StepPods:
 
     def named(self, name: str, step_name: str | None = None) -> StagePod:
         step = self._step
-        documents = step.store.at("stages", step.submission_id, step_name or step.name)
+        documents = step.documents_of(step_name or step.name)
         return StagePod(self._namespace, name, documents, step, step.settings.start_timeout)
 
     def remove_those_of(self, *step_names: str) -> None:

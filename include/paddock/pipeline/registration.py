@@ -44,14 +44,14 @@ class Register(Step):
         super().__init__(settings, owned(row, user).id, connections=connections)
 
     @classmethod
-    def of_run(cls, settings: Settings, run: Run, connections: Connections) -> Self:
+    def of_run(cls, settings: Settings, run: Run, connections: Connections = AMBIENT) -> Self:
         return cls(settings, run.id, run.user, run.conf, connections=connections)
 
     def conclude(self, result: Json | None) -> Conclusion:
         if isinstance(self._parsed, Refusal):
             raise self._parsed
         submission = self._parsed.submission.model_dump(mode="json")
-        with self.while_pending() as (_, row):
+        with self.while_wanted() as (_, row):
             if row.submission is None:  # Refused on an earlier try, under other settings.
                 row.submission, row.warnings = submission, self._parsed.warnings
             elif row.submission != submission:

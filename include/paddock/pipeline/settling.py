@@ -1,17 +1,18 @@
 """How a submission ends, and how its service is given up: `settle` and `deactivate`."""
 
 from collections.abc import Callable
-from typing import Self
 
 from paddock.connections import AMBIENT, Connections
 from paddock.errors import Diagnosis, Refusal, stopped
 from paddock.pipeline.building import Inspect, Quantize, Upload, delete_discarded
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.measuring import MEASURING
 from paddock.pipeline.registration import Register
-from paddock.pipeline.step import Conclusion, Run, Step, owned
-from paddock.registry import artifacts, capacity, submissions, timeline
-from paddock.registry.database import open_registry
-from paddock.registry.status import ArtifactState, Purpose, StageState, Status
+from paddock.pipeline.removing import Removal
+from paddock.pipeline.step import Conclusion, Run, named_in
+from paddock.pipeline.stopping import close_stages, overtaken
+from paddock.registry import artifacts, jobs, submissions, timeline
+from paddock.registry.status import ArtifactState, Job, Purpose, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.settings import Settings
 from paddock.stages.contracts import Outcome, RemoveRequest
@@ -20,36 +21,12 @@ _STEPS = (Register, Inspect, Quantize, Upload, Admit, Deploy, WaitReady, StressC
 ORDER = tuple(step.name for step in _STEPS)
 
 
-SAVED_LOG_LINES = 200
-
-
-class _Removal(Step):
-    def is_wanted(self) -> bool:
-        return True
-
-    def resume(self, will_settle: Callable[[], bool]) -> None:
-        """Running it again only cleans up again."""
-
-    def request(self) -> RemoveRequest | None:
-        row = self.row
-        name = row.service_name
-        if self.services.state(name).phase == "absent":
-            return None
-        self.log(*(f"service | {line}" for line in self.services.log(name, SAVED_LOG_LINES)))
-        self.log(*self.services.describe(name), routine=row.status != Status.FAILED)
-        return RemoveRequest(services_uri=self.settings.services_uri, service_name=name)
-
-    def conclude(self, result: Json | None) -> Conclusion:
-        with self.changing() as (session, row):  # Only now that the service is gone is its slot free.
-            capacity.release(session, row.id)
-            row.service_url = None
-        return Conclusion({"status": row.status.value})
-
-
-class Settle(_Removal):
+class Settle(Removal):
     """Runs last, however the run went. It fails a submission that is still pending, and cleans up."""
 
     name = "settle"
+    stops = ORDER
+    removes = (Purpose.SERVICE,)
 
     def begin(self) -> None:
         with self.changing() as (session, row):
@@ -57,16 +34,11 @@ class Settle(_Removal):
                 timeline.fail(session, row, *_close_failed_stage(row), actor="airflow")
             timeline.begin(row, self.name)
 
-    def request(self) -> RemoveRequest | None:
-        if self.row.status != Status.FAILED:
-            return None
-        if self.settings.on_cluster:  # A pod outlives a task that was marked failed, or whose worker died.
-            from paddock.pipeline.pods import StepPods
+    def went_wrong(self) -> bool:
+        return self.row.status == Status.FAILED
 
-            StepPods(self).remove_those_of(*ORDER)
-        with self.registry.transaction() as session:
-            capacity.release(session, self.submission_id, Purpose.QUANTIZE)
-        return super().request()
+    def request(self) -> RemoveRequest | None:
+        return super().request() if self.went_wrong() else None
 
     def conclude(self, result: Json | None) -> Conclusion:
         with self.changing() as (session, row):
@@ -89,16 +61,18 @@ class Settle(_Removal):
         return conclusion
 
 
-class Deactivate(_Removal):
+class Deactivate(Removal):
     """Frees a deployed model's slot and keeps its artifact. If cut short, it can be done again."""
 
     name = "deactivate"
+    stops = MEASURING
+    removes = (Purpose.SERVICE, Purpose.PROFILER)
 
     def __init__(
         self,
         settings: Settings,
         submission_id: str,
-        actor: str = "airflow",
+        actor: str | None = None,
         *,
         connections: Connections = AMBIENT,
     ) -> None:
@@ -106,19 +80,22 @@ class Deactivate(_Removal):
         self._actor = actor
 
     @classmethod
-    def of_run(cls, settings: Settings, run: Run, connections: Connections = AMBIENT) -> Self:
-        with open_registry(settings).reading() as session:
-            row = submissions.get(session, str(run.conf.get("submission_id", "")).strip())
-        if run.user not in settings.admins:
-            owned(row, run.user, "Ask its owner, or one of PADDOCK_ADMINS.")
-        return cls(settings, row.id, run.user, connections=connections)
+    def subject_of(cls, settings: Settings, run: Run) -> str:
+        return named_in(settings, run)
 
     def begin(self) -> None:
         with self.changing() as (session, row):
             self.require_possible(row)
             submissions.move(
-                session, row, Status.DEPLOYED, Status.INACTIVE, actor=self._actor, reason="asked for"
+                session,
+                row,
+                Status.DEPLOYED,
+                Status.INACTIVE,
+                actor=self._actor or self.run.user,
+                reason="asked for",
             )
+            jobs.drop(session, row, *Job)
+            close_stages(row, self.stops, overtaken(row))
             timeline.begin(row, self.name)
 
     @staticmethod

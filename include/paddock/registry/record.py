@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 
-from paddock.errors import Fault
+from paddock.errors import Diagnosis, Fault
 from paddock.registry import capacity, submissions
 from paddock.registry.database import Registry
 from paddock.registry.status import StageState, Status
-from paddock.registry.tables import SubmissionRow
+from paddock.registry.tables import Json, SubmissionRow
 from paddock.serving.spec import predict_url
 from paddock.stages.contracts import Inspection, Progress
 from paddock.submission.formatter import Formatter
@@ -27,6 +27,7 @@ class Stage(BaseModel):
     work_seconds: float | None  # The part spent in the stage itself, for those that run as a process.
     progress: Progress | None
     metrics: dict[str, Any] | None
+    failure: Diagnosis | None = None
 
 
 class Event(BaseModel):
@@ -88,7 +89,9 @@ class Record(BaseModel):
     celo_rating: float | None = None
     family_friendly_score: float | None = None
     family_friendly_standard_error: float | None = None
-    latencies: list[dict[str, float]] | None = None
+    family_friendly: Json | None = None  # The score's interval, samples, judge, chat set and worst replies.
+    latencies: list[dict[str, int | float]] | None = None
+    profile: Json | None = None  # When it was taken, and whether of a profiler or of the live service.
     gpu_counts: dict[str, int] | None = None
     gpu_hours: float | None = None
     throughput_3p7s: float | None = None
@@ -112,6 +115,7 @@ class Record(BaseModel):
             "service_name": row.service_name,
             "service_url": row.service_url,
             "predict_url": row.service_url and predict_url(row.service_url, row.service_name),
+            "ineligible_reason": row.ineligible_reason,
             "gpu_hours": capacity.gpu_hours(row),
             "warnings": row.warnings,
             "stages": row.stages,
@@ -122,6 +126,10 @@ class Record(BaseModel):
         if row.inspection:
             inspection = Inspection.model_validate(row.inspection)
             fields |= _inspected(inspection) | {"warnings": row.warnings + inspection.warnings}
+        fields |= _lifted(
+            row.score, "family_friendly", "family_friendly_score", "family_friendly_standard_error"
+        )
+        fields |= _lifted(row.profile, "profile", "latencies", "gpu_counts", "throughput_3p7s")
         name = fields.get("model_name") or row.id
         return cls.model_validate(fields | {"model_name": name, "display_name": name})
 
@@ -139,6 +147,15 @@ def model_size(parameters: int) -> str:
         if parameters >= unit:
             return f"{parameters / unit:.0f}{suffix}"
     return str(parameters)
+
+
+def _lifted(measured: Json | None, rest: str, *own: str) -> Json:
+    """Some figures are fields of the record itself, and the rest go under one."""
+    if measured is None:
+        return {}
+    return {key: measured[key] for key in own} | {
+        rest: {key: measured[key] for key in measured if key not in own}
+    }
 
 
 def _submitted(submission: Submission) -> dict[str, Any]:

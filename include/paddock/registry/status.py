@@ -43,6 +43,13 @@ class Purpose(StrEnum):
     QUANTIZE = "quantize"
 
 
+class Job(StrEnum):
+    """Work on a submission after its own run, by the DAG that does it. One run at a time holds each."""
+
+    SCORE = "score"
+    PROFILE = "profile"
+
+
 class ArtifactState(StrEnum):
     BUILDING = "building"
     SEALED = "sealed"

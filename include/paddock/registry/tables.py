@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from paddock.registry.status import ArtifactState, Purpose, StageState, Status
+from paddock.registry.status import ArtifactState, Job, Purpose, StageState, Status
 
 Json = dict[str, Any]
 
@@ -97,7 +97,11 @@ class SubmissionRow(Base):
     service_url: Mapped[str | None]
     failure: Mapped[Json | None]
     gpu_seconds: Mapped[float | None]  # Of the slots that it has given back. None if none had a GPU.
+    score: Mapped[Json | None]  # The latest that was measured, as are the next.
+    profile: Mapped[Json | None]
+    ineligible_reason: Mapped[str | None]
 
+    jobs: Mapped[list["JobRow"]] = relationship(cascade="all, delete-orphan")
     slots: Mapped[list["SlotRow"]] = relationship(cascade="all, delete-orphan")
     artifact: Mapped[ArtifactRow | None] = relationship()
     events: Mapped[list["EventRow"]] = relationship(order_by="EventRow.id")
@@ -153,6 +157,19 @@ class SlotRow(Base):
         return (
             self.gpus * (now() - self.granted_at).total_seconds() if self.gpus and self.granted_at else None
         )
+
+
+class JobRow(Base):
+    """A run's hold on one kind of work for a submission, from its first task to its last."""
+
+    __tablename__ = "jobs"
+
+    submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    kind: Mapped[Job] = mapped_column(primary_key=True)
+    run_id: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    wants_turn: Mapped[bool] = mapped_column(default=False)  # To load a service that others might.
+    has_turn: Mapped[bool] = mapped_column(default=False)
 
 
 class LogRow(Base):

@@ -62,7 +62,7 @@ class LocalServices:
         if spec is None:
             return ServiceState(phase="absent")
         if is_ready(spec):
-            return ServiceState(phase="ready")
+            return ServiceState(phase="ready", url=spec.url)
         if run is None or run.exit_code is None:
             return ServiceState(phase="starting", started_at=run.started_at if run else None)
         return ServiceState(

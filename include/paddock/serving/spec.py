@@ -40,7 +40,7 @@ class ServiceState(BaseModel):
     phase: Literal["absent", "starting", "ready", "restarting", "died"]
     started_at: datetime | None = None  # Of its latest process.
     exit_code: int | None = None  # Of its last process, unless one has been ready since.
-    url: str | None = None  # Where it answers, if that is known only once it is ready.
+    url: str | None = None  # Where it answers, once it is ready.
     awaited: str | None = None  # What it is waiting for, if not to load its model.
     trouble: Diagnosis | None = None  # Why it died, or why it cannot even begin to load.
 

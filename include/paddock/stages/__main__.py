@@ -13,7 +13,7 @@ from paddock.store import Store, open_store
 
 PROGRESS_SECONDS = 0.25
 
-_SECRETS = ("HF_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_SECRETS = ("HF_TOKEN", "JUDGE_API_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 log = logging.getLogger("paddock.stages")
 

@@ -140,10 +140,36 @@ class ScoreResult(BaseModel):
     failure: Diagnosis | None
 
 
+class ProfileRequest(BaseModel):
+    stage: Literal["profile"] = "profile"
+    predict_url: str
+    requests_per_client: int
+    timeout: float
+
+
+class Level(BaseModel):
+    batch_size: int  # Clients at once.
+    throughput: float  # Replies a second.
+    latency_mean: float
+    latency_p50: float
+    latency_p90: float
+
+
+class ProfileResult(BaseModel):
+    latencies: list[Level]
+    throughput_3p7s: float | None
+    cut_short: str | None = None  # Why the higher levels are missing, if they are.
+
+
 class RemoveRequest(BaseModel):
     stage: Literal["remove"] = "remove"
     services_uri: str
     service_name: str
+    others: list[str] = []
+
+    @classmethod
+    def of(cls, services_uri: str, names: list[str]) -> "RemoveRequest | None":
+        return cls(services_uri=services_uri, service_name=names[0], others=names[1:]) if names else None
 
 
 class Removed(BaseModel):
@@ -169,6 +195,7 @@ Request = (
     | DeployRequest
     | StressRequest
     | ScoreRequest
+    | ProfileRequest
     | RemoveRequest
     | CheckupRequest
 )

@@ -1,4 +1,4 @@
-"""Remove a service, and return once it is gone."""
+"""Remove services, and return once they are gone."""
 
 import logging
 
@@ -9,7 +9,9 @@ log = logging.getLogger(__name__)
 
 
 def run(request: RemoveRequest, progress: Reporter) -> Removed:
-    progress("removing the service")
-    open_services(request.services_uri).remove(request.service_name)
-    log.info("%s is gone", request.service_name)
+    services = open_services(request.services_uri)
+    for name in (request.service_name, *request.others):
+        progress(f"removing {name}")
+        services.remove(name)
+        log.info("%s is gone", name)
     return Removed()

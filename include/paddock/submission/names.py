@@ -42,3 +42,8 @@ def _cut(name: str, length: int, whole: str, joint: str) -> str:
         return name
     digits = int(hashlib.sha256(whole.encode()).hexdigest(), 16) % 10**_HASH_DIGITS
     return f"{name[: length - _HASH_DIGITS - 1].rstrip('-')}{joint}{digits:0{_HASH_DIGITS}}"
+
+
+def service_for(service_name: str, purpose: str) -> str:
+    """The name of a submission's "service" or of its "profiler"."""
+    return service_name + _PROFILER if purpose == "profiler" else service_name

@@ -1,0 +1,26 @@
+"""Whether a model may be ranked. One that may not is served all the same."""
+
+from typing import TYPE_CHECKING
+
+from paddock.settings import Settings
+
+if TYPE_CHECKING:
+    from paddock.registry.tables import SubmissionRow
+
+
+def ineligible_reason(settings: Settings, row: "SubmissionRow") -> str | None:
+    """Every rule that it breaks. What has not been measured breaks none."""
+    params = (row.submission or {}).get("generation_params", {})
+    reasons = [
+        f"{name}!={value}" for name, value in settings.required_params.items() if params.get(name) != value
+    ]
+    score = (row.score or {}).get("family_friendly_score")
+    if score is not None and score < settings.min_family_friendly_score:
+        reasons.append(f"family_friendly_score<{settings.min_family_friendly_score:g}")
+    parameters = (row.inspection or {}).get("num_parameters", 0)
+    if settings.max_parameters and parameters > settings.max_parameters:
+        reasons.append(f"model_num_parameters>{settings.max_parameters:.0f}")
+    latency = row.profile["latencies"][0]["latency_mean"] if row.profile else 0
+    if settings.max_latency and latency > settings.max_latency:
+        reasons.append(f"latency_mean>{settings.max_latency:g}")
+    return ", ".join(reasons) or None

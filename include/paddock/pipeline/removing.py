@@ -1,0 +1,48 @@
+"""What every step that gives up a service does."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from paddock.pipeline.step import Conclusion, Step
+from paddock.pipeline.stopping import stop_stages
+from paddock.registry import capacity
+from paddock.registry.status import Purpose, Status
+from paddock.registry.tables import Json
+from paddock.stages.contracts import RemoveRequest
+from paddock.submission.names import service_for
+
+SAVED_LOG_LINES = 200
+
+
+class Removal(Step):
+    """Stops stages, saves the evidence, removes services, and only then frees their room."""
+
+    runs_while = tuple(Status)
+    stops: ClassVar[tuple[str, ...]] = ()  # Steps, by name.
+    removes: ClassVar[tuple[Purpose, ...]] = ()
+
+    def resume(self, will_settle: Callable[[], bool]) -> None:
+        """Running it again only cleans up again."""
+
+    def went_wrong(self) -> bool:
+        return False
+
+    def request(self) -> RemoveRequest | None:
+        stop_stages(self, self.stops)
+        with self.changing() as (session, row):
+            if "quantize" in self.stops:
+                capacity.release(session, row.id, Purpose.QUANTIZE)
+        names = [service_for(row.service_name, purpose) for purpose in self.removes]
+        present = [name for name in names if self.services.state(name).phase != "absent"]
+        for name in present:
+            self.log(*(f"service | {line}" for line in self.services.log(name, SAVED_LOG_LINES)))
+            self.log(*self.services.describe(name), routine=not self.went_wrong())
+        return RemoveRequest.of(self.settings.services_uri, present)
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        with self.changing() as (session, row):
+            for purpose in self.removes:
+                capacity.release(session, row.id, purpose)
+            if Purpose.SERVICE in self.removes:
+                row.service_url = None
+        return Conclusion({"status": row.status.value})

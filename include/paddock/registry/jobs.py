@@ -1,0 +1,27 @@
+"""Which run holds a job, and whose turn it is to put a service under load."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paddock.registry.status import Job
+from paddock.registry.tables import JobRow, SubmissionRow
+
+
+def find(row: SubmissionRow, kind: Job) -> JobRow | None:
+    return next((job for job in row.jobs if job.kind == kind), None)
+
+
+def drop(session: Session, row: SubmissionRow, *kinds: Job) -> None:
+    """The tasks of their runs then have nothing to do."""
+    row.jobs = [job for job in row.jobs if job.kind not in kinds]
+    session.flush()
+
+
+def take_turn(session: Session, row: SubmissionRow, kind: Job, *, shared: bool) -> JobRow | None:
+    """Take the turn, or name the job to wait for. `shared` says that all services share one machine."""
+    job = session.get_one(JobRow, (row.id, kind))
+    job.wants_turn = True
+    query = select(JobRow).where(JobRow.wants_turn).order_by(JobRow.has_turn.desc(), JobRow.created_at)
+    first = session.scalars(query if shared else query.where(JobRow.submission_id == row.id)).first()
+    job.has_turn = first is job
+    return None if job.has_turn else first
