@@ -1,0 +1,100 @@
+"""The Bradley-Terry fit, in natural log-odds: P(left wins) = expit(left's strength - right's + bias)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from paddock.arena.battles import Floats, Indices
+
+_TOLERANCE = 1e-12  # Of the log-likelihood that one more step would gain.
+_MAX_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Meetings:
+    """Battles that the model cannot tell apart share a row. All arrays have shape (rows,)."""
+
+    models: int
+    left: Indices
+    right: Indices
+    count: Floats
+    points: Floats  # The sum of left's scores,
+    squares: Floats  # and of their squares.
+    longer: Floats  # How much longer left's reply was, from -1 to 1. The bias is a multiple of it.
+
+    def margins(self, theta: Floats) -> Floats:
+        """X @ theta, where theta (models + 1,) is the strengths and then the worth of length."""
+        return theta[self.left] - theta[self.right] + theta[-1] * self.longer
+
+    def totals(self, values: Floats) -> Floats:
+        """X.T @ values: (models + 1,)."""
+        net = np.bincount(self.left, values, self.models) - np.bincount(self.right, values, self.models)
+        return np.append(net, values @ self.longer)
+
+    def gram(self, weights: Floats) -> Floats:
+        """X.T @ diag(weights) @ X: (models + 1, models + 1)."""
+        size = self.models + 1
+        links = np.bincount(self.left * size + self.right, weights, size * size).reshape(size, size)
+        links = links + links.T
+        gram = np.diag(links.sum(axis=1)) - links.astype(np.float64)
+        gram[-1] = gram[:, -1] = self.totals(weights * self.longer)
+        return gram
+
+    def per_model(self, values: Floats) -> Floats:
+        """Each model's sum over its battles, on either side: (models,)."""
+        both = np.bincount(self.left, values, self.models) + np.bincount(self.right, values, self.models)
+        return both.astype(np.float64)
+
+
+def fit(meetings: Meetings, prior: float) -> tuple[Floats, Floats]:
+    """The strengths (models,) and their covariance (models, models), both up to a common shift.
+
+    Each model is given `prior` ties with a model of strength 0. With none, the maximum must exist.
+    """
+    # The worth of length always has one such tie, since lengths may be equal, or say nothing but who played.
+    ties = np.append(np.full(meetings.models, float(prior)), 1.0)
+    theta = np.zeros(meetings.models + 1)
+    loss = _loss(meetings, ties, theta)
+    for _ in range(_MAX_STEPS):
+        chance, alone = expit(meetings.margins(theta)), expit(theta)
+        slope = meetings.totals(meetings.points - meetings.count * chance) + ties * (0.5 - alone)
+        held = _held(ties * alone * (1 - alone), prior)
+        curvature = meetings.gram(meetings.count * chance * (1 - chance)) + held
+        step = np.linalg.solve(curvature, slope)
+        if slope @ step < _TOLERANCE:
+            theta += step
+            break
+        # Newton's step overshoots where the likelihood is nearly flat. The slack is for rounding.
+        while (tried := _loss(meetings, ties, theta + step)) > loss * (1 + 1e-12):
+            step /= 2
+        theta, loss = theta + step, tried
+    inverse = np.linalg.inv(curvature)
+    covariance = inverse @ (meetings.gram(_noise(meetings, chance)) + held) @ inverse
+    return theta[:-1], covariance[:-1, :-1]
+
+
+def _loss(meetings: Meetings, ties: Floats, theta: Floats) -> float:
+    margins = meetings.margins(theta)
+    battles = meetings.count @ np.logaddexp(0, margins) - meetings.points @ margins
+    return float(battles + ties @ np.logaddexp(theta / 2, -theta / 2))
+
+
+def _held(curvature: Floats, prior: float) -> Floats:
+    """What the prior adds to the curvature. With no prior nothing fixes the strengths' sum, so this does."""
+    held = np.diag(curvature)
+    if not prior:
+        held[:-1, :-1] += 1
+    return held
+
+
+def _noise(meetings: Meetings, chance: Floats) -> Floats:
+    """The variance of each row's points: (rows,).
+
+    Ties make scores vary less than coin tosses do, by a factor that is measured for each model. The ones
+    stand for four even battles with no tie, so that a short run of ties or of wins does not look certain.
+    """
+    tosses = meetings.count * chance * (1 - chance)
+    seen = meetings.squares - 2 * chance * meetings.points + meetings.count * chance**2
+    factor = (meetings.per_model(seen) + 1) / (meetings.per_model(tosses) + 1)
+    return tosses * (factor[meetings.left] + factor[meetings.right]) / 2

@@ -1,0 +1,121 @@
+"""Battle files: CSV or JSON Lines, with the columns left,right,winner or model_a,model_b,winner."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, TextIO
+
+from paddock.arena.battles import Battles
+from paddock.arena.records import read_records, write_csv, write_json_lines
+from paddock.errors import Refusal
+
+_DIALECTS = (("left", "right", "winner"), ("model_a", "model_b", "winner"))
+_COLUMNS = _DIALECTS[0]
+_LENGTHS = ("left_length", "right_length")
+_WINNERS = {
+    **dict.fromkeys(("left", "model_a"), "left"),
+    **dict.fromkeys(("right", "model_b"), "right"),
+    **dict.fromkeys(("tie", "tie_(bothbad)"), "tie"),
+}
+
+
+def read_battles(path: Path) -> Battles:
+    """The battles alone. A CSV or JSON Lines file is never held in memory."""
+    return Battles.of(battle for battle, _, _ in _read(path))
+
+
+def read_rows(path: Path) -> Iterator[dict[str, Any]]:
+    """Each battle as left, right, winner and its other columns. A bad line is refused when it is reached."""
+    for battle, others, values in _read(path):
+        known = zip(_COLUMNS + _LENGTHS, battle, strict=False)
+        yield dict(known) | {key: values[place] for key, place in others}
+
+
+def write_rows(stream: TextIO, rows: Iterable[Mapping[str, Any]], form: Literal["csv", "jsonl"]) -> None:
+    """Write to a stream that was opened with newline="". CSV holds all rows at once, to find its columns."""
+    if form == "jsonl":
+        write_json_lines(stream, map(dict, rows))
+        return
+    rows = list(rows)
+    columns = list(dict.fromkeys([*_COLUMNS, *(key for row in rows for key in row)]))
+    write_csv(stream, columns, (map(row.get, columns) for row in rows))
+
+
+_Others = tuple[tuple[str, int], ...]
+
+
+def _read(path: Path) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]]:
+    """Each battle as Battles.of takes it, the other columns' names and places, and all the values."""
+    try:
+        header = None
+        for line, keys, values in read_records(path, lambda keys: _dialect(keys) is not None):
+            try:
+                if keys is not header:
+                    header, ((left, right, winner, *lengths), others) = keys, _layout(keys)
+                battle: tuple[Any, ...] = _name(values[left]), _name(values[right]), _winner(values[winner])
+                if lengths:
+                    battle += tuple(_length(values[place]) for place in lengths)
+            except ValueError as error:
+                raise Refusal(f"line {line}: {error}") from None
+            yield battle, others, values
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}") from None
+
+
+def _word(text: str) -> str:
+    """`Model A` is `model_a`."""
+    return re.sub(r"[\s-]+", "_", text.strip().strip('"\ufeff').lower())
+
+
+def _dialect(keys: tuple[str, ...]) -> tuple[str, ...] | None:
+    words = set(map(_word, keys))
+    return next((dialect for dialect in _DIALECTS if words.issuperset(dialect)), None)
+
+
+@lru_cache(maxsize=64)
+def _layout(keys: tuple[str, ...]) -> tuple[tuple[int, ...], _Others]:
+    """The places of the battle's own columns, and the names and places of the rest."""
+    own, words = _dialect(keys), list(map(_word, keys))
+    if own is None:
+        found = _shown(",".join(keys))
+        raise ValueError(
+            f"expected the columns left,right,winner or model_a,model_b,winner, but found {found}."
+        )
+    if set(words).issuperset(_LENGTHS):
+        own += _LENGTHS
+    if repeated := [word for word in own if words.count(word) > 1]:
+        raise ValueError(f"the column {repeated[0]} is given twice. Remove one.")
+    others = ((key, place) for place, key in enumerate(keys) if key and words[place] not in own + _COLUMNS)
+    return tuple(map(words.index, own)), tuple(others)
+
+
+def _name(value: Any) -> str:
+    if type(value) is str and (name := value.strip()):
+        return name
+    if type(value) is int:
+        return str(value)
+    raise ValueError(f"expected a model's name, but found {_shown(value)}.")
+
+
+def _winner(value: Any) -> str:
+    if type(value) is str and (winner := _WINNERS.get(value) or _WINNERS.get(_word(value))):
+        return winner
+    raise ValueError(f"the winner must be left, right, model_a, model_b or tie, but found {_shown(value)}.")
+
+
+def _length(value: Any) -> float | None:
+    if value is None or value == "":
+        return None
+    try:
+        length = float(value)
+    except (TypeError, ValueError, OverflowError):
+        length = math.nan
+    if not 0 <= length < 1e15:
+        raise ValueError(f"a reply's length must be a number from 0 up, but found {_shown(value)}.")
+    return int(length) if length.is_integer() else length
+
+
+def _shown(value: Any) -> str:
+    return "nothing" if value is None or value == "" else f"{value!r:.100}"

@@ -1,0 +1,66 @@
+"""Which battles to hold next: those that most reduce the doubt about who stays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from paddock.arena.battles import Floats, Indices
+from paddock.arena.ratings import ELO, Ratings
+
+_LEAST_DOUBT = 0.02  # So that a clear loser still gets the battles that retire it, and no model goes unseen.
+
+
+def choose_pairs(
+    ratings: Ratings, live: Sequence[str], keep: int, count: int, rng: np.random.Generator
+) -> list[tuple[str, str]]:
+    """`count` pairs of live models, each as (left, right) in random order; none if fewer than two are live."""
+    field = ratings.among(live)
+    names = [row.name for row in field.rows]
+    if unrated := set(live).difference(names):
+        raise ValueError(f"{min(unrated)} is live but not rated. Name it in Battles.of(rows, names).")
+    if len(names) < 2 or count < 1:
+        return []
+    worth = _worth(field, min(keep, len(names) - 1), count)
+    pairs = _bridges(worth, field.component, count, rng)
+    pairs += _draw(worth, count - len(pairs), rng)
+    return [(names[left], names[right]) for left, right in pairs]
+
+
+def _worth(field: Ratings, keep: int, count: int) -> Floats:
+    """The doubt that a battle of i and j would remove: (models, models), symmetric, 0 on the diagonal.
+
+    Each model poses one question: is it better than the nearest model on the other side of the cut? A battle
+    is worth the share of each answer's variance that it removes, times the chance that the answer is wrong.
+    """
+    lead, variance = field.leads()
+    model = np.arange(len(lead))
+    rival = np.where(model < keep, keep, keep - 1)
+    spread = variance[model, rival]
+    doubt = ndtr(-np.abs(lead[model, rival]) / np.sqrt(spread)) + _LEAST_DOUBT
+
+    bearing = (field.covariance - field.covariance[rival]) / ELO**2  # (questions, models)
+    overlap = bearing.T @ (bearing * (doubt / spread)[:, None])
+    removed = np.diag(overlap)[:, None] + np.diag(overlap) - 2 * overlap
+    # A pair's battles repeat each other, so each is valued as one of a model's share of the batch.
+    information = expit(lead) * expit(-lead) * max(1, count / len(lead))
+    worth: Floats = removed.clip(0) * information / (1 + information * variance)
+    return worth
+
+
+def _bridges(
+    worth: Floats, component: Indices, count: int, rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    """Up to `count` pairs, each of which joins two groups that have never met."""
+    pairs: list[tuple[int, int]] = []
+    while len(pairs) < count and (apart := component[:, None] != component).any():
+        [(left, right)] = _draw((worth + 1e-12) * apart, 1, rng)
+        component = np.where(component == component[left], component[right], component)
+        pairs.append((left, right))
+    return pairs
+
+
+def _draw(worth: Floats, count: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+    """Pairs in proportion to their worth. As that is symmetric, either model is as likely to be on the left."""
+    left, right = np.divmod(rng.choice(worth.size, count, p=worth.ravel() / worth.sum()), len(worth))
+    return list(zip(left.tolist(), right.tolist(), strict=True))
