@@ -69,6 +69,7 @@ class Node:
     def revoke(self, role, resource, verb):
         (manifest,) = self.get("roles", "--field-selector", f"metadata.name={role}")
         next(rule for rule in manifest["rules"] if resource in rule["resources"])["verbs"].remove(verb)
+        manifest["rules"] = [rule for rule in manifest["rules"] if rule["verbs"]]
         self.kubectl("replace", "--filename", "-", stdin=json.dumps(manifest))
 
     def set_secret(self, name, **values):
