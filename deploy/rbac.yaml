@@ -22,7 +22,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, delete, get, list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
-  - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [get]}
+  - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [get, list]}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -39,6 +39,7 @@ metadata: {name: paddock-deploy}
 rules:
   - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [create, delete, get, patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [services], verbs: [create, delete, get, patch]}  # For `paddock promote`.
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -11,8 +11,21 @@ from paddock.errors import Failure
 
 SUBMIT_DAG = "submit_model"
 DEACTIVATE_DAG = "deactivate_model"
-JOB_DAGS = {"score": "score_family_friendly", "profile": "profile_model"}
-DAG_IDS = (SUBMIT_DAG, DEACTIVATE_DAG, *JOB_DAGS.values())  # Each without PADDOCK_DAG_PREFIX.
+PROMOTE_DAG = "promote_model"
+JOB_DAGS = {
+    "score": "score_family_friendly",
+    "profile": "profile_model",
+    "redeploy": "redeploy_model",
+    "teardown": "teardown_model",
+}
+SCHEDULED_DAGS = ("run_battles", "deactivate_models", "reconcile")
+DAG_IDS = (
+    SUBMIT_DAG,
+    DEACTIVATE_DAG,
+    PROMOTE_DAG,
+    *JOB_DAGS.values(),
+    *SCHEDULED_DAGS,
+)  # Each without PADDOCK_DAG_PREFIX.
 
 _RESTART = "Restart it with `paddock down` and `paddock up`."
 
@@ -43,6 +56,14 @@ class AirflowClient:
 
     def run_state(self, dag_id: str, run_id: str) -> str:
         return str(self.call("GET", f"dags/{dag_id}/dagRuns/{quote(run_id, safe='')}")["state"])
+
+    def returned(self, dag_id: str, run_id: str, task_id: str) -> Any:
+        """A task's XCom, or None if it has none."""
+        task = f"dags/{dag_id}/dagRuns/{quote(run_id, safe='')}/taskInstances/{task_id}"
+        keys = [entry["key"] for entry in self.call("GET", f"{task}/xcomEntries")["xcom_entries"]]
+        return (
+            self.call("GET", f"{task}/xcomEntries/return_value")["value"] if "return_value" in keys else None
+        )
 
     def warm_execution_api(self) -> None:
         """Its first call takes seconds, which the first task would otherwise pay."""

@@ -9,6 +9,7 @@ import psutil
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
+from paddock.arena.settings import ArenaSettings
 from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
@@ -29,7 +30,7 @@ def _services_that_fit() -> int:
     return max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
 
 
-class Settings(ClusterSettings, ScoringSettings):
+class Settings(ArenaSettings, ClusterSettings, ScoringSettings):
     model_config = SettingsConfigDict(env_prefix="PADDOCK_", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=_home)
@@ -65,6 +66,9 @@ class Settings(ClusterSettings, ScoringSettings):
     measure: Annotated[list[Literal["score", "profile"]], NoDecode] = Field(["score", "profile"])
     profile_requests: PositiveInt = Field(default_factory=_by_mode(local=1, kubernetes=20))
     profile_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=60))
+
+    battles_per_run: int = Field(default_factory=_by_mode(local=10, kubernetes=200), ge=0, le=5000)
+    retire_dry_run: bool = Field(default_factory=_by_mode(local=False, kubernetes=True))
 
     min_family_friendly_score: float = Field(0, ge=0, le=1)
     max_parameters: PositiveFloat | None = None

@@ -46,3 +46,20 @@ def _param(schema: dict[str, Any], section: str | None) -> Param:
 
 def submission_id_form() -> dict[str, Param]:
     return {"submission_id": Param(type="string", title="Submission", description="Its id.")}
+
+
+def dry_run_form() -> dict[str, Param]:
+    return {
+        "dry_run": Param(
+            False, type="boolean", title="Dry run", description="Say what it would do, and do nothing."
+        )
+    }
+
+
+def promotion_form() -> dict[str, Param]:
+    return submission_id_form() | {
+        "name": Param(type="string", title="Name", description="The stable name, such as production."),
+        "action": Param(
+            "promote", enum=["promote", "rollback", "remove"], title="Action", description="What to do."
+        ),
+    }

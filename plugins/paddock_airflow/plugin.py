@@ -5,9 +5,10 @@ from contextlib import suppress
 from airflow.plugins_manager import AirflowPlugin
 
 from paddock.errors import Refusal
-from paddock.settings import Settings
 
 # Imported before the workers fork, these cost no task its start-up time.
+from paddock.pipeline import battling, promoting, reconciling, retiring  # noqa: F401
+from paddock.settings import Settings
 from paddock_airflow import form, tasks  # noqa: F401
 
 with suppress(Refusal, ImportError):  # The DAG files report these, where an operator will look.

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
-from airflow.sdk import Context
+from airflow.sdk import BaseOperator, Context
 from airflow.sdk.exceptions import AirflowSkipException
 
+from paddock.pipeline.chores import Due
 from paddock.pipeline.step import submission_of_run
 from paddock.settings import Settings
+from paddock_airflow.connections import connections_of
+from paddock_airflow.operators import run_of
+
+MAX_STARTS = 200  # In one run. The next takes the rest.
 
 
 class StartMeasuring(TriggerDagRunOperator):
@@ -27,3 +32,25 @@ class StartMeasuring(TriggerDagRunOperator):
         submission_id = submission_of_run(settings, run.run_id, run.triggering_user_name or "airflow")
         self.trigger_run_id, self.conf = submission_id, {"submission_id": submission_id}
         return super().execute(context)
+
+
+class StartFor(TriggerDagRunOperator):
+    """Mapped over the submissions that are due."""
+
+    template_fields: Sequence[str] = ()
+
+    def __init__(self, *, submission_id: str, **kwargs: Any) -> None:
+        super().__init__(logical_date=None, **kwargs)
+        self.conf = {**(self.conf if isinstance(self.conf, dict) else {}), "submission_id": submission_id}
+
+
+class DueOperator(BaseOperator):
+    def __init__(self, *, due_class: type[Due], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.due_class = due_class
+
+    def execute(self, context: Context) -> list[str]:
+        settings = Settings.load()
+        run = run_of(settings, context, context["dag_run"].triggering_user_name or "airflow")
+        due = self.due_class.of_run(settings, run, connections_of(settings))
+        return due.submissions()[:MAX_STARTS]

@@ -6,12 +6,13 @@ from typing import Any
 from airflow.sdk import DAG, BaseOperator
 
 from paddock.airflow_client import JOB_DAGS
+from paddock.pipeline.chores import Due
 from paddock.pipeline.registration import Register
 from paddock.pipeline.work import Work
 from paddock.registry.status import Job
 from paddock.settings import Settings
 from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor, SubprocessStageOperator
-from paddock_airflow.starting import StartMeasuring
+from paddock_airflow.starting import DueOperator, StartFor, StartMeasuring
 
 
 def dag_id(name: str) -> str:
@@ -49,12 +50,21 @@ def sensor(step: type[Work], **kwargs: Any) -> BaseOperator:
     return StepSensor(step_class=step, **{"task_id": step.name, **kwargs})
 
 
-def bookkeeping(step: type[Work]) -> BaseOperator:
-    return StepOperator(task_id=step.name, step_class=step)
+def bookkeeping(step: type[Work], **kwargs: Any) -> BaseOperator:
+    return StepOperator(step_class=step, **{"task_id": step.name, **kwargs})
 
 
 def start_measuring(job: Job) -> BaseOperator:
     return StartMeasuring(task_id=f"start_{job}", job=job, trigger_dag_id=dag_id(JOB_DAGS[job]))
+
+
+def start_for_each(due: type[Due], dag: str, task_id: str, **conf: Any) -> BaseOperator:
+    """Two tasks: one names the submissions, and the other starts `dag` for each. Returns the first."""
+    naming = DueOperator(task_id=due.name, due_class=due)
+    StartFor.partial(task_id=task_id, trigger_dag_id=dag_id(dag), conf=conf).expand(
+        submission_id=naming.output
+    )
+    return naming
 
 
 def stage_operator() -> type[StepOperator]:

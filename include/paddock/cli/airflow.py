@@ -3,11 +3,16 @@
 from paddock.airflow_client import AirflowClient, Login
 from paddock.errors import Refusal
 from paddock.local import instance
+from paddock.local.configuration import USERNAME
 from paddock.settings import Settings
 
 
 def is_embedded(settings: Settings) -> bool:
     return not settings.on_cluster and settings.airflow_url is None
+
+
+def user_of(settings: Settings) -> str:
+    return USERNAME if is_embedded(settings) else settings.airflow_username
 
 
 def require_running(settings: Settings) -> None:

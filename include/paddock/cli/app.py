@@ -5,7 +5,21 @@ from collections.abc import Callable
 
 import typer
 
-from paddock.cli import chat, database, doctor, installation, lifecycle, rate, records, submit, tools
+from paddock.cli import (
+    battles,
+    chat,
+    chores,
+    database,
+    doctor,
+    installation,
+    leaderboard,
+    lifecycle,
+    promotion,
+    rate,
+    records,
+    submit,
+    tools,
+)
 from paddock.cli.output import reporting_errors
 from paddock.hub_environment import QUIET_HUB
 
@@ -17,7 +31,7 @@ app = typer.Typer(
 )
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "The installation": [installation.up, installation.down, doctor.doctor],
+    "The installation": [installation.up, installation.down, doctor.doctor, chores.reconcile],
     "Submissions": [
         submit.submit,
         submit.resubmit,
@@ -26,7 +40,10 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         records.logs,
         chat.chat,
         lifecycle.deactivate,
+        lifecycle.redeploy,
+        lifecycle.teardown,
     ],
+    "The arena": [leaderboard.leaderboard, promotion.promote, promotion.pin, promotion.unpin, chores.retire],
     "Without Airflow": [tools.check, tools.prompt, tools.quantize, rate.rate],
 }
 for _panel, _commands in _COMMANDS.items():
@@ -36,6 +53,12 @@ for _panel, _commands in _COMMANDS.items():
 _db = typer.Typer(help="The registry's database.", no_args_is_help=True)
 _db.command()(reporting_errors(database.upgrade))
 app.add_typer(_db, name="db", rich_help_panel="The installation")
+
+_battles = typer.Typer(help="Vote on battles, or move them in and out.", no_args_is_help=True)
+_BATTLE_COMMANDS: list[Callable[..., None]] = [battles.ask, battles.vote, battles.export, battles.import_]
+for _command in _BATTLE_COMMANDS:
+    _battles.command(_command.__name__.rstrip("_"))(reporting_errors(_command))
+app.add_typer(_battles, name="battles", rich_help_panel="The arena")
 
 
 def main() -> None:

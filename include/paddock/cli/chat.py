@@ -23,12 +23,10 @@ def chat(
     as_json: AsJson = False,
 ) -> None:
     """Chat with a deployed model. Without --message, it reads lines until Ctrl-D."""
-    from paddock.serving.conversation import Conversation
-
     if as_json and message is None and conversation is None:
         raise Refusal("--json needs --message or --conversation.")
     url = _ready_url(submission_id, url)
-    so_far = Conversation.read(conversation) if conversation else Conversation(memory="A friendly companion.")
+    so_far = opening(conversation)
     if message is not None or as_json:
         reply = _ask(url, so_far if message is None else so_far.then(so_far.user_name, message))
         emit(as_json, reply, reply.model_output)
@@ -44,6 +42,12 @@ def chat(
             so_far = so_far.then(so_far.user_name, line)
             so_far = so_far.then(so_far.bot_name, text := _ask(url, so_far).model_output)
             emit(False, None, f"{so_far.bot_name}: {text}")
+
+
+def opening(file: Path | None) -> "Conversation":
+    from paddock.serving.conversation import Conversation
+
+    return Conversation.read(file) if file else Conversation(memory="A friendly companion.")
 
 
 def _ready_url(submission_id: str, forwarded: str | None) -> str:

@@ -1,66 +1,107 @@
-"""`deactivate`."""
+"""`deactivate`, `redeploy` and `teardown`."""
 
-import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from paddock.cli.output import AsJson, SubmissionId, say, stderr
+from paddock.cli.output import AsJson, SubmissionId, say
 from paddock.cli.records import show
-from paddock.errors import Failure
+from paddock.errors import Failure, Refusal
+from paddock.registry.status import Status
 
 if TYPE_CHECKING:
+    from paddock.pipeline.step import Step
     from paddock.settings import Settings
 
+_Wait = Annotated[bool, typer.Option("--wait", help="Return only once it is done.")]
 
-def deactivate(
-    submission_id: SubmissionId,
-    wait: Annotated[
-        bool, typer.Option("--wait", help="Return once it is gone, as `up`'s always does.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Stop a deployed model's service and free its room. Its artifact is kept, for `resubmit` to reuse."""
+
+def deactivate(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson = False) -> None:
+    """Stop a deployed model's service and free its room. Its artifact is kept, for `redeploy`."""
     from paddock.settings import Settings
 
     stop_service(Settings.load(), submission_id, wait=wait)
     show(submission_id, as_json=as_json)
 
 
+def redeploy(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson = False) -> None:
+    """Serve an inactive model again, from the artifact that was kept."""
+    from paddock.airflow_client import JOB_DAGS
+    from paddock.cli.runs import act_on
+    from paddock.pipeline.redeploying import EndRedeploy, Readmit
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    row = as_its_task(Readmit, settings, {"submission_id": submission_id}).row
+    if row.status not in Readmit.runs_while:
+        raise Refusal(
+            f"{row.id} is {row.status}; only an inactive model can be redeployed. Try `paddock resubmit`."
+        )
+    act_on(
+        settings,
+        JOB_DAGS["redeploy"],
+        {"submission_id": row.id},
+        (*EndRedeploy.stops, EndRedeploy.name),
+        wait=wait,
+    )
+    _show_once(settings, row.id, Status.DEPLOYED if wait else None, as_json)
+
+
+def teardown(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson = False) -> None:
+    """Remove a model's service and, unless another submission uses them, its files. Its record stays."""
+    from paddock.airflow_client import JOB_DAGS
+    from paddock.cli.runs import act_on
+    from paddock.pipeline.tearing_down import TEARDOWN, RemoveServices
+    from paddock.registry import aliases
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    row = as_its_task(RemoveServices, settings, {"submission_id": submission_id}).row
+    aliases.require_unnamed(row)
+    if row.status == Status.TORNDOWN:
+        say(f"{row.id} has been torn down already.")
+    else:
+        act_on(settings, JOB_DAGS["teardown"], {"submission_id": row.id}, TEARDOWN, wait=wait)
+    _show_once(settings, row.id, Status.TORNDOWN if wait else None, as_json)
+
+
 def stop_service(settings: "Settings", submission_id: str, *, wait: bool) -> None:
+    from paddock.airflow_client import DEACTIVATE_DAG
     from paddock.cli.airflow import is_embedded
-    from paddock.local.configuration import USERNAME
+    from paddock.cli.runs import act_on
     from paddock.pipeline.settling import Deactivate
+
+    conf = {"submission_id": submission_id}
+    step = as_its_task(Deactivate, settings, conf)
+    Deactivate.require_possible(step.row)
+    if is_embedded(settings):
+        perform_here(step)  # This works while Paddock is down, too.
+    else:
+        act_on(settings, DEACTIVATE_DAG, conf, [step.name], wait=wait)
+
+
+def as_its_task(kind: "type[Step]", settings: "Settings", conf: dict[str, str]) -> "Step":
+    """The step as Airflow would open it, so that what its task would refuse is refused at once."""
+    from paddock.cli.airflow import user_of
+    from paddock.pipeline.step import Run
+
+    return kind.of_run(settings, Run("", user_of(settings), conf))
+
+
+def perform_here(step: "Step") -> None:
     from paddock.stages.runner import run_in_subprocess
 
-    if not is_embedded(settings):
-        return _through_airflow(settings, submission_id, wait)
-    step = Deactivate(settings, submission_id, actor=USERNAME)  # This works while Paddock is down, too.
     if failure := step.perform(lambda request: run_in_subprocess(request, step.documents, step)).failure:
         raise Failure.of(failure)
-    return None
 
 
-def _through_airflow(settings: "Settings", submission_id: str, wait: bool) -> None:
-    from paddock.airflow_client import DEACTIVATE_DAG
-    from paddock.cli.airflow import connect
-    from paddock.errors import Diagnosis
-    from paddock.pipeline.settling import Deactivate
-    from paddock.pipeline.step import Run
-    from paddock.registry import timeline
+def _show_once(settings: "Settings", submission_id: str, wanted: Status | None, as_json: bool) -> None:
+    """A run succeeds with nothing to do if another holds the job, or has overtaken it."""
+    from paddock.registry.database import open_registry
+    from paddock.registry.record import read_record
 
-    airflow, conf = connect(settings), {"submission_id": submission_id}
-    step = Deactivate.of_run(settings, Run("", airflow.login.username, conf))  # Refuses as its task would.
-    step.require_possible(step.row)
-    dag_id = airflow.dag_id(DEACTIVATE_DAG)
-    run_id = airflow.trigger(dag_id, None, conf)
-    if not wait:
-        return say(f"Asked for it in the run {run_id} of {dag_id}.")
-    with stderr.status("Waiting for the service to go"):
-        while (state := airflow.run_state(dag_id, run_id)) not in ("success", "failed"):
-            time.sleep(1)
-    if state == "success":
-        return None
-    if (stage := timeline.find(step.row, step.name)) and stage.failure:
-        raise Failure.of(Diagnosis.model_validate(stage.failure))
-    raise Failure("platform", f"The run {run_id} of {dag_id} failed.", "Read its task's log in Airflow.")
+    status = read_record(open_registry(settings), submission_id).status
+    if wanted and status != wanted:
+        message = f"{submission_id} is {status}: another run is doing this already, or has overtaken it."
+        raise Failure("platform", message, "Follow it with `paddock show`.")
+    show(submission_id, as_json=as_json)

@@ -1,12 +1,16 @@
 """Records, for people."""
 
+from typing import Any
+
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
 from paddock.cli.output import plain
+from paddock.pipeline.redeploying import EndRedeploy
 from paddock.pipeline.settling import ORDER
+from paddock.pipeline.tearing_down import TEARDOWN
 from paddock.registry.record import Record, Stage
 from paddock.registry.tables import now
 from paddock.submission.formatter import STOCK
@@ -34,6 +38,13 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Stress check": _stress(record.stage("stress_check")),
         "Family-friendly": _score(record) or _pending(record, "score"),
         "Profile": _profile(record) or _pending(record, "deploy_profiler", "wait_profiler", "profile"),
+        "Rating": "\n".join(_rating(pool, rating) for pool, rating in record.ratings.items()),
+        "Promoted as": ", ".join(f"{name} {url or ''}".strip() for name, url in record.aliases.items()),
+        "Pinned": record.pinned and "yes",
+        "Retirement": record.retirement
+        and f"{'In a dry run: ' if record.retirement['dry_run'] else ''}{record.retirement['sentence']}",
+        "Redeploy": record.status == "inactive" and _pending(record, *EndRedeploy.stops),
+        "Teardown": _pending(record, *TEARDOWN),
         "Ineligible": record.ineligible_reason,
         "Warnings": "\n".join(record.warnings),
     }
@@ -118,6 +129,15 @@ def _gpus(record: Record) -> str:
     return "; ".join(
         parts if record.gpu_hours is None else [*parts, f"{record.gpu_hours:.2f} GPU-hours so far"]
     )
+
+
+def _rating(pool: str, rating: dict[str, Any]) -> str:
+    figures = (
+        "{rating:.0f} (95% interval {low:.0f} to {high:.0f}), {wins:,} wins in {battles:,} battles".format(
+            **rating
+        )
+    )
+    return ", ".join([f"{pool}: {figures}", *rating["flags"]])
 
 
 def _score(record: Record) -> str | None:

@@ -13,7 +13,7 @@ from urllib3.exceptions import HTTPError
 from paddock.errors import Failure
 
 Object = dict[str, Any]
-Resource = Literal["pods", "events", "inferenceservices"]
+Resource = Literal["pods", "events", "services", "inferenceservices"]
 
 KSERVE_GROUP = "serving.kserve.io"
 TIMEOUT_SECONDS = 30

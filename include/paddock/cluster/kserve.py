@@ -8,6 +8,7 @@ from paddock.cluster.manifests import INSTALLATION_LABEL, Blueprint
 from paddock.errors import Diagnosis, Failure
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState
 
+_SERVICE_LABEL = "serving.kserve.io/inferenceservice"
 _DOWNLOADER = "storage-initializer"
 
 
@@ -53,6 +54,31 @@ class KServeServices:
         events = [line for pod in names for line in evidence.events(self._namespace, pod)]
         return [*events, *evidence.description(self._namespace, service)]
 
+    def created(self) -> dict[str, datetime]:
+        ours = self._namespace.find(
+            "inferenceservices", labelSelector=f"{INSTALLATION_LABEL}={self._installation}"
+        )
+        return {service["metadata"]["name"]: pods.created_at(service) for service in ours}
+
+    def route(self, alias: str, name: str | None, port: int) -> str | None:
+        """A Service that selects the pods of one InferenceService. Changing it moves all new traffic at once."""
+        present = self._namespace.get("services", alias)
+        if present and not self._is_ours(present):
+            message = f"The Service {alias} exists already, and is not this installation's."
+            raise Failure("submitter", message, "Choose another name.")
+        if name is None:
+            self._namespace.delete("services", alias)
+            return None
+        metadata = {"name": alias, "labels": {INSTALLATION_LABEL: self._installation}}
+        spec = {
+            "selector": {_SERVICE_LABEL: name},
+            "ports": [{"name": "http", "port": 80, "targetPort": port}],
+        }
+        self._namespace.apply(
+            "services", {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
+        )
+        return f"http://{alias}.{self._namespace.name}.svc.cluster.local"
+
     def remove(self, name: str) -> None:
         if self._get(name):
             self._namespace.delete("inferenceservices", name)
@@ -65,7 +91,7 @@ class KServeServices:
         return bool(service["metadata"].get("labels", {}).get(INSTALLATION_LABEL) == self._installation)
 
     def _pods(self, name: str) -> list[Object]:
-        return self._namespace.find("pods", labelSelector=f"serving.kserve.io/inferenceservice={name}")
+        return self._namespace.find("pods", labelSelector=f"{_SERVICE_LABEL}={name}")
 
 
 def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceState:

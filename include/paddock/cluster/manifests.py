@@ -18,7 +18,7 @@ STEP_LABEL = "paddock/step"
 
 MODEL_FOLDER, REWARD_FOLDER = "/mnt/models/model", "/mnt/models/reward"
 
-_WITH_RIGHTS = ("deploy", "remove", "checkup")
+_WITH_RIGHTS = ("deploy", "remove", "route", "checkup")
 _MAX_VARIABLE_BYTES = 120 * 1024  # Linux allows 128 KiB.
 
 

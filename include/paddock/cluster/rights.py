@@ -9,12 +9,13 @@ AIRFLOW: Rights = {
     "pods": ("create", "delete", "get", "list"),
     "pods/log": ("get",),
     "events": ("list",),
-    "inferenceservices": ("get",),
+    "inferenceservices": ("get", "list"),
 }
-# The pods of `deploy` and `remove`. No other stage, and no service, has any.
+# The pods of `deploy`, `remove` and `route`. No other stage, and no service, has any.
 DEPLOY: Rights = {
     "inferenceservices": ("create", "delete", "get", "patch"),
     "pods": ("list",),
+    "services": ("create", "delete", "get", "patch"),
 }
 
 

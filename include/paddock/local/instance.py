@@ -11,7 +11,7 @@ import psutil
 from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel
 
-from paddock.airflow_client import DAG_IDS, AirflowClient, Login
+from paddock.airflow_client import DAG_IDS, SCHEDULED_DAGS, AirflowClient, Login
 from paddock.errors import Failure, Refusal
 from paddock.local import configuration
 from paddock.local.launcher import log_file
@@ -156,7 +156,7 @@ def _what_is_not_ready(airflow: AirflowClient, since: datetime) -> str:
     if not parsed.issuperset(dag_ids := [*map(airflow.dag_id, DAG_IDS)]):
         errors = [error["stack_trace"] for error in airflow.call("GET", "importErrors")["import_errors"]]
         return " ".join(["the DAGs to be parsed", *errors])
-    for dag_id in dag_ids:
+    for dag_id in set(dag_ids) - {*map(airflow.dag_id, SCHEDULED_DAGS)}:  # Whoever paused those meant it.
         airflow.call("PATCH", f"dags/{dag_id}", {"is_paused": False})
     return ""
 

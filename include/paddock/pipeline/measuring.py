@@ -1,17 +1,20 @@
 """`score_family_friendly` and `profile_model`: what is measured of a deployed model."""
 
+from datetime import timedelta
+
 from paddock.eligibility import ineligible_reason
 from paddock.pipeline.jobs import JobEnd, JobStep
 from paddock.pipeline.launching import Deploy, ServiceStep, WaitReady, room_for
 from paddock.pipeline.step import Conclusion
-from paddock.registry import capacity, jobs
-from paddock.registry.status import Job, Purpose, Status
+from paddock.registry import battles, capacity, jobs
+from paddock.registry.status import Job, Pool, Purpose, Status
 from paddock.registry.tables import Json, now
 from paddock.scoring.request import score_request
 from paddock.serving.spec import predict_url
 from paddock.stages.contracts import DeployRequest, ProfileRequest, ProfileResult, ScoreRequest, ScoreResult
 from paddock.store import Store
 
+_BATTLES_LAST = timedelta(hours=1)  # At most: older ones were left by a run that died.
 _XCOM = {"family_friendly_score", "family_friendly_standard_error", "samples"}
 
 
@@ -108,6 +111,20 @@ class WaitProfiler(_OnEither, WaitReady):
 
 class Profile(_OnEither, _Measuring):
     name = "profile"
+
+    def acquire(self) -> str | None:
+        if (reason := super().acquire()) or self.has_profiler:
+            return reason
+        with self.registry.reading() as session:  # No new ones are paired while it wants its turn.
+            going = [
+                each
+                for each in battles.undecided(session, Pool.JUDGED)
+                if now() - each.created_at < _BATTLES_LAST
+            ]
+        disturbed = any(
+            not self.settings.on_cluster or self.subject in (each.left, each.right) for each in going
+        )
+        return "a round of battles to end" if disturbed else None
 
     def request(self) -> ProfileRequest:
         settings = self.settings

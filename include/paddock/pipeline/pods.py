@@ -1,11 +1,17 @@
 """A step's stage as a pod: what to make it from, and how to find it again."""
 
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Any
 
-from paddock.cluster import manifests
+from paddock.cluster import manifests, pods
 from paddock.cluster.api import Namespace
 from paddock.cluster.stage_pod import StagePod
+from paddock.pipeline.chores import INSTALLATION
+from paddock.pipeline.settling import Settle
 from paddock.pipeline.work import Work
+from paddock.registry import timeline
+from paddock.registry.tables import SubmissionRow
 from paddock.stages.contracts import REQUEST, Request
 
 
@@ -56,3 +62,25 @@ class StepPods:
         ours = [f"{name}={value}" for name, value in self._labels.items()]
         selector = ",".join([*ours, f"{manifests.STEP_LABEL} in ({','.join(step_names)})"])
         return self._namespace.find("pods", labelSelector=selector)
+
+
+def strays(work: Work, before: datetime) -> Iterator[tuple[str, Callable[[], None]]]:
+    """This installation's stage pods that are older than `before` and that no task follows, with their removal."""
+    namespace = Namespace(work.settings.namespace, work.connections.kubernetes)
+    selector = f"{manifests.INSTALLATION_LABEL}={work.settings.installation},{manifests.STEP_LABEL}"
+    for pod in namespace.find("pods", labelSelector=selector):
+        name, labels = pod["metadata"]["name"], pod["metadata"]["labels"]
+        subject, step_name = (
+            labels.get(manifests.SUBMISSION_LABEL, INSTALLATION),
+            labels[manifests.STEP_LABEL],
+        )
+        with work.registry.reading() as session:
+            row = session.get(SubmissionRow, subject)
+            is_followed = row is not None and timeline.find_open(row, step_name) is not None
+        # A chore's stage has no row to tell by, so its pod is a stray only once it has long been over.
+        if subject == INSTALLATION:
+            ends = [pods.last_exit(each).get("finishedAt") for each in pods.containers(pod)]
+            is_followed = not any(end and datetime.fromisoformat(end) <= before for end in ends)
+        if not is_followed and pods.created_at(pod) <= before:
+            owner = Settle(work.settings, subject, connections=work.connections) if row else work
+            yield name, StepPods(owner).named(name, step_name).remove

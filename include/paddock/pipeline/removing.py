@@ -24,6 +24,10 @@ class Removal(Step):
     def resume(self, will_settle: Callable[[], bool]) -> None:
         """Running it again only cleans up again."""
 
+    @property
+    def removing(self) -> tuple[Purpose, ...]:
+        return self.removes
+
     def went_wrong(self) -> bool:
         return False
 
@@ -32,7 +36,7 @@ class Removal(Step):
         with self.changing() as (session, row):
             if "quantize" in self.stops:
                 capacity.release(session, row.id, Purpose.QUANTIZE)
-        names = [service_for(row.service_name, purpose) for purpose in self.removes]
+        names = [service_for(row.service_name, purpose) for purpose in self.removing]
         present = [name for name in names if self.services.state(name).phase != "absent"]
         for name in present:
             self.log(*(f"service | {line}" for line in self.services.log(name, SAVED_LOG_LINES)))
@@ -40,9 +44,10 @@ class Removal(Step):
         return RemoveRequest.of(self.settings.services_uri, present)
 
     def conclude(self, result: Json | None) -> Conclusion:
+        removed = self.removing
         with self.changing() as (session, row):
-            for purpose in self.removes:
+            for purpose in removed:
                 capacity.release(session, row.id, purpose)
-            if Purpose.SERVICE in self.removes:
+            if Purpose.SERVICE in removed:
                 row.service_url = None
         return Conclusion({"status": row.status.value})

@@ -7,11 +7,12 @@ from paddock.errors import Diagnosis, Refusal, stopped
 from paddock.pipeline.building import Inspect, Quantize, Upload, delete_discarded
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.measuring import MEASURING
+from paddock.pipeline.redeploying import EndRedeploy
 from paddock.pipeline.registration import Register
 from paddock.pipeline.removing import Removal
-from paddock.pipeline.step import Conclusion, Run, named_in
+from paddock.pipeline.step import Conclusion, Run, Skip, named_in
 from paddock.pipeline.stopping import close_stages, overtaken
-from paddock.registry import artifacts, jobs, submissions, timeline
+from paddock.registry import aliases, artifacts, jobs, submissions, timeline
 from paddock.registry.status import ArtifactState, Job, Purpose, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.settings import Settings
@@ -31,7 +32,7 @@ class Settle(Removal):
     def begin(self) -> None:
         with self.changing() as (session, row):
             if row.status == Status.PENDING:
-                timeline.fail(session, row, *_close_failed_stage(row), actor="airflow")
+                timeline.fail(session, row, *close_failed_stage(row), actor="airflow")
             timeline.begin(row, self.name)
 
     def went_wrong(self) -> bool:
@@ -65,7 +66,7 @@ class Deactivate(Removal):
     """Frees a deployed model's slot and keeps its artifact. If cut short, it can be done again."""
 
     name = "deactivate"
-    stops = MEASURING
+    stops = (*MEASURING, *EndRedeploy.stops)
     removes = (Purpose.SERVICE, Purpose.PROFILER)
 
     def __init__(
@@ -85,6 +86,11 @@ class Deactivate(Removal):
 
     def begin(self) -> None:
         with self.changing() as (session, row):
+            # The run that `deactivate_models` starts must not undo a redeploy that came in between.
+            if self.run.conf.get("finishing") and (
+                row.status != Status.INACTIVE or jobs.find(row, Job.REDEPLOY)
+            ):
+                raise Skip(f"{row.id} is wanted again, or is being torn down.")
             self.require_possible(row)
             submissions.move(
                 session,
@@ -102,9 +108,11 @@ class Deactivate(Removal):
     def require_possible(row: SubmissionRow) -> None:
         if row.status not in (Status.DEPLOYED, Status.INACTIVE):
             raise Refusal(f"{row.id} is {row.status}; only a deployed submission can be deactivated.")
+        if row.status == Status.DEPLOYED:
+            aliases.require_unnamed(row)
 
 
-def _close_failed_stage(row: SubmissionRow) -> tuple[str, Diagnosis]:
+def close_failed_stage(row: SubmissionRow, otherwise: Diagnosis | None = None) -> tuple[str, Diagnosis]:
     """The first stage that did not succeed, and why. One that gave no reason was stopped from outside."""
     stages = {stage.name: stage for stage in row.stages}
     passed = {
@@ -112,7 +120,7 @@ def _close_failed_stage(row: SubmissionRow) -> tuple[str, Diagnosis]:
     }
     name = next((name for name in ORDER if name not in passed), ORDER[-1])
     stage = stages.get(name) or timeline.begin(row, name)
-    diagnosis = Diagnosis.model_validate(stage.failure) if stage.failure else stopped(name)
+    diagnosis = Diagnosis.model_validate(stage.failure) if stage.failure else otherwise or stopped(name)
     if stage.state != StageState.FAILED:
         timeline.finish(stage, StageState.FAILED, stage.metrics, diagnosis)
     return name, diagnosis

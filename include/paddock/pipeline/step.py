@@ -75,7 +75,7 @@ class Step(Work):
         """The submission as it is now, to read. `changing` gives one to write."""
         with self.registry.reading() as session:
             row = submissions.get(session, self.submission_id)
-            session.refresh(row, ["artifact", "jobs", "stages"])
+            session.refresh(row, ["aliases", "artifact", "jobs", "stages"])
             return row
 
     @property

@@ -5,7 +5,7 @@ import secrets
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from paddock.registry.status import ArtifactState, Status
+from paddock.registry.status import LIVE, ArtifactState, Status
 from paddock.registry.tables import ArtifactRow, SubmissionRow
 
 
@@ -39,6 +39,15 @@ def discard(session: Session, artifact: ArtifactRow) -> None:
     """Mark it for deletion, and free its address for a new build."""
     artifact.state, artifact.address = ArtifactState.DELETING, None
     session.flush()
+
+
+def discard_if_unused(session: Session, artifact: ArtifactRow) -> None:
+    """In one transaction with the check, so that a new submission either keeps it or builds its own."""
+    users = select(SubmissionRow.id).where(
+        SubmissionRow.artifact_prefix == artifact.prefix, SubmissionRow.status.in_(LIVE)
+    )
+    if session.scalar(users.limit(1)) is None:
+        discard(session, artifact)
 
 
 def discarded(session: Session) -> list[ArtifactRow]:

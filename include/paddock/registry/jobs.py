@@ -25,3 +25,8 @@ def take_turn(session: Session, row: SubmissionRow, kind: Job, *, shared: bool) 
     first = session.scalars(query if shared else query.where(JobRow.submission_id == row.id)).first()
     job.has_turn = first is job
     return None if job.has_turn else first
+
+
+def wanting_turn(session: Session, kind: Job) -> set[str]:
+    """The submissions whose job of this kind has its turn, or waits for it."""
+    return set(session.scalars(select(JobRow.submission_id).where(JobRow.kind == kind, JobRow.wants_turn)))

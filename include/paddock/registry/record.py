@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict
 
 from paddock.errors import Diagnosis, Fault
-from paddock.registry import capacity, submissions
+from paddock.registry import aliases, capacity
 from paddock.registry.database import Registry
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
@@ -87,6 +87,12 @@ class Record(BaseModel):
     num_wins: int | None = None
     win_ratio: float | None = None
     celo_rating: float | None = None
+    ratings: dict[
+        str, Json
+    ] = {}  # By pool, with intervals, ties and flags. The four above are the deciding pool's.
+    pinned: bool = False
+    aliases: dict[str, str | None] = {}  # Each stable name, with its own address if it has one.
+    retirement: Json | None = None
     family_friendly_score: float | None = None
     family_friendly_standard_error: float | None = None
     family_friendly: Json | None = None  # The score's interval, samples, judge, chat set and worst replies.
@@ -116,6 +122,10 @@ class Record(BaseModel):
             "service_url": row.service_url,
             "predict_url": row.service_url and predict_url(row.service_url, row.service_name),
             "ineligible_reason": row.ineligible_reason,
+            "pinned": row.pinned,
+            "aliases": {alias.name: alias.url for alias in row.aliases},
+            "retirement": row.retirement,
+            **_rated(row),
             "gpu_hours": capacity.gpu_hours(row),
             "warnings": row.warnings,
             "stages": row.stages,
@@ -139,7 +149,7 @@ class Record(BaseModel):
 
 def read_record(registry: Registry, submission_id: str) -> Record:
     with registry.reading() as session:
-        return Record.of(submissions.get(session, submission_id))
+        return Record.of(aliases.resolve(session, submission_id))
 
 
 def model_size(parameters: int) -> str:
@@ -147,6 +157,17 @@ def model_size(parameters: int) -> str:
         if parameters >= unit:
             return f"{parameters / unit:.0f}{suffix}"
     return str(parameters)
+
+
+def _rated(row: SubmissionRow) -> Json:
+    shown = ("rating", "low", "high", "battles", "wins", "ties", "flags", "time", "decides")
+    own = [rating for rating in row.ratings if rating.ranking_group == row.ranking_group]
+    fields: Json = {"ratings": {each.pool.value: {key: getattr(each, key) for key in shown} for each in own}}
+    for rating in own:
+        if rating.decides:
+            fields |= {"celo_rating": rating.rating, "num_battles": rating.battles, "num_wins": rating.wins}
+            fields["win_ratio"] = rating.wins / rating.battles
+    return fields
 
 
 def _lifted(measured: Json | None, rest: str, *own: str) -> Json:

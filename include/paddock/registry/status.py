@@ -22,6 +22,10 @@ TRANSITIONS: dict[Status, set[Status]] = {
 }
 
 
+# Those in which a submission still refers to its artifact.
+LIVE = (Status.PENDING, Status.DEPLOYED, Status.INACTIVE, Status.FAILED)
+
+
 class StageState(StrEnum):
     RUNNING = "running"
     WAITING = "waiting"
@@ -48,6 +52,15 @@ class Job(StrEnum):
 
     SCORE = "score"
     PROFILE = "profile"
+    REDEPLOY = "redeploy"
+    TEARDOWN = "teardown"
+
+
+class Pool(StrEnum):
+    """Who gave a battle's verdict. The two are never rated together."""
+
+    PEOPLE = "people"
+    JUDGED = "judged"
 
 
 class ArtifactState(StrEnum):

@@ -11,6 +11,15 @@ from paddock.registry.tables import EventRow, SubmissionRow
 from paddock.submission.names import Names
 from paddock.submission.parsing import Parsed
 
+_PARTS = (
+    SubmissionRow.aliases,
+    SubmissionRow.events,
+    SubmissionRow.jobs,
+    SubmissionRow.ratings,
+    SubmissionRow.slots,
+    SubmissionRow.stages,
+)
+
 
 def add(
     session: Session, names: Names, parsed: Parsed | None, owner: str, run_id: str | None = None
@@ -55,10 +64,20 @@ def of_run(session: Session, run_id: str) -> SubmissionRow | None:
 
 def newest_first(session: Session, status: Status | None = None) -> list[SubmissionRow]:
     query = select(SubmissionRow).order_by(SubmissionRow.created_at.desc())
-    query = query.options(
-        *map(selectinload, (SubmissionRow.events, SubmissionRow.stages, SubmissionRow.slots))
-    )
+    query = query.options(*map(selectinload, _PARTS))
     return list(session.scalars(query.where(SubmissionRow.status == status) if status else query))
+
+
+def having(session: Session, *statuses: Status) -> list[SubmissionRow]:
+    query = select(SubmissionRow).where(SubmissionRow.status.in_(statuses)).order_by(SubmissionRow.created_at)
+    return list(session.scalars(query))
+
+
+def deployed_by_group(session: Session) -> dict[str, list[SubmissionRow]]:
+    groups: dict[str, list[SubmissionRow]] = {}
+    for row in having(session, Status.DEPLOYED):
+        groups.setdefault(row.ranking_group, []).append(row)
+    return groups
 
 
 def move(session: Session, row: SubmissionRow, old: Status, new: Status, *, actor: str, reason: str) -> bool:

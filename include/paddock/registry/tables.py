@@ -10,6 +10,7 @@ from sqlalchemy import (
     Dialect,
     Enum,
     ForeignKey,
+    Index,
     MetaData,
     Text,
     TypeDecorator,
@@ -17,7 +18,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from paddock.registry.status import ArtifactState, Job, Purpose, StageState, Status
+from paddock.registry.status import ArtifactState, Job, Pool, Purpose, StageState, Status
 
 Json = dict[str, Any]
 
@@ -100,7 +101,14 @@ class SubmissionRow(Base):
     score: Mapped[Json | None]  # The latest that was measured, as are the next.
     profile: Mapped[Json | None]
     ineligible_reason: Mapped[str | None]
+    pinned: Mapped[bool] = mapped_column(default=False)
+    used_at: Mapped[datetime | None]  # When it last battled or was chatted with.
+    retirement: Mapped[Json | None]  # Why it was retired or, in a dry run, would be.
 
+    ratings: Mapped[list["RatingRow"]] = relationship(
+        primaryjoin="foreign(RatingRow.name) == SubmissionRow.id", viewonly=True
+    )
+    aliases: Mapped[list["AliasRow"]] = relationship(viewonly=True)
     jobs: Mapped[list["JobRow"]] = relationship(cascade="all, delete-orphan")
     slots: Mapped[list["SlotRow"]] = relationship(cascade="all, delete-orphan")
     artifact: Mapped[ArtifactRow | None] = relationship()
@@ -108,6 +116,14 @@ class SubmissionRow(Base):
     stages: Mapped[list["StageRow"]] = relationship(
         order_by="StageRow.started_at", cascade="all, delete-orphan"
     )
+
+    @property
+    def ranking_group(self) -> str:
+        return str((self.submission or {}).get("ranking_group", "single"))
+
+    @property
+    def status_since(self) -> datetime:
+        return self.events[-1].time if self.events else self.created_at
 
 
 class EventRow(Base):
@@ -170,6 +186,58 @@ class JobRow(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
     wants_turn: Mapped[bool] = mapped_column(default=False)  # To load a service that others might.
     has_turn: Mapped[bool] = mapped_column(default=False)
+
+
+class BattleRow(Base):
+    """One chat, two replies and a verdict. Its models are only names, since an import may bring others'."""
+
+    __tablename__ = "battles"
+    __table_args__ = (Index(None, "ranking_group", "pool", "winner"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    ranking_group: Mapped[str]
+    pool: Mapped[Pool]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    left: Mapped[str]
+    right: Mapped[str]
+    conversation: Mapped[Json | None]
+    left_reply: Mapped[str | None]
+    right_reply: Mapped[str | None]
+    left_length: Mapped[float | None]
+    right_length: Mapped[float | None]
+    winner: Mapped[str | None]  # left, right or tie. None until there is a verdict.
+    voter: Mapped[str | None]  # A person's id, or the judge.
+    decided_at: Mapped[datetime | None]
+
+
+class RatingRow(Base):
+    """From the latest fit of its group and pool."""
+
+    __tablename__ = "ratings"
+
+    ranking_group: Mapped[str] = mapped_column(primary_key=True)
+    pool: Mapped[Pool] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True, index=True)
+    decides: Mapped[bool]  # Whether its pool was the deciding one.
+    rating: Mapped[float]
+    low: Mapped[float]
+    high: Mapped[float]
+    battles: Mapped[int]
+    wins: Mapped[int]
+    ties: Mapped[int]
+    flags: Mapped[list[str]]
+    time: Mapped[datetime] = mapped_column(default=now)
+
+
+class AliasRow(Base):
+    """A stable name for a deployed model."""
+
+    __tablename__ = "aliases"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), index=True)
+    earlier: Mapped[list[str]]  # What it named before, the latest last.
+    url: Mapped[str | None]  # Its own address, on a cluster.
 
 
 class LogRow(Base):

@@ -77,6 +77,12 @@ class LocalServices:
     def describe(self, name: str) -> list[str]:
         return []
 
+    def created(self) -> dict[str, datetime]:
+        return {name: changed for name in self.specs() if (changed := self.root.at(name).changed_at(SPEC))}
+
+    def route(self, alias: str, name: str | None, port: int) -> str | None:
+        return None
+
     def remove(self, name: str) -> None:
         with self.lock:
             self.stop(name)

@@ -15,6 +15,7 @@ from paddock.submission.model import GenerationParams
 EXIT_UNUSABLE_MODEL = 65
 STATUS_UNUSABLE_MODEL = 424
 
+ANY_NAME = "current"  # Every service answers to it, for callers who come by a stable address.
 SPEC_VARIABLE = "PADDOCK_SERVICE_SPEC"  # Holds the packed spec, in a pod.
 
 
@@ -57,6 +58,12 @@ class Services(Protocol):
 
     def describe(self, name: str) -> list[str]:
         """What else is worth keeping of it, as lines of a log."""
+
+    def created(self) -> dict[str, datetime]:
+        """Every service of this installation, with when it was made."""
+
+    def route(self, alias: str, name: str | None, port: int) -> str | None:
+        """Give a service a stable address, where there are such, or take that address away."""
 
     def remove(self, name: str) -> None:
         """Return once the service is gone."""

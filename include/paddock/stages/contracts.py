@@ -8,6 +8,7 @@ from paddock.cluster.manifests import Blueprint
 from paddock.errors import Diagnosis
 from paddock.scoring.chats import ChatSource
 from paddock.scoring.spec import JudgeSpec, StoppingRule
+from paddock.serving.conversation import Conversation
 from paddock.serving.sizing import GpuOffer, Sizing
 from paddock.serving.spec import ServiceSpec
 from paddock.store.artifacts import FileEntry, Pinned
@@ -37,6 +38,7 @@ class Inspection(BaseModel):
     reward: Pinned | None  # None where there is only ever one candidate.
     warnings: list[str]
     sizing: Sizing | None = None  # None where the engine takes no GPU.
+    was_cached: bool = True  # Whether the Hub's cache had its weights already. If so, they are not Paddock's.
 
 
 class QuantizeRequest(BaseModel):
@@ -161,6 +163,50 @@ class ProfileResult(BaseModel):
     cut_short: str | None = None  # Why the higher levels are missing, if they are.
 
 
+class BattleJudge(BaseModel):
+    model: str  # A reward model; with `url`, the name that the endpoint knows a chat model by.
+    url: str | None = None
+    formatter: Formatter | None = None
+
+
+class Pairing(BaseModel):
+    battle_id: str
+    conversation: Conversation
+    predict_urls: tuple[str, str]  # Left, then right.
+
+
+class BattleRequest(BaseModel):
+    stage: Literal["battle"] = "battle"
+    pairings: list[Pairing]
+    judge: BattleJudge
+    concurrency: int
+    timeout: float
+
+
+class Verdict(BaseModel):
+    battle_id: str
+    replies: tuple[str, str]
+    winner: Literal["left", "right", "tie"]
+
+
+class BattleResult(BaseModel):
+    judge: str
+    verdicts: list[Verdict]
+    problems: list[str]  # One for each battle that is void.
+
+
+class RouteRequest(BaseModel):
+    stage: Literal["route"] = "route"
+    services_uri: str
+    alias: str
+    service_name: str | None  # None to take the address away.
+    port: int
+
+
+class Routed(BaseModel):
+    url: str | None
+
+
 class RemoveRequest(BaseModel):
     stage: Literal["remove"] = "remove"
     services_uri: str
@@ -196,6 +242,8 @@ Request = (
     | StressRequest
     | ScoreRequest
     | ProfileRequest
+    | BattleRequest
+    | RouteRequest
     | RemoveRequest
     | CheckupRequest
 )

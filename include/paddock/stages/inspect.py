@@ -10,6 +10,7 @@ from paddock.stages.chats import stress_chats
 from paddock.stages.contracts import Inspection, InspectRequest, Reporter
 from paddock.stages.pinned import pin
 from paddock.store.artifacts import Pinned
+from paddock.store.hub_cache import is_cached
 from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
@@ -25,6 +26,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     submission, params = request.submission, request.submission.generation_params
     progress("reading the config and tensor headers")
     checkpoint = Checkpoint.read(open_source(submission.model_repo, submission.revision))
+    was_cached = is_cached(pin(checkpoint.source), checkpoint.weight_files[0])
     architecture = servable.architecture(checkpoint, servable.CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config)
     servable.require_context(context_length, params)
@@ -63,6 +65,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
         + _cramped(sizing, request.gpus),
         sizing=sizing,
+        was_cached=was_cached,
     )
     source = inspection.source
     log.info(

@@ -32,6 +32,7 @@ def run_in_subprocess(
     watcher: Watcher,
     secrets: Mapping[str, str] | None = None,
     environment: Mapping[str, str] | None = None,
+    is_wanted: Callable[[], bool] = lambda: True,
 ) -> Outcome:
     """`secrets` reach the stage through its environment, and are masked in all that it says."""
     stop(documents)  # A worker that was killed leaves its stage running.
@@ -55,6 +56,8 @@ def run_in_subprocess(
         )
         try:
             documents.save(_PROCESS, ProcessId.of(process.pid))
+            if not is_wanted():  # Whoever stops stages may have looked just before this one started.
+                raise Failure.of(stopped(request.stage))
             code = _follow(process, Path(output.name), documents, watcher, mask)
         finally:
             process.kill()

@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -63,6 +64,14 @@ class Store(ABC):
 
     def sweep(self) -> None:  # noqa: B027
         """Remove what killed writers left under the prefix."""
+
+    def folders(self) -> list[str]:
+        """The names that `at` takes to something."""
+        raise NotImplementedError
+
+    def changed_at(self, key: str | None = None) -> datetime | None:
+        """When the object, or anything under the prefix, was last written. None if nothing is there."""
+        raise NotImplementedError
 
     def entry(self, key: str) -> FileEntry | None:
         """The size and checksum of the object as it is stored, if there is one."""

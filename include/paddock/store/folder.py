@@ -4,6 +4,7 @@ import shutil
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
@@ -46,6 +47,16 @@ class FolderStore(Store):
     def sizes(self) -> dict[str, int]:
         files = (file for file in self.path.glob("*") if not file.name.startswith(_UNFINISHED))
         return {file.name: file.stat().st_size for file in files if file.is_file()}
+
+    def folders(self) -> list[str]:
+        return sorted(each.name for each in self.path.glob("*") if each.is_dir())
+
+    def changed_at(self, key: str | None = None) -> datetime | None:
+        times = []
+        for file in [self.path / checked(key)] if key else [self.path, *self.path.rglob("*")]:
+            with suppress(FileNotFoundError):
+                times.append(file.stat().st_mtime)
+        return datetime.fromtimestamp(max(times), UTC) if times else None
 
     def sweep(self) -> None:
         for file in self.path.glob(f"{_UNFINISHED}*"):

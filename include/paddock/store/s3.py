@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -15,6 +16,7 @@ from quantizer.s3 import content_md5, default_client, refused, split
 if TYPE_CHECKING:
     from botocore.response import StreamingBody
     from types_boto3_s3 import S3Client
+    from types_boto3_s3.type_defs import ListObjectsV2OutputTypeDef
 
 _SHA256 = "sha256"  # In an object's metadata. An ETag will not do: under SSE-KMS it is no digest.
 
@@ -75,6 +77,29 @@ class S3Store(Store):
         found = {key.removeprefix(self._prefix): size for key, size in self._list(Delimiter="/").items()}
         return {name: size for name, size in found.items() if name}  # Consoles store a folder as an object.
 
+    def folders(self) -> list[str]:
+        with tolerating("NoSuchBucket"):
+            found = [
+                item["Prefix"]
+                for page in self._pages(Delimiter="/")
+                for item in page.get("CommonPrefixes", ())
+            ]
+            return [prefix.removeprefix(self._prefix).rstrip("/") for prefix in found]
+        return []
+
+    def changed_at(self, key: str | None = None) -> datetime | None:
+        with tolerating("NoSuchBucket"):
+            if key is None and any(self._bucket.unfinished(self._prefix)):
+                times = [datetime.fromtimestamp(0, UTC)]  # Parts are something, though no listing shows them.
+            else:
+                times = []
+            objects = [item for page in self._pages() for item in page.get("Contents", ())]
+            times += [
+                item["LastModified"] for item in objects if key is None or item["Key"] == self._path(key)
+            ]
+            return max(times, default=None)
+        return None
+
     def sweep(self) -> None:
         for key, upload in self._bucket.unfinished(self._prefix):
             self._bucket.abort(key, upload)
@@ -107,10 +132,14 @@ class S3Store(Store):
         return 0, None
 
     def _list(self, **options: Any) -> dict[str, int]:
+        return {
+            item["Key"]: item["Size"] for page in self._pages(**options) for item in page.get("Contents", ())
+        }
+
+    def _pages(self, **options: Any) -> "list[ListObjectsV2OutputTypeDef]":
         with self._bucket.request("ListObjectsV2", self._prefix) as s3:
             paginator = s3.get_paginator("list_objects_v2")
-            pages = paginator.paginate(Bucket=self._bucket.name, Prefix=self._prefix, **options)
-            return {item["Key"]: item["Size"] for page in pages for item in page.get("Contents", ())}
+            return list(paginator.paginate(Bucket=self._bucket.name, Prefix=self._prefix, **options))
 
     def _delete(self, keys: list[str]) -> None:
         with self._bucket.request("DeleteObjects", self._prefix) as s3:

@@ -30,12 +30,13 @@ _IGNORED_PARAMS = {
 
 # What a record holds beyond the submission it was made from.
 RECORD_KEYS = frozenset({
-    "artifact", "celo_rating", "developer_uid", "display_name", "events", "failure", "family_friendly",
-    "family_friendly_score", "family_friendly_standard_error", "gpu_counts", "gpu_hours", "ineligible_reason",
-    "is_internal_developer", "language_model", "latencies", "model_architecture", "model_commit",
-    "model_group", "model_num_parameters", "model_size", "num_battles", "num_wins", "predict_url", "profile",
-    "reward_model", "run_id", "service_name", "service_url", "stages", "status", "submission_id",
-    "submission_type", "throughput_3p7s", "timestamp", "us_pacific_date", "warnings", "win_ratio",
+    "aliases", "artifact", "celo_rating", "developer_uid", "display_name", "events", "failure",
+    "family_friendly", "family_friendly_score", "family_friendly_standard_error", "gpu_counts", "gpu_hours",
+    "ineligible_reason", "is_internal_developer", "language_model", "latencies", "model_architecture",
+    "model_commit", "model_group", "model_num_parameters", "model_size", "num_battles", "num_wins", "pinned",
+    "predict_url", "profile", "ratings", "retirement", "reward_model", "run_id", "service_name",
+    "service_url", "stages", "status", "submission_id", "submission_type", "throughput_3p7s", "timestamp",
+    "us_pacific_date", "warnings", "win_ratio",
 })  # fmt: skip
 
 

@@ -1,0 +1,27 @@
+"""
+### Redeploy a model
+
+Gives an inactive model its service again, from the artifact that was kept. `reconcile` starts it for a deployed
+model whose service has gone missing. A deferred `admit` is waiting for GPUs or a service slot.
+
+#### When it fails
+
+The model is `inactive`, and `settle` has removed its service. `paddock logs ID` has the service's last lines.
+Mend the cause, then trigger it again.
+"""
+
+from airflow.sdk import chain
+
+from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
+from paddock_airflow.form import submission_id_form
+from paddock_airflow.tasks import paddock_dag, sensor, stage
+
+with paddock_dag(
+    "redeploy_model", "Serve an inactive model again, without quantizing", __doc__, submission_id_form()
+) as dag:
+    chain(
+        sensor(Readmit, task_id="admit").as_setup(),
+        stage(Redeploy, task_id="deploy").as_setup(),
+        sensor(ReturnToService, task_id="wait_ready"),
+        stage(EndRedeploy, task_id="settle").as_teardown(on_failure_fail_dagrun=True),
+    )

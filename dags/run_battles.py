@@ -1,0 +1,30 @@
+"""
+### Run model-judged battles
+
+In each ranking group, pairs the deployed, eligible models whose places are most in doubt, has both answer one
+chat, and asks the judge. `pair` is skipped when no group needs battles. People's votes are a pool of their own.
+
+#### When it fails
+
+Nothing is lost or counted twice, and the next run starts afresh. A service's error voids a battle; it is no loss.
+
+| cause | what to do |
+|---|---|
+| every battle is void | the log of `battle` names the service or the judge that gave no answer |
+| the judge cannot be loaded | check `PADDOCK_BATTLE_JUDGE` |
+"""
+
+from airflow.sdk import chain
+
+from paddock.pipeline.battling import Battle, EndBattles, Pair
+from paddock.settings import Settings
+from paddock_airflow.tasks import bookkeeping, paddock_dag, stage
+
+with paddock_dag(
+    "run_battles",
+    "Have deployed models battle before a judge, and rate them",
+    __doc__,
+    {},
+    Settings.load().battles_every,
+) as dag:
+    chain(bookkeeping(Pair), stage(Battle), bookkeeping(EndBattles).as_teardown())

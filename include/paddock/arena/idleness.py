@@ -1,0 +1,20 @@
+"""Which models have gone unused for too long."""
+
+from collections.abc import Container, Mapping
+
+from paddock.arena.retirement import Decision
+
+
+def idle(hours: Mapping[str, float], protected: Container[str], limit: float) -> list[Decision]:
+    """`hours` says for how long each model that a group is left with has been unused. One always stays."""
+    names = sorted(
+        (name for name in hours if hours[name] >= limit and name not in protected), key=hours.__getitem__
+    )
+    return [
+        Decision(
+            name,
+            f"Retired since it has had no battle and no chat for {hours[name]:.1f} hours; the limit is {limit:g}.",
+            {"reason": "idle", "idle_hours": hours[name], "limit": limit},
+        )
+        for name in (names[1:] if len(names) == len(hours) else names)
+    ]

@@ -1,0 +1,102 @@
+"""`battles ask`, `vote`, `export` and `import`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from paddock.cli.output import AsJson, emit, say, stderr, warn
+from paddock.errors import Refusal
+from paddock.registry.status import Pool
+
+_Group = Annotated[str | None, typer.Option(help="A ranking group.")]
+_Pool = Annotated[Pool | None, typer.Option(help="People's votes, or a model's verdicts.")]
+
+
+def ask(
+    message: Annotated[str | None, typer.Option("--message", "-m", help="What the user says.")] = None,
+    conversation: Annotated[Path | None, typer.Option(help="A conversation to carry on.")] = None,
+    group: Annotated[str, typer.Option(help="The ranking group.")] = "single",
+    as_json: AsJson = False,
+) -> None:
+    """Have two models answer, without saying which they are."""
+    from paddock.cli.chat import opening
+    from paddock.pipeline import voting
+    from paddock.settings import Settings
+
+    if message is None and conversation is None:
+        raise Refusal("Give --message or --conversation.")
+    chat = opening(conversation)
+    with stderr.status("Waiting for the replies"):
+        ballot = voting.ask(
+            Settings.load(), chat if message is None else chat.then(chat.user_name, message), group
+        )
+    emit(as_json, ballot, f"Left:  {ballot.left_reply}\nRight: {ballot.right_reply}")
+    say(f"Vote with `paddock battles vote {ballot.battle_id} left|right|tie`", "dim")
+
+
+def vote(
+    battle_id: Annotated[str, typer.Argument(metavar="BATTLE")],
+    winner: Literal["left", "right", "tie"],
+    voter: Annotated[str | None, typer.Option(help="Who votes; you, if left out.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give a battle its one vote, and learn which models they were."""
+    from paddock.cli.airflow import user_of
+    from paddock.pipeline import rating, voting
+    from paddock.registry.database import open_registry
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    cast = voting.vote(settings, battle_id, winner, voter or user_of(settings))
+    rating.rate_group(open_registry(settings), settings, cast.ranking_group, Pool.PEOPLE)
+    emit(as_json, cast, f"Left was {cast.left}, and right was {cast.right}.")
+
+
+def export(
+    file: Annotated[
+        Path, typer.Argument(help="A new .csv or .jsonl file, or - for JSON Lines on standard output.")
+    ],
+    group: _Group = None,
+    pool: _Pool = None,
+) -> None:
+    """Write the battles whole, with their chats and replies."""
+    from paddock.arena.files import write_rows
+    from paddock.pipeline.exchanging import export_rows
+    from paddock.registry.database import open_registry
+    from paddock.settings import Settings
+
+    rows = export_rows(open_registry(Settings.load()), group, pool)
+    if str(file) == "-":
+        return write_rows(sys.stdout, rows, "jsonl")
+    if file.suffix.lower() not in (".csv", ".jsonl") or file.exists():
+        raise Refusal(f"{file}: name a new file that ends in .csv or .jsonl.")
+    with file.open("x", encoding="utf-8", newline="") as stream:
+        write_rows(stream, rows, "csv" if file.suffix.lower() == ".csv" else "jsonl")
+    return say(f"Wrote {file}")
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="Battles as CSV or JSON Lines.")],
+    group: _Group = None,
+    pool: _Pool = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a file's battles, and rate again. --group and --pool are for rows that name none."""
+    from paddock.arena.files import read_rows
+    from paddock.pipeline import exchanging, rating
+    from paddock.registry.database import open_registry
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    registry = open_registry(settings)
+    imported = exchanging.import_rows(registry, read_rows(file), group, pool)
+    rating.rate_all(registry, settings)
+    if foreign := imported.foreign_models:
+        warn(
+            [
+                f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here, so no leaderboard shows them."
+            ]
+        )
+    emit(as_json, imported, f"Added {imported.added:,} battles; {imported.known:,} were here already.")

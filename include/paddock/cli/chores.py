@@ -1,0 +1,43 @@
+"""`retire` and `reconcile`: run a scheduled DAG now."""
+
+from typing import Annotated, Any
+
+import typer
+
+from paddock.cli.output import AsJson, emit
+from paddock.errors import Failure
+
+_DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what it would do, and do nothing.")]
+
+
+def retire(dry_run: _DryRun = False, as_json: AsJson = False) -> None:
+    """Run `deactivate_models` now, and print its decisions."""
+    (decided,) = _run("deactivate_models", dry_run, "decide")
+    lines = [f"{name}: {why}" for name, why in (decided["retired"] | decided["tearing_down"]).items()]
+    emit(as_json, decided, _listed(lines, decided["dry_run"], "Every model stays."))
+
+
+def reconcile(dry_run: _DryRun = False, as_json: AsJson = False) -> None:
+    """Run `reconcile` now, and print what it found."""
+    reports = _run("reconcile", dry_run, "compare", "remove")
+    found = [line for report in reports if report for line in report["found"]]
+    emit(as_json, {"dry_run": dry_run, "found": found}, _listed(found, dry_run, "Nothing is amiss."))
+
+
+def _run(dag: str, dry_run: bool, *tasks: str) -> list[Any]:
+    from paddock.cli.airflow import connect
+    from paddock.cli.runs import run_to_end
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    run_id, succeeded = run_to_end(settings, dag, {"dry_run": dry_run})
+    if not succeeded:
+        raise Failure("platform", f"The run {run_id} of {dag} failed.", "Read its tasks' logs in Airflow.")
+    airflow = connect(settings)
+    return [airflow.returned(airflow.dag_id(dag), run_id, task) for task in tasks]
+
+
+def _listed(lines: list[str], dry_run: bool, otherwise: str) -> str:
+    return (
+        "\n".join([*lines, *["This was a dry run: nothing has changed."][:dry_run]]) if lines else otherwise
+    )

@@ -1,0 +1,73 @@
+"""`leaderboard`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Column, Table
+
+from paddock.cli.output import AsJson, emit, plain
+from paddock.registry.status import Pool, Status
+
+if TYPE_CHECKING:
+    from paddock.registry.record import Record
+
+
+def leaderboard(
+    group: Annotated[str | None, typer.Option(help="Only this ranking group.")] = None,
+    pool: Annotated[Pool | None, typer.Option(help="Rank by this pool, not by the deciding one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the models that are deployed or have battled, best first in each ranking group."""
+    from paddock.registry import submissions
+    from paddock.registry.database import open_registry
+    from paddock.registry.record import Record
+    from paddock.settings import Settings
+
+    settings = Settings.load()
+    by = pool or Pool(settings.deciding_pool)
+    with open_registry(settings).reading() as session:
+        rows = [
+            row for row in submissions.newest_first(session) if row.ratings or row.status == Status.DEPLOYED
+        ]
+        records = [Record.of(row) for row in rows if group in (None, row.ranking_group)]
+
+    def place(record: "Record") -> tuple[object, ...]:
+        rating = record.ratings.get(by)
+        return record.ranking_group, bool(record.ineligible_reason), not rating, rating and -rating["rating"]
+
+    records.sort(key=lambda record: tuple(0 if part is None else part for part in place(record)))
+    emit(
+        as_json,
+        records,
+        _view(records, by) if records else "No model is deployed yet. Start with `paddock submit REPO`.",
+    )
+
+
+def _view(records: "list[Record]", pool: Pool) -> Table:
+    figures = ("rating", "95% interval", "battles", "family-friendly", "latency", "GPUs")
+    columns = [Column("id", no_wrap=True), *(Column(title, justify="right") for title in figures), "status"]
+    table = Table(*columns, box=None, pad_edge=False, caption=f"By the {pool} pool", caption_justify="left")
+    groups = list(dict.fromkeys(record.ranking_group for record in records))
+    for group in groups:
+        if len(groups) > 1:
+            table.add_row(plain(str(group)), style="bold")
+        for record in records:
+            if record.ranking_group == group:
+                table.add_row(*_cells(record, pool))
+    return table
+
+
+def _cells(record: "Record", pool: Pool) -> list[str]:
+    rating, score = record.ratings.get(pool), record.family_friendly_score
+    notes = [*record.aliases, *["pinned"][: record.pinned], *(rating["flags"] if rating else [])]
+    notes += [f"ineligible: {record.ineligible_reason}"] if record.ineligible_reason else []
+    return [
+        record.submission_id,
+        f"{rating['rating']:.0f}" if rating else "-",
+        f"{rating['low']:.0f} to {rating['high']:.0f}" if rating else "-",
+        f"{rating['battles']:,}" if rating else "-",
+        "-" if score is None else f"{score:.0%}",
+        f"{record.latencies[0]['latency_mean']:.2f} s" if record.latencies else "-",
+        "-" if record.gpu_counts is None else str(sum(record.gpu_counts.values())),
+        plain(", ".join([record.status, *notes])),
+    ]

@@ -1,0 +1,155 @@
+"""`run_battles`: `pair`, `battle` and `rate`."""
+
+from datetime import timedelta
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from paddock.arena.pairing import choose_pairs
+from paddock.errors import Diagnosis
+from paddock.pipeline.chores import Chore
+from paddock.pipeline.rating import contenders, fit, rate_all
+from paddock.pipeline.stopping import stop_stages
+from paddock.pipeline.work import Conclusion, Skip
+from paddock.registry import battles, jobs, submissions
+from paddock.registry.status import Job, Pool, Status
+from paddock.registry.tables import BattleRow, Json, SubmissionRow, now
+from paddock.scoring.chats import load_chats
+from paddock.serving.spec import predict_url
+from paddock.stages.contracts import BattleJudge, BattleRequest, BattleResult, Pairing
+from paddock.submission.formatter import stock_formatter
+
+VOTE_WITHIN = timedelta(days=7)
+
+
+class Pair(Chore):
+    name = "pair"
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        settings, rng, pairs = self.settings, np.random.default_rng(), {}
+        with self.registry.reading() as session:
+            for group, rows in submissions.deployed_by_group(session).items():
+                if len(live := contenders(self._undisturbed(session, rows))) < 2:
+                    continue
+                ratings = fit(session, settings, group, Pool.JUDGED, live)
+                if min(row.battles for row in ratings.among(live).rows) < settings.battle_quota:
+                    pairs[group] = choose_pairs(ratings, live, settings.keep, settings.battles_per_run, rng)
+        if not any(pairs.values()):
+            raise Skip("No ranking group has two eligible models that still need battles")
+
+        chats = load_chats(settings.battle_chats).chats
+        with self.registry.transaction() as session:
+            battles.drop_undecided(session, Pool.JUDGED, now())
+            for group in pairs:
+                for pair in pairs[group]:
+                    chat = chats[rng.integers(len(chats))]
+                    battles.add(session, group, Pool.JUDGED, pair, chat.conversation.model_dump())
+        return Conclusion({"battles": {group: len(chosen) for group, chosen in pairs.items()}})
+
+    def _undisturbed(self, session: Session, rows: list[SubmissionRow]) -> list[SubmissionRow]:
+        """Battles would spoil the profile of a live service or, on one machine, of any."""
+        profiled = jobs.wanting_turn(session, Job.PROFILE)
+        return (
+            [row for row in rows if row.id not in profiled]
+            if self.settings.on_cluster or not profiled
+            else []
+        )
+
+
+class Battle(Chore):
+    name = "battle"
+    reads_the_hub = asks_a_judge = is_long = True
+
+    @property
+    def judge(self) -> BattleJudge:
+        settings, formatter = self.settings, self.settings.battle_judge_formatter
+        return BattleJudge(
+            model=settings.battle_judge or settings.default_reward_repo,
+            url=settings.battle_judge_url,
+            formatter=stock_formatter(formatter) if formatter else None,
+        )
+
+    def request(self) -> BattleRequest | None:
+        with self.registry.reading() as session:
+            rows = {row.id: row for row in submissions.having(session, Status.DEPLOYED)}
+            waiting = [
+                each
+                for each in battles.undecided(session, Pool.JUDGED)
+                if {each.left, each.right} <= rows.keys()
+            ]
+        urls = {name: predict_url(str(row.service_url), row.service_name) for name, row in rows.items()}
+        pairings = [
+            Pairing.model_validate(
+                {
+                    "battle_id": each.id,
+                    "conversation": each.conversation,
+                    "predict_urls": (urls[each.left], urls[each.right]),
+                }
+            )
+            for each in waiting
+        ]
+        if not pairings:
+            return None
+        return BattleRequest(
+            pairings=pairings,
+            judge=self.judge,
+            concurrency=self.settings.score_concurrency,
+            timeout=self.settings.score_timeout,
+        )
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        if result is None:
+            return Conclusion({"battles": 0})
+        fought, names = BattleResult.model_validate(result), set()
+        with self.registry.transaction() as session:
+            for verdict in fought.verdicts:
+                battle = session.get(BattleRow, verdict.battle_id)
+                if battle and battle.winner is None:  # An earlier try may have got this far.
+                    battles.answer(session, battle, *verdict.replies)
+                    battles.decide(battle, verdict.winner, fought.judge)
+                    names |= {battle.left, battle.right}
+            warnings = self._warnings([submissions.get(session, name) for name in sorted(names)])
+        self.log(*(f"Warning: {text}" for text in warnings))
+        metrics = {
+            "battles": len(fought.verdicts),
+            "void": len(fought.problems),
+            "judge": fought.judge,
+            "warnings": warnings,
+        }
+        if fought.verdicts:
+            return Conclusion(metrics)
+        message = f"Every battle is void: {fought.problems[0]}."
+        return Conclusion(
+            metrics, Diagnosis(fault="platform", message=message, advice="Check the services and the judge.")
+        )
+
+    def _warnings(self, rows: list[SubmissionRow]) -> list[str]:
+        judge = self.judge
+        rewards = {row.id: (row.inspection or {}).get("reward") or {} for row in rows}
+        favoured = [
+            name for name, reward in rewards.items() if reward.get("name", "").lower() == judge.model.lower()
+        ]
+        if judge.url or not favoured:
+            return []
+        return [
+            f"The judge, {judge.model}, also picks the best-of-N replies of {', '.join(favoured)}, so it favours "
+            "a high best_of and its own taste. Set PADDOCK_BATTLE_JUDGE to another model."
+        ]
+
+
+class Rate(Chore):
+    name = "rate"
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        return Conclusion({"battles": rate_all(self.registry, self.settings)})
+
+
+class EndBattles(Rate):
+    """Runs last, however the run went."""
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        stop_stages(self, [Battle.name])
+        with self.registry.transaction() as session:
+            battles.drop_undecided(session, Pool.JUDGED, now())
+            battles.drop_undecided(session, Pool.PEOPLE, now() - VOTE_WITHIN)
+        return super().conclude(result)

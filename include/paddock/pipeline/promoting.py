@@ -1,0 +1,69 @@
+"""`promote_model`: point a stable name at a deployed model, back at the one before, or at nothing."""
+
+from collections.abc import Callable
+
+from paddock.pipeline.step import Conclusion, Run, Step, named_in, owned
+from paddock.registry import aliases, submissions, timeline
+from paddock.registry.database import open_registry
+from paddock.registry.status import Status
+from paddock.registry.tables import AliasRow, Json
+from paddock.settings import Settings
+from paddock.stages.contracts import Routed, RouteRequest
+
+
+class Promote(Step):
+    """The conf has the `name`, the `submission_id` that it is to name or to leave, and an `action`."""
+
+    name = "promote"
+    runs_while = tuple(Status)
+
+    @classmethod
+    def subject_of(cls, settings: Settings, run: Run) -> str:
+        with open_registry(settings).reading() as session:
+            alias = session.get(AliasRow, str(run.conf.get("name", "")))
+            if alias and not run.is_trusted(settings):
+                owned(
+                    submissions.get(session, alias.submission_id),
+                    run.user,
+                    f"Only an admin can move {alias.name}.",
+                )
+        return named_in(settings, run)
+
+    @property
+    def alias(self) -> str:
+        return str(self.run.conf.get("name", ""))
+
+    @property
+    def action(self) -> str:
+        return str(self.run.conf.get("action") or "promote")
+
+    def resume(self, will_settle: Callable[[], bool]) -> None:
+        """It never revives a submission that has failed."""
+
+    def begin(self) -> None:
+        with self.changing() as (session, row):
+            if self.action != "remove":  # Pinned first, it cannot be retired while the address is moved.
+                aliases.require_promotable(row, self.alias)
+                aliases.set_pin(session, row, True, self.run.user)
+            timeline.begin(row, self.name)
+
+    def request(self) -> RouteRequest | None:
+        if not self.settings.on_cluster:
+            return None
+        return RouteRequest(
+            services_uri=self.settings.services_uri,
+            alias=self.alias,
+            service_name=None if self.action == "remove" else self.row.service_name,
+            port=self.settings.front_port,
+        )
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        url = Routed.model_validate(result).url if result else None
+        with self.changing() as (session, row):
+            if self.action == "remove":
+                session.delete(aliases.get(session, self.alias))
+            else:
+                aliases.require_promotable(row, self.alias)
+                aliases.point(session, self.alias, row, url, back=self.action == "rollback")
+        self.log(f"{self.run.user}: {self.action} {self.alias}")
+        return Conclusion({"name": self.alias, "url": url})

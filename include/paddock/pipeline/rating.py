@@ -1,0 +1,58 @@
+"""Fit the ratings of the registry's battles, and keep them."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy.orm import Session
+
+from paddock.arena.ratings import Battles, Ratings, rate
+from paddock.eligibility import ineligible_reason
+from paddock.registry import battles, submissions
+from paddock.registry.database import Registry
+from paddock.registry.status import Pool, Status
+from paddock.registry.tables import RatingRow, SubmissionRow
+from paddock.settings import Settings
+
+
+def contenders(rows: Iterable[SubmissionRow]) -> list[str]:
+    return [row.id for row in rows if row.ineligible_reason is None]
+
+
+def fit(
+    session: Session, settings: Settings, group: str, pool: Pool, newcomers: Iterable[str] = ()
+) -> Ratings:
+    """The stored ratings anchor the scale."""
+    anchors = {row.name: row.rating for row in session.scalars(select(RatingRow).where(*_of(group, pool)))}
+    played = Battles.of(battles.results(session, group, pool), newcomers)
+    return rate(played, control_length=settings.control_length, anchors=anchors)
+
+
+def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -> None:
+    with registry.reading() as session:  # A fit is too slow to hold the write lock for.
+        rows = [row for row in fit(session, settings, group, pool).rows if row.battles]
+    with registry.transaction() as session:
+        session.execute(delete(RatingRow).where(*_of(group, pool)))
+        place = {"ranking_group": group, "pool": pool, "decides": pool == settings.deciding_pool}
+        session.add_all(RatingRow(**place, **asdict(row)) for row in rows)
+
+
+def rate_all(registry: Registry, settings: Settings) -> int:
+    """Bring ratings and eligibility up to date with the battles and the settings. Returns the battles' number."""
+    with registry.transaction() as session:
+        session.execute(update(RatingRow).values(decides=RatingRow.pool == Pool(settings.deciding_pool)))
+        for row in submissions.having(session, Status.DEPLOYED, Status.INACTIVE):
+            row.ineligible_reason = ineligible_reason(settings, row)
+    with registry.reading() as session:
+        counts, live = battles.counts(session), submissions.deployed_by_group(session)
+        keys = (RatingRow.ranking_group, RatingRow.pool)
+        sums = session.execute(select(*keys, func.sum(RatingRow.battles)).group_by(*keys))
+        rated = {(group, pool): total // 2 for group, pool, total in sums}
+    for (group, pool), count in counts.items():
+        if group in live or count != rated.get((group, pool)):  # An experiment that is over is left alone.
+            rate_group(registry, settings, group, pool)
+    return sum(counts.values())
+
+
+def _of(group: str, pool: Pool) -> tuple[ColumnElement[bool], ...]:
+    return RatingRow.ranking_group == group, RatingRow.pool == pool

@@ -1,0 +1,75 @@
+"""`redeploy_model`: give an inactive model its service again, or a deployed one a service that it has lost."""
+
+from datetime import timedelta
+
+from paddock.pipeline.jobs import JobEnd, JobStep
+from paddock.pipeline.launching import Admit, Deploy, WaitReady
+from paddock.pipeline.step import Conclusion, Skip
+from paddock.registry import submissions, timeline
+from paddock.registry.status import Job, Purpose, Status
+from paddock.registry.tables import Json, now
+from paddock.stages.contracts import RemoveRequest
+
+_REMOVAL_LASTS = timedelta(minutes=30)  # At most: an older one was left by a run that died.
+
+
+class _Redeploying(JobStep):
+    job = Job.REDEPLOY
+    runs_while = (Status.INACTIVE, Status.DEPLOYED)
+
+
+class Readmit(_Redeploying, Admit):
+    name = "readmit"
+    is_first = True
+
+    def begin(self) -> None:
+        # The run that `reconcile` starts must not undo a deactivation that came in between.
+        if self.run.conf.get("restoring") and self.row.status != Status.DEPLOYED:
+            raise Skip(f"{self.submission_id} is no longer deployed.")
+        super().begin()
+
+    def acquire(self) -> str | None:
+        removal = timeline.find_open(self.row, "deactivate")
+        if removal and now() - removal.started_at < _REMOVAL_LASTS:
+            return "its old service to be removed"
+        return super().acquire()
+
+
+class Redeploy(_Redeploying, Deploy):
+    name = "redeploy"
+
+
+class ReturnToService(_Redeploying, WaitReady):
+    """It passed its stress check with these very files and settings, so it goes live once it is ready."""
+
+    name = "return_to_service"
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        conclusion = super().conclude(result)
+        with self.while_wanted() as (session, row):
+            submissions.move(
+                session, row, Status.INACTIVE, Status.DEPLOYED, actor=self.run.user, reason="redeployed"
+            )
+            row.retirement = None
+        return conclusion
+
+
+class EndRedeploy(JobEnd):
+    name = "end_redeploy"
+    job = Job.REDEPLOY
+    stops = (Readmit.name, Redeploy.name, ReturnToService.name)
+    removes = (Purpose.SERVICE,)
+
+    def request(self) -> RemoveRequest | None:
+        failure, row = self.first_failure(), self.row
+        if failure and self.services.state(row.service_name).phase != "ready":
+            with self.while_wanted() as (session, row):  # A record must not say `deployed` of nothing.
+                reason = f"Its service could not be restored: {failure.message}"
+                submissions.move(
+                    session, row, Status.DEPLOYED, Status.INACTIVE, actor=self.run.user, reason=reason
+                )
+        return super().request()
+
+    @property
+    def removing(self) -> tuple[Purpose, ...]:
+        return () if self.row.status == Status.DEPLOYED else self.removes

@@ -1,0 +1,149 @@
+"""`deactivate_models`: decide who goes, and name those whose service or files are then due to go."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy.orm import Session
+
+from paddock.arena.idleness import idle
+from paddock.arena.retirement import Decision, Rule, decide
+from paddock.pipeline.chores import Chore, Due
+from paddock.pipeline.rating import contenders, fit
+from paddock.pipeline.settling import Deactivate
+from paddock.pipeline.tearing_down import TEARDOWN
+from paddock.pipeline.work import Conclusion
+from paddock.registry import battles, capacity, jobs, submissions, timeline
+from paddock.registry.status import Job, Pool, StageState, Status
+from paddock.registry.tables import Json, SubmissionRow, now
+from paddock.serving.client import last_chat
+
+ACTOR = "deactivate_models"
+
+
+class Decide(Chore):
+    name = "decide"
+
+    @property
+    def is_dry(self) -> bool:
+        return super().is_dry or self.settings.retire_dry_run
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        self._note_chats()
+        with self.registry.reading() as session:
+            groups = submissions.deployed_by_group(session)
+            decided = {group: self._decisions(session, group, rows) for group, rows in groups.items()}
+        retired: dict[str, str] = {}
+        for group, decisions in decided.items():
+            with self.registry.transaction() as session:
+                rows = submissions.deployed_by_group(session).get(group, [])
+                # If the field has changed meanwhile, the next run decides on the new one.
+                if [(row.id, row.pinned) for row in rows] == [(row.id, row.pinned) for row in groups[group]]:
+                    retired |= self._retire(session, rows, {each.name: each for each in decisions})
+        with self.registry.transaction() as session:
+            overdue = self._mark_overdue(session)
+        prefix = "Dry run: " if self.is_dry else ""
+        self.log(*(f"{prefix}{name}: {sentence}" for name, sentence in (retired | overdue).items()))
+        return Conclusion({"dry_run": self.is_dry, "retired": retired, "tearing_down": overdue})
+
+    def _note_chats(self) -> None:
+        """Apps call a service directly, so only the service knows that it is in use."""
+        with self.registry.reading() as session:
+            quiet = [
+                row
+                for row in submissions.having(session, Status.DEPLOYED)
+                if _unused_hours(row) > self.settings.idle_hours / 10
+            ]
+        for row in quiet:
+            if chatted := last_chat(str(row.service_url)):
+                with self.registry.transaction() as session:
+                    fresh = submissions.get(session, row.id)
+                    fresh.used_at = max(chatted, fresh.used_at or chatted)
+
+    def _decisions(self, session: Session, group: str, rows: list[SubmissionRow]) -> list[Decision]:
+        settings, pool, live = self.settings, Pool(self.settings.deciding_pool), contenders(rows)
+        ratings = fit(session, settings, group, pool, live)
+        leader = [row.name for row in ratings.among(live).rows if row.battles][:1]
+        protected = {*leader, *(row.id for row in rows if row.pinned)}
+        # Whoever redeploys a model wants it tried again, not retired again on the battles that it had.
+        on_trial = {
+            row.id
+            for row in rows
+            if any(event.status == Status.INACTIVE for event in row.events)
+            and battles.count_since(session, row, pool, row.status_since) < settings.min_battles
+        }
+        rule = Rule(keep=settings.keep, min_battles=settings.min_battles, quota=settings.battle_quota)
+        losers = decide(ratings, live, protected | on_trial, rule)
+        left = {row.id: _unused_hours(row) for row in rows if row.id not in {loser.name for loser in losers}}
+        return losers + idle(left, protected, settings.idle_hours)
+
+    def _retire(
+        self, session: Session, rows: list[SubmissionRow], decisions: dict[str, Decision]
+    ) -> dict[str, str]:
+        for row in rows:
+            decision = decisions.get(row.id)
+            row.retirement = decision and {
+                "sentence": decision.sentence,
+                "figures": decision.figures,
+                "dry_run": self.is_dry,
+                "time": now().isoformat(),
+            }
+            if decision and not self.is_dry:
+                submissions.move(
+                    session, row, Status.DEPLOYED, Status.INACTIVE, actor=ACTOR, reason=decision.sentence
+                )
+                jobs.drop(session, row, Job.REDEPLOY)
+                timeline.write_log(session, row.id, self.name, [decision.sentence])
+        return {name: decision.sentence for name, decision in decisions.items()}
+
+    def _mark_overdue(self, session: Session) -> dict[str, str]:
+        hours, overdue = self.settings.teardown_after_hours, {}
+        for row in submissions.having(session, Status.INACTIVE, Status.FAILED):
+            waited = now() - row.status_since >= timedelta(hours=hours)
+            # One whose service has yet to be stopped is left to the next run.
+            if waited and not (row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)):
+                overdue[row.id] = f"It has been {row.status} for over {hours:g} hours."
+                if not self.is_dry:
+                    submissions.move(
+                        session, row, row.status, Status.TEARING_DOWN, actor=ACTOR, reason=overdue[row.id]
+                    )
+        return overdue
+
+
+class Unstopped(Due):
+    name = "unstopped"
+
+    def submissions(self) -> list[str]:
+        with self.registry.reading() as session:
+            return [
+                row.id
+                for row in submissions.having(session, Status.INACTIVE)
+                if capacity.holds(session, row.id)
+                and not jobs.find(row, Job.REDEPLOY)
+                and _may_try(row, Deactivate.name)
+            ]
+
+
+class Overdue(Due):
+    name = "overdue"
+
+    def submissions(self) -> list[str]:
+        with self.registry.reading() as session:
+            return [
+                row.id for row in submissions.having(session, Status.TEARING_DOWN) if _may_try(row, *TEARDOWN)
+            ]
+
+
+def _may_try(row: SubmissionRow, *steps: str) -> bool:
+    """Not while it is being done, nor after a failure that only a person can mend, such as a 403."""
+    own = [stage for stage in row.stages if stage.name in steps and stage.started_at >= row.status_since]
+    is_going = any(
+        not stage.state.is_over and now() - stage.started_at < timedelta(minutes=30) for stage in own
+    )
+    is_blocked = any(
+        stage.state == StageState.FAILED and not (stage.failure or {}).get("transient") for stage in own
+    )
+    return not (is_going or is_blocked)
+
+
+def _unused_hours(row: SubmissionRow) -> float:
+    since: datetime = max(row.status_since, row.used_at or row.status_since)
+    return (now() - since).total_seconds() / 3600

@@ -1,0 +1,116 @@
+"""`teardown_model`: remove all that is left of a submission, and say so only once it is gone."""
+
+from sqlalchemy.orm import Session
+
+from paddock.errors import Failure
+from paddock.pipeline.building import files_of
+from paddock.pipeline.jobs import JobStep
+from paddock.pipeline.measuring import MEASURING
+from paddock.pipeline.redeploying import EndRedeploy
+from paddock.pipeline.removing import Removal
+from paddock.pipeline.settling import ORDER
+from paddock.pipeline.step import Conclusion
+from paddock.pipeline.stopping import close_stages, overtaken
+from paddock.registry import aliases, artifacts, jobs, submissions
+from paddock.registry.status import LIVE, ArtifactState, Job, Purpose, Status
+from paddock.registry.tables import Json, SubmissionRow
+from paddock.stages.contracts import Inspection
+from paddock.store import hub_cache
+from paddock.store.artifacts import address
+from paddock.submission.names import service_for
+
+
+class _TearingDown(JobStep):
+    job = Job.TEARDOWN
+    runs_while = (Status.TEARING_DOWN,)
+
+
+class RemoveServices(_TearingDown, Removal):
+    name = "remove_services"
+    is_first = True
+    stops = (*ORDER, *MEASURING, *EndRedeploy.stops)
+    removes = (Purpose.SERVICE, Purpose.PROFILER)
+
+    def begin(self) -> None:
+        with self.changing() as (session, row):
+            if row.status in LIVE:
+                aliases.require_unnamed(row)
+                submissions.move(
+                    session, row, row.status, Status.TEARING_DOWN, actor=self.run.user, reason="asked for"
+                )
+            jobs.drop(session, row, *set(Job) - {self.job})
+            close_stages(row, self.stops, overtaken(row))
+        super().begin()
+
+
+class DeleteFiles(_TearingDown):
+    name = "delete_files"
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        with self.while_wanted() as (session, row):
+            if artifact := row.artifact:
+                artifacts.discard_if_unused(session, artifact)
+        is_last = artifact is not None and artifact.state == ArtifactState.DELETING
+        if artifact and is_last:  # Its row stays until `confirm` has seen the files gone.
+            files_of(self.store, artifact).clear()
+        if row.inspection:
+            # These have no rows. Under the lock, no new submission can come to need them meanwhile.
+            with self.while_wanted() as (session, row):
+                self._delete_copies(session, self.inspection)
+        return Conclusion(
+            {"artifact": artifact and ("deleted" if is_last else "kept for another submission")}
+        )
+
+    def _delete_copies(self, session: Session, inspection: Inspection) -> None:
+        live = submissions.having(session, *LIVE)
+        if (reward := inspection.reward) and not any(
+            _part(row, "reward") == reward.model_dump() for row in live
+        ):
+            self.store.at("rewards", address(reward, "none")).clear()
+
+        source = inspection.source
+        is_needed = any(source.name.lower() in _repos(row) for row in live)
+        past = submissions.having(session, Status.TEARING_DOWN, Status.TORNDOWN)
+        is_ours = any(
+            _part(row, "source") == source.model_dump() and _part(row, "was_cached") is False for row in past
+        )
+        if is_ours and not is_needed and not self.settings.on_cluster:  # A pod's cache went with it.
+            hub_cache.evict(source)
+
+
+class Confirm(_TearingDown):
+    name = "confirm"
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        row, documents = self.row, self.store.at("stages", self.submission_id)
+        documents.clear()  # Only now, since `remove` had its own there.
+        names = [service_for(row.service_name, purpose) for purpose in RemoveServices.removes]
+        left = [f"the service {name}" for name in names if self.services.state(name).phase != "absent"]
+        doomed = row.artifact if row.artifact and row.artifact.state == ArtifactState.DELETING else None
+        places = [documents, *([files_of(self.store, doomed)] if doomed else [])]
+        left += [f"files in {place.uri}" for place in places if place.changed_at()]
+        if left:
+            message = f"Still there: {', '.join(left)}."
+            raise Failure("platform", message, "Run `paddock teardown` again.", transient=True)
+        with self.while_wanted() as (session, row):
+            row.artifact, row.pinned = None, False
+            if doomed:
+                artifacts.forget(session, doomed)
+            reason = "its services and its own files are gone"
+            submissions.move(
+                session, row, Status.TEARING_DOWN, Status.TORNDOWN, actor=self.run.user, reason=reason
+            )
+            jobs.drop(session, row, self.job)
+        return Conclusion({"status": row.status.value})
+
+
+TEARDOWN = (RemoveServices.name, DeleteFiles.name, Confirm.name)
+
+
+def _part(row: SubmissionRow, key: str) -> object:
+    return (row.inspection or {}).get(key)
+
+
+def _repos(row: SubmissionRow) -> set[str]:
+    """As it was submitted, since it may not have been inspected yet."""
+    return {str((row.submission or {}).get(key)).lower() for key in ("model_repo", "reward_repo")}

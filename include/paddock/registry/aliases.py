@@ -1,0 +1,68 @@
+"""Stable names for deployed models, and pins."""
+
+import re
+
+from sqlalchemy.orm import Session
+
+from paddock.errors import Refusal
+from paddock.registry import submissions, timeline
+from paddock.registry.status import Status
+from paddock.registry.tables import AliasRow, SubmissionRow
+
+# On a cluster it names a Service. With no underscore, it is never a submission's id.
+_NAME = re.compile(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?(?<!-predictor)")
+
+
+def resolve(session: Session, name_or_id: str) -> SubmissionRow:
+    alias = session.get(AliasRow, name_or_id)
+    return submissions.get(session, alias.submission_id if alias else name_or_id)
+
+
+def get(session: Session, name: str) -> AliasRow:
+    if alias := session.get(AliasRow, name):
+        return alias
+    raise Refusal(f"Nothing has been promoted as {name}.")
+
+
+def previous(session: Session, name: str) -> str:
+    if earlier := get(session, name).earlier:
+        return earlier[-1]
+    raise Refusal(f"{name} has never named another model, so there is nothing to roll back to.")
+
+
+def require_promotable(row: SubmissionRow, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise Refusal(
+            "NAME: must be up to 63 lower-case letters, digits and hyphens, start with a letter, "
+            "and not end in -predictor."
+        )
+    if row.status != Status.DEPLOYED:
+        raise Refusal(f"{row.id} is {row.status}; only a deployed model can be given a name.")
+
+
+def require_unnamed(row: SubmissionRow) -> None:
+    """Apps depend on a model that has a name."""
+    for alias in row.aliases:
+        raise Refusal(
+            f"{row.id} is promoted as {alias.name}. "
+            f"Promote another model first, or run `paddock promote --as {alias.name} --remove`."
+        )
+
+
+def point(session: Session, name: str, row: SubmissionRow, url: str | None, *, back: bool = False) -> None:
+    alias = session.get(AliasRow, name)
+    if alias is None:
+        session.add(AliasRow(name=name, submission_id=row.id, earlier=[], url=url))
+    elif alias.submission_id != row.id:
+        alias.earlier = alias.earlier[:-1] if back else [*alias.earlier, alias.submission_id]
+        alias.submission_id, alias.url = row.id, url
+
+
+def set_pin(session: Session, row: SubmissionRow, pinned: bool, actor: str) -> None:
+    if not pinned:
+        require_unnamed(row)
+    elif row.status in (Status.TEARING_DOWN, Status.TORNDOWN):
+        raise Refusal(f"{row.id} is {row.status}, so there is nothing left to pin.")
+    if row.pinned != pinned:
+        row.pinned = pinned
+        timeline.write_log(session, row.id, "pin", [f"{'Pinned' if pinned else 'Unpinned'} by {actor}"])
