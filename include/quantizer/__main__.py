@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import get_args
 
 from quantizer.convert import quantize
-from quantizer.errors import HubUnavailable, UnusableModel
+from quantizer.errors import HubUnavailable, S3Error, UnusableModel
 from quantizer.schemes import SchemeName
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m quantizer", description="Quantize a model's weights.")
-    parser.add_argument("model", help="a Hugging Face repo or a folder")
+    parser.add_argument("model", help="a Hugging Face repo, a folder or an s3:// prefix")
     parser.add_argument("out", type=Path, help="a new or empty folder")
     parser.add_argument("--scheme", choices=get_args(SchemeName), default="fp8")
     parser.add_argument("--revision", help="a branch, tag or commit of the repo")
     parser.add_argument("--device", default="cpu")
     try:
         report = quantize(**vars(parser.parse_args()))
-    except (UnusableModel, HubUnavailable, OSError) as error:
+    except (UnusableModel, HubUnavailable, S3Error, OSError) as error:
         print(error, file=sys.stderr)
         return 2 if isinstance(error, UnusableModel) else 1
     print(json.dumps(asdict(report), indent=2))

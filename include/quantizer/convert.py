@@ -5,12 +5,13 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from quantizer.checkpoint import CONFIG, INDEX, Checkpoint
+from quantizer.downloads import release
 from quantizer.errors import UnusableModel
 from quantizer.plan import Plan, make_plan
 from quantizer.schemes import SCHEMES, SchemeName
@@ -36,12 +37,23 @@ class Report:
 
 
 def write_weights(
-    checkpoint: Checkpoint, plan: Plan, folder: Path, device: str = "cpu", progress: Progress | None = None
+    checkpoint: Checkpoint,
+    plan: Plan,
+    folder: Path,
+    device: str = "cpu",
+    progress: Progress | None = None,
+    *,
+    skip: Collection[str] = (),
 ) -> Iterator[Path]:
-    """Write the shards, their index and the config. The caller may take each file away as it is yielded."""
+    """Write the shards, their index and the config. The caller may take each file away as it is yielded.
+
+    The shards named in `skip` are not made, and what only they need is not fetched.
+    """
     from quantizer.shards import write_shards  # Refusals come first: importing torch takes seconds.
 
-    done, total = 0, checkpoint.nbytes
+    rest = replace(plan, shards={name: shard for name, shard in plan.shards.items() if name not in skip})
+    total = checkpoint.nbytes
+    done = total - sum(conversion.source.nbytes for shard in rest.shards.values() for conversion in shard)
 
     def advance(count: int) -> None:
         nonlocal done
@@ -49,7 +61,7 @@ def write_weights(
         if progress:
             progress(done, total)
 
-    yield from write_shards(checkpoint.source, plan, folder, device, advance)
+    yield from write_shards(checkpoint.source, rest, folder, device, advance)
     for name, document in ((INDEX, plan.index), (CONFIG, plan.config)):
         (folder / name).write_text(json.dumps(document, indent=2) + "\n")
         yield folder / name
@@ -64,7 +76,7 @@ def quantize(
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> Report:
-    """Quantize a folder or a repo into `out`, which appears whole or not at all."""
+    """Quantize a folder, an S3 prefix or a repo into `out`, which appears whole or not at all."""
     started = time.monotonic()
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -78,6 +90,7 @@ def quantize(
             list(write_weights(checkpoint, plan, folder, device, progress))
         for file in checkpoint.companion_files if plan else checkpoint.files:
             shutil.copyfile(checkpoint.source.fetch(file), folder / file)
+            release(checkpoint.source, file)
 
     return Report(
         scheme=scheme,

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import torch
 
+from quantizer.downloads import release
 from quantizer.errors import UnusableModel
 from quantizer.kernels import quantize_fp8, quantize_int
 from quantizer.plan import Conversion, Plan
@@ -23,6 +24,7 @@ def write_shards(
 ) -> Iterator[Path]:
     """Yield each shard as soon as it is whole. `advance` is told of each block of input bytes."""
     target = _open_device(device)
+    last_use = {step.source.file: step for conversions in plan.shards.values() for step in conversions}
     for name, conversions in plan.shards.items():
         header, offsets = lay_out(output for conversion in conversions for output in conversion.outputs)
         with (folder / name).open("wb") as shard:
@@ -32,6 +34,8 @@ def write_shards(
                     for output, data in _convert(stream, conversion, plan, target, advance):
                         shard.seek(offsets[output])
                         offsets[output] += shard.write(data)
+                if conversion is last_use[conversion.source.file]:
+                    release(source, conversion.source.file)
         yield folder / name
 
 

@@ -1,4 +1,4 @@
-"""Where a model's files come from: a folder, or one commit of a Hugging Face repo."""
+"""Where a model's files come from: a folder, an S3 prefix, or one commit of a Hugging Face repo."""
 
 import hashlib
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ import httpx2
 from huggingface_hub import HfApi, errors, get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
+from quantizer.downloads import Downloading
 from quantizer.errors import HubUnavailable, UnusableModel
 
 HUB_TIMEOUT_SECONDS = 15
@@ -28,9 +29,15 @@ class Source(Protocol):
         """Return the path of the whole file on this machine."""
 
 
-def open_source(name: str, revision: str | None = None) -> Source:
-    """Open an absolute path as a folder, and anything else as a repo at `revision`."""
-    return Folder(Path(name)) if Path(name).is_absolute() else HubRepo(name, revision)
+def open_source(name: str, revision: str | None = None, *, keep_downloads: bool = True) -> Source:
+    """Open an absolute path as a folder, s3:// as a prefix, and anything else as a repo at `revision`."""
+    if name.startswith("s3://"):
+        from quantizer.s3_source import S3Prefix  # boto3 is slow to import.
+
+        return S3Prefix(name)
+    if Path(name).is_absolute():
+        return Folder(Path(name))
+    return HubRepo(name, revision) if keep_downloads else UncachedHubRepo(name, revision)
 
 
 class Folder:
@@ -80,6 +87,20 @@ class HubRepo:
     def fetch(self, file: str) -> Path:
         with _hub_errors(self.name):
             return Path(hf_hub_download(self.name, file, revision=self.version))
+
+
+class UncachedHubRepo(HubRepo, Downloading):
+    """Uses what the Hugging Face cache has, but downloads the rest to where it can be released."""
+
+    def fetch(self, file: str) -> Path:
+        path = self.downloads / file
+        if path.exists():
+            return path
+        if isinstance(cached := try_to_load_from_cache(self.name, file, revision=self.version), str):
+            path.symlink_to(Path(cached).resolve())
+            return path
+        with _hub_errors(self.name):
+            return Path(hf_hub_download(self.name, file, revision=self.version, local_dir=self.downloads))
 
 
 def _read(path: Path, offset: int, length: int) -> bytes:

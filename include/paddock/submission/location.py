@@ -1,4 +1,4 @@
-"""Where a submission says its model is: a repo, as people type it, or a folder."""
+"""Where a submission says its model is: a repo, as people type it, a folder, or an S3 prefix."""
 
 import re
 from pathlib import Path
@@ -12,10 +12,15 @@ _URL = re.compile(
     r"(?:/(?:tree|blob|resolve|commit)/(?P<revision>refs/pr/\d+|[^/?#]+))?(?:[/?#].*)?",
     re.IGNORECASE,
 )
+_BUCKET = re.compile(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
 
 
 def is_folder(location: str) -> bool:
     return location.startswith(("/", "~", "./", "../"))
+
+
+def is_s3(location: str) -> bool:
+    return location.lower().startswith("s3://")
 
 
 def is_url(location: str) -> bool:
@@ -29,15 +34,15 @@ def revision_in(location: str) -> str | None:
 
 
 def normalize(location: str) -> str:
-    """Reduce a location to `owner/name` or to an absolute path."""
+    """Reduce a location to `owner/name`, an absolute path or `s3://bucket/prefix`."""
     location = location.strip()
     if is_folder(location):
         try:
             return str(Path(location).expanduser().resolve())
         except (RuntimeError, OSError):
             raise ValueError("is not a usable path") from None
-    if location.startswith("s3://"):
-        raise ValueError("is on S3, which this version cannot read; copy it to a folder")
+    if is_s3(location):
+        return _normalize_s3(location)
     if url := _URL.fullmatch(location):
         location = url["repo"].removesuffix(".git")
     repo = "/".join(part.strip() for part in location.rstrip("/").split("/"))
@@ -47,14 +52,38 @@ def normalize(location: str) -> str:
 
 
 def check_roots(location: str, roots: list[str]) -> None:
-    """Hold a folder, and the links in it, to the places that the operator has opened to submitters."""
+    """Hold a prefix, or a folder and the links in it, to the places that are open to submitters."""
+    if is_s3(location):
+        parts = _s3_parts(_normalize_s3(location))
+        if not any(parts[: len(root)] == root for root in map(_s3_parts, filter(is_s3, roots))):
+            raise _outside(location, roots)
     if not is_folder(location):
         return
     folder = Path(location)
     if not any(folder.is_relative_to(root) for root in roots):
-        raise ValueError(f"{folder} is not under PADDOCK_MODEL_ROOTS ({', '.join(roots) or 'not set'})")
+        raise _outside(location, roots)
     # A snapshot in the Hugging Face cache is made of links to the cache's blobs.
     targets = [*roots, str(Path(HF_HUB_CACHE).resolve())]
     for link in filter(Path.is_symlink, folder.glob("*")):
         if link.is_file() and not any(link.resolve().is_relative_to(target) for target in targets):
             raise ValueError(f"{link} links to a file outside PADDOCK_MODEL_ROOTS")
+
+
+def _outside(location: str, roots: list[str]) -> ValueError:
+    return ValueError(f"{location} is not under PADDOCK_MODEL_ROOTS ({', '.join(roots) or 'not set'})")
+
+
+def _s3_parts(uri: str) -> list[str]:
+    return uri[len("s3://") :].rstrip("/").split("/")
+
+
+def _normalize_s3(uri: str) -> str:
+    bucket, *prefix = parts = _s3_parts(uri)
+    if not _BUCKET.fullmatch(bucket):
+        raise ValueError("must name a bucket, as in s3://bucket/prefix")
+    # S3 takes these literally, but some servers and proxies resolve them, which could leave a root.
+    if {"", ".", ".."} & set(prefix) or "\\" in uri or not uri.isprintable():
+        raise ValueError(
+            "must be an S3 prefix without //, . or .. as a part, backslashes or control characters"
+        )
+    return f"s3://{'/'.join(parts)}"
