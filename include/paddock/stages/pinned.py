@@ -10,8 +10,8 @@ def pin(source: Source) -> Pinned:
     return Pinned(name=source.name, version=source.version)
 
 
-def open_pinned(pinned: Pinned) -> Source:
-    source = open_source(pinned.name, pinned.version)
+def open_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Source:
+    source = open_source(pinned.name, pinned.version, keep_downloads=keep_downloads)
     if source.version != pinned.version:
         raise Failure(
             "submitter",
@@ -21,5 +21,5 @@ def open_pinned(pinned: Pinned) -> Source:
     return source
 
 
-def read_pinned(pinned: Pinned) -> Checkpoint:
-    return Checkpoint.read(open_pinned(pinned))
+def read_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Checkpoint:
+    return Checkpoint.read(open_pinned(pinned, keep_downloads=keep_downloads))

@@ -1,0 +1,43 @@
+"""An artifact that is being built, by a stage that may be killed and run again."""
+
+from pathlib import Path
+
+from paddock.store.artifacts import MANIFEST, Manifest, Pinned, address, seal
+from paddock.store.base import FileEntry, Store
+from quantizer.schemes import SchemeName
+
+RECEIPTS = "unsealed"
+
+
+class Draft:
+    """A file's receipt is saved before the file is sent, and it is finished when the store agrees with it.
+
+    So no kill loses a finished file, and a damaged one, or one of another recipe, is never taken for it.
+    """
+
+    def __init__(self, artifact: Store, source: Pinned, scheme: SchemeName) -> None:
+        self._artifact, self._source, self._scheme = artifact, source, scheme
+        self._receipts = artifact.at(RECEIPTS, address(source, scheme))
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self._receipts.sizes())
+
+    def finished(self, name: str) -> FileEntry | None:
+        expected = self._receipts.load(f"{name}.json", FileEntry) or self._sealed().get(name)
+        return expected if expected and self._artifact.entry(name) == expected else None
+
+    def add(self, name: str, file: Path, *, move: bool = False) -> FileEntry:
+        entry = FileEntry.of_file(file)
+        self._receipts.save(f"{name}.json", entry)
+        self._artifact.put(name, file, move=move, sha256=entry.sha256)
+        return entry
+
+    def seal(self, files: dict[str, FileEntry]) -> None:
+        seal(self._artifact, Manifest(source=self._source, scheme=self._scheme, files=files))
+        self._artifact.at(RECEIPTS).clear()
+
+    def _sealed(self) -> dict[str, FileEntry]:
+        manifest = self._artifact.load(MANIFEST, Manifest)
+        is_own = manifest and (manifest.source, manifest.scheme) == (self._source, self._scheme)
+        return manifest.files if manifest and is_own else {}
