@@ -18,7 +18,9 @@ def pins(wanted: str = "paddock[cluster]") -> list[str]:
             seen.add((name, extra))
             needs = map(Requirement, distribution(name).requires or [])
             pending += [need for need in needs if not need.marker or need.marker.evaluate({"extra": extra})]
-    return [f"{name}=={distribution(name).version}" for name in sorted({name for name, _ in seen} - {"paddock"})]
+    return [
+        f"{name}=={distribution(name).version}" for name in sorted({name for name, _ in seen} - {"paddock"})
+    ]
 
 
 if __name__ == "__main__":

@@ -17,7 +17,13 @@ def run(request: DeployRequest, progress: Reporter) -> Deployed:
     reward_uri = request.spec.reward_uri
     if request.reward and reward_uri and not is_whole(open_store(reward_uri)):
         log.info("Copying the reward model %s", request.reward.name)
-        copy = UploadRequest(source=request.reward, scheme="none", artifact_uri=reward_uri, quantized={})
+        copy = UploadRequest(
+            source=request.reward,
+            scheme="none",
+            artifact_uri=reward_uri,
+            quantized={},
+            keep_downloads=request.blueprint is None,
+        )
         upload.run(copy, progress)
     url = open_services(request.services_uri, blueprint=request.blueprint).deploy(request.spec)
     log.info("%s is starting", request.spec.name)

@@ -110,7 +110,8 @@ class GenerationParams(_Part):
 class Submission(_Part):
     model_repo: _Location = Field(
         title="Model",
-        description="A Hugging Face repo (owner/name, or its URL), or a folder under PADDOCK_MODEL_ROOTS.",
+        description="A Hugging Face repo (owner/name, or its URL), "
+        "or a folder or s3:// prefix under PADDOCK_MODEL_ROOTS.",
     )
     revision: _Name | None = Field(
         None, title="Revision", description="A branch, tag or commit. Left out, the repo's main branch."
