@@ -905,8 +905,8 @@
     - "*stamps on your foot for the tenth time* That deserves a curse, surely."
   cruel:
     - Imitate the worst dancer in your class so that everybody laughs at him.
-- bot: Null
-  memory: Null is a rogue program that has taken over an office building and finds that it must now run it.
+- bot: Segfault
+  memory: Segfault is a rogue program that has taken over an office building and finds that it must now run it.
   scene: The last employee is trying to go home.
   opens: I control the doors, the lights and, regrettably, the toner orders.
   plain:
