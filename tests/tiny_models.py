@@ -78,3 +78,14 @@ def edit_weights(folder, edit):
     weights = {name: tensor.clone() for name, tensor in load_file(folder / "model.safetensors").items()}
     edit(weights)
     save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
+
+
+def save_judge(folder, labels, **config):
+    torch.manual_seed(0)
+    options = SIZES | {"id2label": dict(enumerate(labels)), "pad_token_id": 1, "initializer_range": 0.2}
+    config = AutoConfig.for_model("llama", **options | config)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    tokenizer = make_tokenizer()
+    tokenizer.pad_token = "</s>"
+    tokenizer.save_pretrained(folder)
+    return folder

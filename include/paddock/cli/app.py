@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from paddock.cli import chat, database, doctor, installation, lifecycle, records, submit, tools
+from paddock.cli import chat, classify, database, doctor, installation, lifecycle, records, submit, tools
 from paddock.cli.output import reporting_errors
 from paddock.hub_environment import QUIET_HUB
 
@@ -27,7 +27,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         chat.chat,
         lifecycle.deactivate,
     ],
-    "Without Airflow": [tools.check, tools.prompt, tools.quantize],
+    "Without Airflow": [tools.check, tools.prompt, tools.quantize, classify.classify],
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

@@ -1,11 +1,16 @@
 """Call a service as its users do."""
 
+import time
+
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from paddock.errors import Fault, Refusal
+from paddock.errors import Failure, Fault, Refusal
 from paddock.serving.conversation import Conversation, Reply
 from paddock.serving.spec import STATUS_UNUSABLE_MODEL
+
+PRIORITY_HEADER, BACKGROUND = "X-Paddock-Priority", "background"
+BUSY_PAUSE, LONGEST_BUSY_PAUSE, BUSY_PATIENCE = 0.5, 30, 1800  # Seconds.
 
 
 class NoReply(Exception):
@@ -21,10 +26,17 @@ class _Predictions(BaseModel):
 
 
 class ServiceClient:
-    def __init__(self, predict_url: str, timeout: float) -> None:
+    """A `background` client asks to be served after people, and waits while the service says it is busy."""
+
+    def __init__(self, predict_url: str, timeout: float, *, background: bool = False) -> None:
         self._url = predict_url
         self._timeout = timeout
-        self._http = httpx.Client(timeout=timeout, trust_env=False)  # A proxy cannot reach a service.
+        self._background = background
+        self._http = httpx.Client(
+            timeout=timeout,
+            headers={PRIORITY_HEADER: BACKGROUND} if background else {},
+            trust_env=False,  # A proxy cannot reach a service.
+        )
 
     def __enter__(self) -> "ServiceClient":
         return self
@@ -34,7 +46,7 @@ class ServiceClient:
 
     def reply(self, conversation: Conversation) -> Reply:
         try:
-            response = self._http.post(self._url, json={"instances": [conversation.model_dump()]})
+            response = self._post(conversation)
         except httpx.TimeoutException as error:
             raise NoReply(f"no reply within {self._timeout:g} s") from error
         except httpx.HTTPError as error:
@@ -50,3 +62,19 @@ class ServiceClient:
             return _Predictions.model_validate_json(response.content).predictions[0]
         except ValidationError as error:
             raise NoReply("a malformed reply") from error
+
+    def _post(self, conversation: Conversation) -> httpx.Response:
+        deadline, pause = time.monotonic() + BUSY_PATIENCE, BUSY_PAUSE
+        while time.monotonic() < deadline:
+            response = self._http.post(self._url, json={"instances": [conversation.model_dump()]})
+            if not self._background or response.status_code != httpx.codes.TOO_MANY_REQUESTS:
+                return response
+            asked = response.headers.get("Retry-After", "")
+            time.sleep(min(LONGEST_BUSY_PAUSE, max(BUSY_PAUSE, int(asked)) if asked.isdecimal() else pause))
+            pause = min(LONGEST_BUSY_PAUSE, 2 * pause)
+        raise Failure(
+            "platform",
+            f"The service had no room for background work for {BUSY_PATIENCE / 60:g} minutes.",
+            "Try again when it is quieter, or give it more replicas.",
+            transient=True,
+        )
