@@ -9,6 +9,7 @@ from paddock.cli import (
     battles,
     chat,
     chores,
+    classify,
     database,
     doctor,
     installation,
@@ -44,7 +45,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         lifecycle.teardown,
     ],
     "The arena": [leaderboard.leaderboard, promotion.promote, promotion.pin, promotion.unpin, chores.retire],
-    "Without Airflow": [tools.check, tools.prompt, tools.quantize, rate.rate],
+    "Without Airflow": [tools.check, tools.prompt, tools.quantize, classify.classify, rate.rate],
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
