@@ -14,6 +14,7 @@ from paddock.errors import Refusal
 _DIALECTS = (("left", "right", "winner"), ("model_a", "model_b", "winner"))
 _COLUMNS = _DIALECTS[0]
 _LENGTHS = ("left_length", "right_length")
+_BROKEN = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, but a database cannot hold them.
 _WINNERS = {
     **dict.fromkeys(("left", "model_a"), "left"),
     **dict.fromkeys(("right", "model_b"), "right"),
@@ -92,7 +93,7 @@ def _layout(keys: tuple[str, ...]) -> tuple[tuple[int, ...], _Others]:
 
 
 def _name(value: Any) -> str:
-    if type(value) is str and (name := value.strip()):
+    if type(value) is str and (name := value.strip()) and (name.isprintable() or not _BROKEN.search(name)):
         return name
     if type(value) is int:
         return str(value)

@@ -14,7 +14,7 @@ _LEAST_DOUBT = 0.02  # So that a clear loser still gets the battles that retire 
 def choose_pairs(
     ratings: Ratings, live: Sequence[str], keep: int, count: int, rng: np.random.Generator
 ) -> list[tuple[str, str]]:
-    """`count` pairs of live models, each as (left, right) in random order; none if fewer than two are live."""
+    """`count` pairs of live models, as (left, right) in random order; none if fewer than two are live."""
     field = ratings.among(live)
     names = [row.name for row in field.rows]
     if unrated := set(live).difference(names):
@@ -61,6 +61,6 @@ def _bridges(
 
 
 def _draw(worth: Floats, count: int, rng: np.random.Generator) -> list[tuple[int, int]]:
-    """Pairs in proportion to their worth. As that is symmetric, either model is as likely to be on the left."""
+    """Pairs in proportion to their worth. That is symmetric, so the sides are random too."""
     left, right = np.divmod(rng.choice(worth.size, count, p=worth.ravel() / worth.sum()), len(worth))
     return list(zip(left.tolist(), right.tolist(), strict=True))

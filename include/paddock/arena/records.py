@@ -20,7 +20,7 @@ _HEADER_WITHIN = 20  # Lines. A title may stand above the header.
 _MAX_CELL = 2**24
 _SPACE = re.compile(r"\s*")
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# A spreadsheet runs such a cell. Apostrophes count too, so that the one that guards it can be taken off again.
+# A spreadsheet runs such a cell. Apostrophes count too, so that the guarding one can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
 
 
@@ -85,7 +85,8 @@ def _csv(
 ) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     above, delimiter = _find_header(head, is_header)
-    reader = csv.reader(chain(head[above:], rest), delimiter=delimiter, strict=True)
+    padded = f"{delimiter} " in head[above]
+    reader = csv.reader(chain(head[above:], rest), delimiter=delimiter, skipinitialspace=padded, strict=True)
     line = above + 1
     try:
         keys = tuple(map(_unguarded, next(reader)))
@@ -119,16 +120,19 @@ def _find_header(head: list[str], is_header: Callable[[tuple[str, ...]], bool]) 
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if line.rstrip() == "{":  # As jq prints an object: its closing brace is the next line with no indent.
+            for _, more in numbered:
+                line += more
+                if not more[0].isspace():
+                    break
         if line.strip():
-            with _parsing(number):
-                value = json.loads(line)
-            yield _record(number, value)
+            yield _record(number, _parse(number, line))
 
 
 def _json_array(text: str) -> Iterator[Record]:
-    with _parsing(1):
-        count = len(json.loads(text))
+    count = len(_parse(1, text))
     # Read again, an item at a time, since the parser does not tell where each one stood.
     decoder, line, counted, end = json.JSONDecoder(), 1, 0, text.index("[")
     for _ in range(count):
@@ -143,12 +147,11 @@ def _skip(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-@contextmanager
-def _parsing(line: int) -> Iterator[None]:
+def _parse(line: int, text: str) -> Any:
     try:
-        yield
+        return json.loads(text)
     except json.JSONDecodeError as error:
-        line += error.doc.rstrip().count("\n", 0, error.pos)
+        line += text.rstrip().count("\n", 0, error.pos)
         raise Refusal(
             f"line {line} is not valid JSON: {error.msg}. Give one object a line, or an array."
         ) from None

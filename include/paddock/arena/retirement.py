@@ -22,7 +22,7 @@ class Rule(BaseModel):
     min_battles: int = Field(default=100, ge=1)
     quota: int = Field(default=5000, ge=1)
     # The chance that a model is ever found to be behind a given rival that is no better.
-    risk: float = Field(default=0.1, gt=0, le=0.5)
+    risk: float = Field(default=0.04, gt=0, le=0.5)
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,15 @@ def decide(ratings: Ratings, live: Sequence[str], protected: Container[str], rul
 def evidence(ratings: Ratings) -> Floats:
     """How much likelier the battles are if i is better than j than if they are equal: (models, models).
 
-    It is a mixture of likelihood ratios. If i is no better, the chance that such a ratio ever reaches 1 / risk
-    is at most the risk, however often one looks (Ville's inequality). A lead and its variance are read as the
-    duel that would give them, which unlike a normal curve is still right when one side never wins.
+    It is a mixture of likelihood ratios. If i is no better, the chance that such a ratio ever reaches
+    1 / risk is at most the risk, however often one looks (Ville's inequality). A lead and its variance are
+    read as the duel that would give them: unlike a normal curve, that holds up when one side never wins.
     """
     lead, variance = ratings.leads()
     share = expit(lead)
-    battles = np.array([row.battles for row in ratings.rows])
-    duels = np.minimum(1 / (variance * share * (1 - share)).clip(1e-12), np.minimum.outer(battles, battles))
+    # A long lead through other models would read as a longer duel than either model's own battles are worth.
+    most = np.array([row.battles * (row.battles + 1) / (row.battles - row.ties + 1) for row in ratings.rows])
+    duels = np.minimum(1 / (variance * share * (1 - share)).clip(1e-12), np.minimum.outer(most, most))
     gain = np.log(2) + log_expit(_BETS) - (1 - share[..., None]) * _BETS  # (models, models, bets), a duel.
     ratio: Floats = np.exp((duels[..., None] * gain).clip(-100, 100)).mean(axis=-1)
     return ratio

@@ -1,0 +1,117 @@
+"""The battles that the real pairing and rule need, beside giving every model its quota, and their mistakes.
+
+Votes are drawn from known strengths, with no ties. The rule is asked after every batch, until three are left.
+"""
+
+import argparse
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import binomtest
+
+from paddock.arena.pairing import choose_pairs
+from paddock.arena.ratings import ELO, Battles, rate
+from paddock.arena.retirement import Rule, decide
+
+MODELS, SPREAD = 20, 30
+
+
+@dataclass(frozen=True)
+class Season:
+    battles: int
+    early: int  # Of the true best, how many were retired before their quota,
+    lost: int  # and how many in all.
+    shortfall: float  # The true best's mean rating, less that of the models that stayed.
+
+
+def play(seed: int, batch: int, rule: Rule) -> Season:
+    rng = np.random.default_rng(seed)
+    truth = np.sort(rng.normal(0, SPREAD, MODELS))[::-1]
+    names = [str(name) for name in rng.permutation(MODELS)]  # So that no name tells a rank.
+    rank = {name: place for place, name in enumerate(names)}
+    live, early, lost = list(names), 0, 0
+    battles = Battles.of([], names)
+    ratings = rate(battles)
+    while len(live) > rule.keep:
+        pairs = choose_pairs(ratings, live, rule.keep, batch, rng)
+        left, right = np.array([(rank[left], rank[right]) for left, right in pairs]).T
+        score = rng.random(batch) < expit((truth[left] - truth[right]) / ELO)
+        battles = Battles(
+            names,
+            np.append(battles.left, left),
+            np.append(battles.right, right),
+            np.append(battles.score, score),
+        )
+        ratings = rate(battles)
+        for decision in decide(ratings, live, (), rule):
+            live.remove(decision.name)
+            if rank[decision.name] < rule.keep:
+                lost += 1
+                early += decision.figures["battles"] < rule.quota
+    shortfall = truth[: rule.keep].mean() - truth[[rank[name] for name in live]].mean()
+    return Season(len(battles), early, lost, float(shortfall))
+
+
+def fixed_quota(seed: int, rule: Rule) -> Season:
+    """The peer: random pairs until the models have had their quota on average, then keep the best."""
+    rng = np.random.default_rng(seed)
+    truth = np.sort(rng.normal(0, SPREAD, MODELS))[::-1]
+    count = MODELS * rule.quota // 2
+    left = rng.integers(MODELS, size=count)
+    right = (left + rng.integers(1, MODELS, size=count)) % MODELS
+    score = rng.random(count) < expit((truth[left] - truth[right]) / ELO)
+    ratings = rate(Battles([str(rank) for rank in range(MODELS)], left, right, score.astype(float)))
+    kept = [int(row.name) for row in ratings.rows[: rule.keep]]
+    shortfall = truth[: rule.keep].mean() - truth[kept].mean()
+    return Season(count, 0, sum(rank >= rule.keep for rank in kept), float(shortfall))
+
+
+def report(title: str, seasons: list[Season], rule: Rule) -> None:
+    share = np.array([season.battles for season in seasons]) / (MODELS * rule.quota / 2)
+    best, early = rule.keep * len(seasons), sum(season.early for season in seasons)
+    error = 1.96 * share.std() / len(share) ** 0.5
+    print(
+        f"{title}: {share.mean():.1%} (± {error:.1%}) of the fixed quota's battles; "
+        f"of the true best, {early} of {best} retired early ({early / best:.2%}, "
+        f"at most {binomtest(early, best).proportion_ci().high:.1%}) and "
+        f"{sum(season.lost for season in seasons) / best:.1%} in all; "
+        f"those kept are {np.mean([season.shortfall for season in seasons]):.2f} points short of them",
+        flush=True,
+    )
+
+
+def risk_between_equals(rule: Rule) -> float:
+    """The exact chance that one of two equal models is retired early, with a look after every battle."""
+    running, fatal = np.ones(1), -1  # The chance of each number of wins, and the most that retire it.
+    for count in range(1, rule.quota):
+        running = np.convolve(running, [0.5, 0.5])
+        while retires(fatal + 1, count, rule):
+            fatal += 1
+        running[: fatal + 1] = 0
+    return float(1 - running.sum())
+
+
+def retires(wins: int, count: int, rule: Rule) -> bool:
+    left = np.zeros(count, dtype=int)
+    ratings = rate(Battles(["a", "b"], left, left + 1, (np.arange(count) < wins).astype(float)))
+    return bool(decide(ratings, ["a", "b"], {"b"}, rule))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument(
+        "--first-seed", type=int, default=0, help="The rule was tuned on seeds from 10,000 up."
+    )
+    parser.add_argument("--batch", type=int, default=200, help="Battles between two looks.")
+    options = parser.parse_args()
+    seeds, rule = range(options.first_seed, options.first_seed + options.seeds), Rule()
+    report("Fixed quota", [fixed_quota(seed, rule) for seed in seeds], rule)
+    report(f"A look every {options.batch}", [play(seed, options.batch, rule) for seed in seeds], rule)
+    risked = risk_between_equals(Rule(keep=1, min_battles=1))
+    print(f"One of two equals, with a look after every battle: {risked:.2%}, for a risk of {rule.risk:.0%}")
+
+
+if __name__ == "__main__":
+    main()
