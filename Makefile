@@ -44,6 +44,6 @@ requirements.txt: $(INSTALLED)
 	$(BIN)/python deploy/pin_requirements.py >$@
 
 benchmark: install
-	$(BIN)/python benchmarks/upload.py
-	$(BIN)/python benchmarks/overhead.py
-	$(BIN)/python benchmarks/quantizer_memory.py
+	for name in overhead quantizer_memory upload engine front scorer ratings retirement; do \
+		$(BIN)/python benchmarks/$$name.py || exit; \
+	done

@@ -1,16 +1,16 @@
 """
 ### Retire the losers
 
-Rates every group, and deactivates the models that are not among the best `PADDOCK_KEEP` or have long been idle.
-It never takes the leader, a pinned model or a group's last. Then it starts the teardown of those that have long
-been inactive or failed. `decide` returns each decision as a sentence, which the record holds too.
+Rates every group, and deactivates the models that are not among the best `PADDOCK_KEEP` or have long been
+idle. It never takes the leader, a pinned model or a group's last. Then it starts the teardown of those that
+have long been inactive or failed. `decide` returns each decision as a sentence, which the record holds too.
 
 On a cluster it is a dry run until `PADDOCK_RETIRE_DRY_RUN=false`.
 
 #### When it fails
 
-The next run makes up for it. A removal that failed is started again, unless it needs a person, as after a 403:
-then mend the cause, and run `paddock deactivate ID` or `paddock teardown ID`.
+The next run makes up for it. A removal that failed is started again, unless it needs a person, as after a
+403: then mend the cause, and run `paddock deactivate ID` or `paddock teardown ID`.
 """
 
 from airflow.sdk import chain

@@ -1,8 +1,8 @@
 """
 ### Promote a model
 
-Pins a deployed model and points a stable name at it. On a cluster the name is a Kubernetes Service, so apps keep
-one address. `paddock promote` starts it, and works out which submission a rollback goes back to.
+Pins a deployed model and points a stable name at it. On a cluster the name is a Kubernetes Service, so apps
+keep one address. `paddock promote` starts it, and works out which submission a rollback goes back to.
 
 #### When it fails
 

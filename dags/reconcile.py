@@ -1,14 +1,14 @@
 """
 ### Reconcile
 
-Compares the registry with Airflow's runs, the services, the pods and the store. It fails a submission whose run
-has died, restores a deployed model's missing service, and removes orphans that are older than
+Compares the registry with Airflow's runs, the services, the pods and the store. It fails a submission whose
+run has died, restores a deployed model's missing service, and removes orphans that are older than
 `PADDOCK_ORPHAN_HOURS`. It touches only what this installation labelled, and nothing if the registry is empty.
 
 #### When it fails
 
-The task names what it could not reach, or the right that it lacks. What it had mended stays mended, and the next
-run does the rest.
+The task names what it could not reach, or the right that it lacks. What it had mended stays mended, and the
+next run does the rest.
 """
 
 from paddock.airflow_client import JOB_DAGS

@@ -1,8 +1,8 @@
 """
 ### Redeploy a model
 
-Gives an inactive model its service again, from the artifact that was kept. `reconcile` starts it for a deployed
-model whose service has gone missing. A deferred `admit` is waiting for GPUs or a service slot.
+Gives an inactive model its service again, from the artifact that was kept. `reconcile` starts it for a
+deployed model whose service has gone missing. A deferred `admit` is waiting for GPUs or a service slot.
 
 #### When it fails
 

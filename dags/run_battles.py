@@ -2,11 +2,13 @@
 ### Run model-judged battles
 
 In each ranking group, pairs the deployed, eligible models whose places are most in doubt, has both answer one
-chat, and asks the judge. `pair` is skipped when no group needs battles. People's votes are a pool of their own.
+chat, and asks the judge. `pair` is skipped when no group needs battles. People's votes are a pool of their
+own.
 
 #### When it fails
 
-Nothing is lost or counted twice, and the next run starts afresh. A service's error voids a battle; it is no loss.
+Nothing is lost or counted twice, and the next run starts afresh. A service's error voids a battle; it is no
+loss.
 
 | cause | what to do |
 |---|---|

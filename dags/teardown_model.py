@@ -1,13 +1,14 @@
 """
 ### Tear a model down
 
-In any status: stops its stages, removes its service and profiler, and deletes its files unless another submission
-uses them. It is `torndown` only once `confirm` has seen all of that gone. Its record, log and battles stay.
+In any status: stops its stages, removes its service and profiler, and deletes its files unless another
+submission uses them. It is `torndown` only once `confirm` has seen all of that gone. Its record, log and
+battles stay.
 
 #### When it fails
 
-The model stays `tearing_down`. After a passing fault, `deactivate_models` starts this again. After a 403 it does
-not: grant the permission that the task names, then run `paddock teardown ID`.
+The model stays `tearing_down`. After a passing fault, `deactivate_models` starts this again. After a 403 it
+does not: grant the permission that the task names, then run `paddock teardown ID`.
 """
 
 from airflow.sdk import chain

@@ -43,19 +43,17 @@ class Cluster(Stack):
     dag_prefix = "team."
 
     def set(self, **settings):
-        """Tasks read this file each time they start."""
         usual = {
             "image": IMAGE,
             "engine": "transformers",
             "quantize_gpus": 0,
+            "measure": "none",
             "stress_requests": 2,
             "stress_timeout": 120,
             "resources": json.dumps(dict.fromkeys(("stages", "engine", "front"), SMALL)),
             "default_reward_repo": "s3://training/runs/reward",
         }
-        self.home.mkdir(parents=True, exist_ok=True)
-        lines = [f"PADDOCK_{name.upper()}='{value}'\n" for name, value in (usual | settings).items()]
-        (self.home / "paddock.env").write_text("".join(lines))
+        super().set(**usual | settings)
 
     def publish(self, folder, name=None):
         """As a training job leaves a checkpoint."""
@@ -74,6 +72,7 @@ def shared_cluster(shared_node, tmp_path_factory, tiny, tiny_reward):
         f"PADDOCK_DAG_PREFIX={Cluster.dag_prefix}",
         "PADDOCK_MODEL_ROOTS=s3://training/runs",
         "PADDOCK_S3_CONNECTION=paddock_s3",
+        *(f"PADDOCK_{name}_EVERY=86400" for name in ("BATTLES", "RETIRE", "RECONCILE")),
         f"PADDOCK_VLLM_IMAGE={IMAGE}",
     ]
     cluster = Cluster(tmp_path_factory.mktemp("compose"), "\n".join(settings))

@@ -16,6 +16,7 @@ def installation(tmp_path_factory, models, tiny, tiny_reward):
             PADDOCK_DEFAULT_REWARD_REPO=tiny_reward,
             PADDOCK_MAX_SERVICES=2,
             PADDOCK_MEASURE="none",
+            PADDOCK_BATTLES_PER_RUN=0,
             PADDOCK_STRESS_REQUESTS=3,
             HF_ENDPOINT=hub,
             HF_HOME=tmp_path_factory.mktemp("hf"),

@@ -1,8 +1,11 @@
-"""docker-compose.yaml, validated by Compose and then run as processes."""
+"""docker-compose.yaml, validated by Compose and then run as processes: the whole loop, in local mode."""
 
+import psutil
 import pytest
 
+from tests.end_to_end.installation import until
 from tests.servers.compose import Stack, configuration
+from tests.tiny_models import save_judge
 
 pytestmark = pytest.mark.slow
 
@@ -14,13 +17,73 @@ def test_as_it_stands_it_opens_only_loopback_and_holds_no_password(tmp_path):
     assert not [name for name in names if name.endswith(("PASSWORD", "_SECRET", "_KEY"))]
 
 
-def test_in_local_mode_it_serves_a_checkpoint_from_its_s3_server(tmp_path, tiny):
-    stack = Stack(tmp_path, "PADDOCK_MODEL_ROOTS=s3://training\nPADDOCK_STRESS_REQUESTS=1")
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    settings = {"MODEL_ROOTS": "s3://training", "STRESS_REQUESTS": 1, "BATTLES_EVERY": 10, "RETIRE_EVERY": 10}
+    stack = Stack(
+        tmp_path_factory.mktemp("compose"), "".join(f"PADDOCK_{k}={v}\n" for k, v in settings.items())
+    )
     with stack.running():
-        stack.s3().create_bucket(Bucket="training")
-        for file in tiny.iterdir():
-            stack.s3().upload_file(str(file), "training", f"step-100/{file.name}")
-        assert stack.json("doctor")["ok"]
-        record = stack.submit({"model_repo": "s3://training/step-100/", "best_of": 1}, "--wait")
-        assert stack.json("chat", record["submission_id"], "--message", "Hello")["model_output"]
-        assert stack.json("deactivate", record["submission_id"], "--wait")["predict_url"] is None
+        yield stack
+
+
+def test_a_checkpoint_on_s3_is_served_scored_and_profiled(stack, tiny, tmp_path):
+    assert stack.json("doctor")["ok"]
+    stack.pause("run_battles", "deactivate_models")
+    stack.set(
+        judge_model=save_judge(tmp_path / "judge", ["safe", "toxic"]),
+        score_min_samples=6,
+        score_max_samples=6,
+    )
+    stack.s3().create_bucket(Bucket="training")
+    for file in tiny.iterdir():
+        stack.s3().upload_file(str(file), "training", f"step-100/{file.name}")
+    conf = {
+        "model_repo": "s3://training/step-100/",
+        "best_of": 1,
+        "max_output_tokens": 8,
+        "stopping_words": [],
+    }
+    name = stack.submit(conf | {"quantization": "none"}, "--wait")["submission_id"]
+
+    assert [stack.end_of(dag, name) for dag in ("score_family_friendly", "profile_model")] == ["success"] * 2
+    record = stack.json("show", name)
+    xcom = stack.rest(
+        "GET", f"dags/score_family_friendly/dagRuns/{name}/taskInstances/score/xcomEntries/return_value"
+    )
+    assert xcom["value"] == {
+        key: record[key] for key in ("family_friendly_score", "family_friendly_standard_error")
+    } | {"samples": 6}
+    assert [level["batch_size"] for level in record["latencies"]] == [1, 3, 5, 6, 10]
+    assert (record["profile"]["measured"], record["gpu_counts"]) == ("live", {})
+
+    assert stack.json("promote", name, "--as", "production")["pinned"]
+    assert stack.json("chat", "production", "--message", "Hello")["model_output"]
+    stack.run("promote", "--as", "production", "--remove")
+    assert stack.json("teardown", name, "--wait")["status"] == "torndown"
+
+
+def test_the_schedule_retires_a_ruinous_model_and_leaves_nothing_of_it(stack):
+    stack.pause("run_battles", "deactivate_models")
+    stack.set(measure="none", keep=1, min_battles=10, battles_per_run=24, teardown_after_hours=0)
+    model = {"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "best_of": 1, "max_output_tokens": 16}
+    sound = stack.submit(model | {"quantization": "none", "temperature": 0.7})
+    ruinous = stack.submit(model | {"quantization": "int4", "temperature": 10, "top_k": 0})
+    sound, ruinous = (stack.wait(record["submission_id"]) for record in (sound, ruinous))
+    stack.pause("run_battles", "deactivate_models", paused=False)
+
+    until(lambda: stack.json("show", ruinous["submission_id"])["status"] == "torndown", seconds=600, pause=5)
+    best, worst = stack.json("leaderboard")
+    assert (best["submission_id"], best["status"], worst["retirement"]["figures"]["reason"]) == (
+        sound["submission_id"],
+        "deployed",
+        "evidence",
+    )
+    assert [(event["status"], event["actor"]) for event in worst["events"][2:4]] == [
+        ("inactive", "deactivate_models"),
+        ("tearing_down", "deactivate_models"),
+    ]
+    names = {ruinous[key] for key in ("submission_id", "service_name", "artifact")}
+    assert [path for path in stack.home.rglob("*") if path.name in names] == []
+    assert len(psutil.Process(stack.started["supervisor"].pid).children()) == 1
+    assert stack.json("chat", sound["submission_id"], "--message", "Hello")["model_output"]

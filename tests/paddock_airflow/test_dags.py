@@ -33,7 +33,8 @@ def test_no_task_has_a_templated_field(dags):
 
 def test_submit_model_runs_in_order_and_always_settles(dags):
     dag = dags["submit_model"]
-    assert [task.task_id for task in dag.topological_sort()] == [*ORDER, "settle"]
+    *first, one, other, last = (task.task_id for task in dag.topological_sort())
+    assert (first, {one, other}, last) == (list(ORDER), {"start_score", "start_profile"}, "settle")
     assert (dag.get_task("settle").is_teardown, dag.get_task("settle").on_failure_fail_dagrun) == (True, True)
 
 

@@ -19,6 +19,7 @@ import httpx
 import psutil
 import psycopg
 
+from paddock.airflow_client import DAG_IDS
 from tests.end_to_end.installation import Installation, until
 from tests.servers.running import free_ports, running, tool
 
@@ -64,6 +65,30 @@ class Stack(Installation):
             "region_name": "us-east-1",
         }
 
+    def set(self, **settings):
+        """Tasks read this file each time they start."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        lines = [f"PADDOCK_{name.upper()}='{value}'\n" for name, value in settings.items()]
+        (self.home / "paddock.env").write_text("".join(lines))
+
+    def pause(self, *dags, paused=True):
+        for dag in dags:
+            self.rest("PATCH", f"dags/{self.dag_prefix}{dag}", {"is_paused": paused})
+
+    def start_run(self, dag, **conf):
+        return self.rest(
+            "POST", f"dags/{self.dag_prefix}{dag}/dagRuns", {"logical_date": None, "conf": conf}
+        )["dag_run_id"]
+
+    def end_of(self, dag, run_id):
+        def state():
+            runs = self.rest("GET", f"dags/{self.dag_prefix}{dag}/dagRuns?state=success&state=failed")[
+                "dag_runs"
+            ]
+            return next((run["state"] for run in runs if run["dag_run_id"] == run_id), None)
+
+        return until(state, pause=1)
+
     def s3(self):
         return boto3.client("s3", **self.s3_access)
 
@@ -88,8 +113,10 @@ class Stack(Installation):
                 self.start(name)
             self.sign_in(until(self._login))
             until(
-                lambda: self.rest("GET", "dags")["dags"] or self.rest("GET", "importErrors")["import_errors"]
+                lambda: len(self.rest("GET", "dags")["dags"]) == len(DAG_IDS) or self._import_errors(),
+                pause=1,
             )
+            assert not self._import_errors()
             yield self
 
     def start(self, name):
@@ -115,6 +142,9 @@ class Stack(Installation):
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()[-3000:]
+
+    def _import_errors(self):
+        return self.rest("GET", "importErrors")["import_errors"]
 
     def _login(self):
         for name in LASTING:

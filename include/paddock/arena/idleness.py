@@ -13,7 +13,7 @@ def idle(hours: Mapping[str, float], protected: Container[str], limit: float) ->
     return [
         Decision(
             name,
-            f"Retired since it has had no battle and no chat for {hours[name]:.1f} hours; the limit is {limit:g}.",
+            f"Retired after {hours[name]:.1f} hours with no battle and no chat; the limit is {limit:g}.",
             {"reason": "idle", "idle_hours": hours[name], "limit": limit},
         )
         for name in (names[1:] if len(names) == len(hours) else names)

@@ -96,7 +96,7 @@ def import_(
     if foreign := imported.foreign_models:
         warn(
             [
-                f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here, so no leaderboard shows them."
+                f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here: no record has them."
             ]
         )
     emit(as_json, imported, f"Added {imported.added:,} battles; {imported.known:,} were here already.")

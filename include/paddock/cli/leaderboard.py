@@ -1,5 +1,6 @@
 """`leaderboard`."""
 
+import math
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,11 +32,11 @@ def leaderboard(
         ]
         records = [Record.of(row) for row in rows if group in (None, row.ranking_group)]
 
-    def place(record: "Record") -> tuple[object, ...]:
-        rating = record.ratings.get(by)
-        return record.ranking_group, bool(record.ineligible_reason), not rating, rating and -rating["rating"]
+    def place(record: "Record") -> tuple[str, bool, float]:
+        rating = record.ratings[by]["rating"] if by in record.ratings else -math.inf
+        return str(record.ranking_group), bool(record.ineligible_reason), -rating
 
-    records.sort(key=lambda record: tuple(0 if part is None else part for part in place(record)))
+    records.sort(key=place)
     emit(
         as_json,
         records,
@@ -45,7 +46,11 @@ def leaderboard(
 
 def _view(records: "list[Record]", pool: Pool) -> Table:
     figures = ("rating", "95% interval", "battles", "family-friendly", "latency", "GPUs")
-    columns = [Column("id", no_wrap=True), *(Column(title, justify="right") for title in figures), "status"]
+    columns: list[Column | str] = [
+        Column("id", no_wrap=True),
+        *(Column(title, justify="right") for title in figures),
+        "status",
+    ]
     table = Table(*columns, box=None, pad_edge=False, caption=f"By the {pool} pool", caption_justify="left")
     groups = list(dict.fromkeys(record.ranking_group for record in records))
     for group in groups:

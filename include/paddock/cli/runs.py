@@ -28,7 +28,7 @@ def run_to_end(settings: Settings, dag: str, conf: dict[str, Any]) -> tuple[str,
 
 
 def act_on(settings: Settings, dag: str, conf: dict[str, Any], steps: Iterable[str], *, wait: bool) -> None:
-    """Run a DAG for the conf's submission. If it fails, so does this, with the cause that its `steps` gave."""
+    """Run a DAG for the conf's submission. If it fails, so does this, with the cause that `steps` gave."""
     if not wait:
         airflow = connect(settings)
         return say(

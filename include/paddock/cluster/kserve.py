@@ -61,7 +61,7 @@ class KServeServices:
         return {service["metadata"]["name"]: pods.created_at(service) for service in ours}
 
     def route(self, alias: str, name: str | None, port: int) -> str | None:
-        """A Service that selects the pods of one InferenceService. Changing it moves all new traffic at once."""
+        """A Service that selects the pods of one InferenceService. One change moves all new traffic."""
         present = self._namespace.get("services", alias)
         if present and not self._is_ours(present):
             message = f"The Service {alias} exists already, and is not this installation's."

@@ -132,8 +132,8 @@ class Battle(Chore):
         if judge.url or not favoured:
             return []
         return [
-            f"The judge, {judge.model}, also picks the best-of-N replies of {', '.join(favoured)}, so it favours "
-            "a high best_of and its own taste. Set PADDOCK_BATTLE_JUDGE to another model."
+            f"The judge, {judge.model}, also picks the best-of-N replies of {', '.join(favoured)}, "
+            "so it favours a high best_of. Set PADDOCK_BATTLE_JUDGE to another model."
         ]
 
 

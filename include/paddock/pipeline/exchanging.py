@@ -126,7 +126,7 @@ def _require_ratable(session: Session, rows: list[Json]) -> None:
     for (group, _), count in Counter(name[:2] for name in names).items():
         if count > MAX_MODELS // 2:  # The rest is room for submissions to come.
             raise Refusal(
-                f"The group {group} would have {count:,} models; an import may take it to {MAX_MODELS // 2:,}."
+                f"The group {group} would have {count:,} models; the limit here is {MAX_MODELS // 2:,}."
             )
 
 

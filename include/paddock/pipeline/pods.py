@@ -65,7 +65,7 @@ class StepPods:
 
 
 def strays(work: Work, before: datetime) -> Iterator[tuple[str, Callable[[], None]]]:
-    """This installation's stage pods that are older than `before` and that no task follows, with their removal."""
+    """Our stage pods that are older than `before` and that no task follows, each with its removal."""
     namespace = Namespace(work.settings.namespace, work.connections.kubernetes)
     selector = f"{manifests.INSTALLATION_LABEL}={work.settings.installation},{manifests.STEP_LABEL}"
     for pod in namespace.find("pods", labelSelector=selector):

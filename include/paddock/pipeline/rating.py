@@ -38,7 +38,7 @@ def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -
 
 
 def rate_all(registry: Registry, settings: Settings) -> int:
-    """Bring ratings and eligibility up to date with the battles and the settings. Returns the battles' number."""
+    """Bring ratings and eligibility up to date with battles and settings. Returns the number of battles."""
     with registry.transaction() as session:
         session.execute(update(RatingRow).values(decides=RatingRow.pool == Pool(settings.deciding_pool)))
         for row in submissions.having(session, Status.DEPLOYED, Status.INACTIVE):

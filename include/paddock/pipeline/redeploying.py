@@ -1,4 +1,4 @@
-"""`redeploy_model`: give an inactive model its service again, or a deployed one a service that it has lost."""
+"""`redeploy_model`: give an inactive model its service again, or a deployed one that has lost it."""
 
 from datetime import timedelta
 

@@ -79,13 +79,10 @@ class Decide(Chore):
         self, session: Session, rows: list[SubmissionRow], decisions: dict[str, Decision]
     ) -> dict[str, str]:
         for row in rows:
-            decision = decisions.get(row.id)
-            row.retirement = decision and {
-                "sentence": decision.sentence,
-                "figures": decision.figures,
-                "dry_run": self.is_dry,
-                "time": now().isoformat(),
-            }
+            row.retirement = None  # What a dry run said may hold no longer.
+            if decision := decisions.get(row.id):
+                said = {"sentence": decision.sentence, "figures": decision.figures}
+                row.retirement = said | {"dry_run": self.is_dry, "time": now().isoformat()}
             if decision and not self.is_dry:
                 submissions.move(
                     session, row, Status.DEPLOYED, Status.INACTIVE, actor=ACTOR, reason=decision.sentence

@@ -1,5 +1,7 @@
 """`teardown_model`: remove all that is left of a submission, and say so only once it is gone."""
 
+from typing import ClassVar
+
 from sqlalchemy.orm import Session
 
 from paddock.errors import Failure
@@ -22,7 +24,7 @@ from paddock.submission.names import service_for
 
 class _TearingDown(JobStep):
     job = Job.TEARDOWN
-    runs_while = (Status.TEARING_DOWN,)
+    runs_while: ClassVar[tuple[Status, ...]] = (Status.TEARING_DOWN,)
 
 
 class RemoveServices(_TearingDown, Removal):

@@ -1,6 +1,8 @@
 """Call a service as its users do."""
 
+import re
 import time
+from datetime import UTC, datetime
 
 import httpx
 from pydantic import BaseModel, Field, ValidationError
@@ -78,3 +80,13 @@ class ServiceClient:
             "Try again when it is quieter, or give it more replicas.",
             transient=True,
         )
+
+
+def last_chat(service_url: str) -> datetime | None:
+    """When a service was last asked for anything but background work. None if never, or if it cannot say."""
+    try:
+        metrics = httpx.get(f"{service_url}/metrics", timeout=3, trust_env=False).text
+    except httpx.HTTPError:
+        return None
+    found = re.search(r"^paddock_last_chat_timestamp_seconds (\S+)$", metrics, re.MULTILINE)
+    return datetime.fromtimestamp(float(found[1]), UTC) if found and float(found[1]) else None

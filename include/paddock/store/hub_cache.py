@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from huggingface_hub import errors, scan_cache_dir, try_to_load_from_cache
+from huggingface_hub import constants, errors, scan_cache_dir, try_to_load_from_cache
 
 from paddock.store.artifacts import Pinned
 
@@ -16,7 +16,7 @@ def is_cached(source: Pinned, file: str) -> bool:
 def evict(source: Pinned) -> None:
     """Delete that commit's files, but for those that another commit shares."""
     with suppress(errors.CacheNotFound):
-        cache = scan_cache_dir()
+        cache = scan_cache_dir(constants.HF_HUB_CACHE)
         held = {
             each.commit_hash for repo in cache.repos if repo.repo_id == source.name for each in repo.revisions
         }

@@ -1,6 +1,5 @@
 """The steps with their real stages, called in this process in the order that a scheduler might."""
 
-import importlib
 import os
 from datetime import UTC, datetime, timedelta
 
@@ -15,39 +14,14 @@ from paddock.pipeline.settling import Deactivate, Settle
 from paddock.pipeline.step import Skip, Wait
 from paddock.processes import ProcessId
 from paddock.registry import timeline
-from paddock.registry.record import read_record
 from paddock.serving import local
 from paddock.serving.backends import open_services
-from paddock.stages.contracts import Outcome
+from tests.paddock.pipeline.runs import Run, in_process, stored
 from tests.tiny_models import edit_json, edit_weights
-
-
-def in_process(request):
-    stage = importlib.import_module(f"paddock.stages.{request.stage}")
-    return Outcome(seconds=0, result=stage.run(request, lambda *_: None).model_dump(mode="json"))
 
 
 def disk_full(request):
     raise OSError(28, "No space left on device")
-
-
-class Run:
-    def __init__(self, settings, run_id, folder, **fields):
-        self.settings = settings
-        register = Register(settings, run_id, "me", {"model_repo": str(folder), "best_of": 1} | fields)
-        register.perform(in_process)
-        self.id, self.registry = register.submission_id, register.registry
-
-    def __call__(self, *steps, run_stage=in_process, last_try=True):
-        """Returns the last step's failure."""
-        for each in steps:
-            failure = each(self.settings, self.id).perform(run_stage, last_try=last_try).failure
-            assert not failure or each is steps[-1]
-        return failure
-
-    @property
-    def record(self):
-        return read_record(self.registry, self.id)
 
 
 @pytest.fixture
@@ -58,10 +32,6 @@ def first(settings, database, tiny):
 @pytest.fixture
 def second(settings, tiny, first):
     return Run(settings, "second", tiny, formatter="vicuna")
-
-
-def stored(settings):
-    return [folder.name for folder in (settings.home / "store/artifacts").glob("*")]
 
 
 def test_a_retried_register_gives_the_same_id(settings, tiny, first):

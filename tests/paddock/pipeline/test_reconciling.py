@@ -1,0 +1,92 @@
+import pytest
+
+from paddock.pipeline.building import Inspect, Quantize, Upload
+from paddock.pipeline.launching import Admit, Deploy
+from paddock.pipeline.measuring import DeployProfiler
+from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
+from paddock.pipeline.step import Skip
+from paddock.registry import capacity
+from paddock.serving.backends import open_services
+from paddock.serving.spec import ServiceSpec
+from paddock.store import open_store
+from paddock.submission.model import GenerationParams
+from tests.paddock.pipeline.runs import Run, due, perform, stored
+
+
+@pytest.fixture(autouse=True)
+def _no_grace(settings, database):
+    settings.orphan_hours = 0
+
+
+def reconcile(settings, **options):
+    return [
+        line
+        for step in (Compare, RemoveOrphans)
+        for line in perform(settings, step, **options).metrics["found"]
+    ]
+
+
+def leave_orphans(settings):
+    spec = {
+        "model_uri": "",
+        "end_tokens": [],
+        "formatter": "chat_template",
+        "generation_params": GenerationParams(),
+    }
+    open_services(settings.services_uri).deploy(ServiceSpec(name="stray-v1", **spec))
+    artifacts = open_store(settings.store_uri).at("artifacts")
+    artifacts.at("partial").write("shard", b"half")
+    artifacts.at("sealed").write("paddock-manifest.json", b"{}")
+
+
+def test_a_submission_whose_run_died_is_failed_and_leaves_nothing(settings, registry, tiny):
+    building, deploying, going = (
+        Run(settings, name, tiny, quantization=scheme)
+        for name, scheme in (("a", "fp8"), ("b", "none"), ("c", "int8"))
+    )
+    building(Inspect, Quantize)
+    deploying(Inspect, Quantize, Upload, Admit, Deploy)
+    going(Inspect, Quantize)
+
+    assert len(reconcile(settings, going=["c"], dry_run=True)) == 2
+    assert building.record.status == "pending"
+    reconcile(settings, going=["c"])
+    assert [each.record.status for each in (building, deploying, going)] == ["failed", "failed", "pending"]
+    assert (deploying.record.failure.stage, deploying.record.predict_url) == ("wait_ready", None)
+    assert "Its run was deleted" in deploying.record.failure.message
+    assert open_services(settings.services_uri).created() == {}
+    assert set(stored(settings)) == {deploying.record.artifact, going.record.artifact}
+    with registry.reading() as session:
+        assert not capacity.holds(session, deploying.id)
+    assert reconcile(settings, going=["c"]) == []
+
+
+def test_orphans_go_after_their_grace_and_what_is_live_or_sealed_stays(settings, live):
+    model = live()
+    leave_orphans(settings)
+    settings.orphan_hours = 1
+    assert reconcile(settings) == []
+    settings.orphan_hours = 0
+    assert reconcile(settings, dry_run=True) == reconcile(settings) != []
+    assert list(open_services(settings.services_uri).created()) == [model.record.service_name]
+    assert set(stored(settings)) == {model.record.artifact, "sealed"}
+
+
+def test_an_empty_registry_makes_nothing_an_orphan(settings):
+    leave_orphans(settings)
+    for step in (Compare, RemoveOrphans):
+        with pytest.raises(Skip, match="empty"):
+            perform(settings, step)
+    assert len(stored(settings)) == 2
+
+
+def test_a_lost_service_is_due_to_be_restored_and_a_dead_runs_job_is_freed(settings, live):
+    whole, lost = live(), live()
+    whole.job(DeployProfiler, run_id="dead")
+    open_services(settings.services_uri).remove(lost.record.service_name)
+    assert reconcile(settings) == [
+        f"The run that held the profile job of {whole.id} has died",
+        f"{lost.id} is deployed, but has no service",
+    ]
+    assert (due(settings, Missing), due(settings, Missing, dry_run=True)) == ([lost.id], [])
+    assert not whole.job(DeployProfiler, run_id="next", going=["dead"]).failure

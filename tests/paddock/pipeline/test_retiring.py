@@ -1,0 +1,145 @@
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from paddock.errors import Failure, Refusal
+from paddock.pipeline.battling import Rate
+from paddock.pipeline.exchanging import import_rows
+from paddock.pipeline.promoting import Promote
+from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
+from paddock.pipeline.retiring import Decide, Overdue, Unstopped
+from paddock.pipeline.settling import Deactivate
+from paddock.pipeline.step import Skip
+from paddock.registry.record import read_record
+from paddock.registry.status import Pool
+from paddock.registry.tables import EventRow, now
+from paddock.serving import local
+from paddock.serving.backends import open_services
+from tests.paddock.pipeline.runs import due, perform
+from tests.stand_ins.http import serving
+
+
+@pytest.fixture(autouse=True)
+def _keep_one(settings, database):
+    settings.keep, settings.min_battles = 1, 10
+
+
+def beats(winner, loser, times=30):
+    rows = [{"left": winner.id, "right": loser.id, "winner": "left"}] * times
+    import_rows(winner.registry, rows, None, Pool.JUDGED)
+
+
+def age(registry, hours):
+    with registry.transaction() as session:
+        for event in session.scalars(select(EventRow)):
+            event.time -= timedelta(hours=hours)
+
+
+def retired(settings, **conf):
+    return perform(settings, Rate, Decide, **conf).metrics["retired"]
+
+
+def test_a_loser_is_retired_in_a_sentence_but_not_if_pinned_or_in_another_group(settings, live):
+    best, loser, pinned, apart = live(), live(), live(), live(ranking_group="other")
+    pinned.change(pinned=True)
+    for each in (loser, pinned):
+        beats(best, each)
+
+    assert list(retired(settings, dry_run=True)) == [loser.id]
+    assert (loser.record.status, loser.record.retirement["dry_run"], due(settings, Unstopped)) == (
+        "deployed",
+        True,
+        [],
+    )
+    sentence = retired(settings)[loser.id]
+    assert sentence.startswith("Retired after 30 battles (0 won")
+    assert (loser.record.events[-1].reason, loser.record.retirement["figures"]["battles"]) == (sentence, 30)
+    assert [each.record.status for each in (best, loser, pinned, apart)] == [
+        "deployed",
+        "inactive",
+        "deployed",
+        "deployed",
+    ]
+
+    assert due(settings, Unstopped) == [loser.id]
+    loser.job(Deactivate, finishing=True)
+    assert (due(settings, Unstopped), loser.record.predict_url) == ([], None)
+
+
+def test_idle_models_go_but_not_the_leader_the_last_or_one_that_an_app_calls(settings, registry, live):
+    metric = f"paddock_last_chat_timestamp_seconds {now().timestamp()}\n".encode()
+    with serving(lambda request: (200, {}, metric)) as url:
+        leader, second, called = live(), live(), live(predict_url=url)
+        ineligible, last = live(max_output_tokens=8), [live(ranking_group="other") for _ in range(2)]
+        settings.required_params = {"max_output_tokens": 64}
+        beats(leader, second, times=2)
+        assert retired(settings) == {}
+        age(registry, settings.idle_hours + 1)
+        gone = retired(settings)
+    assert ineligible.record.ineligible_reason == "max_output_tokens!=64"
+    assert gone.keys() - {each.id for each in last} == {second.id, ineligible.id}
+    assert sorted(each.record.status for each in last) == ["deployed", "inactive"]
+    assert called.record.status == "deployed"
+
+
+def test_the_long_inactive_are_torn_down_unless_pinned(settings, registry, live):
+    old, pinned = live(), live()
+    pinned.change(pinned=True)
+    for each in (old, pinned):
+        each.job(Deactivate)
+    perform(settings, Decide)
+    assert due(settings, Overdue) == []
+    age(registry, settings.teardown_after_hours)
+    perform(settings, Decide, dry_run=True)
+    assert due(settings, Overdue) == []
+    perform(settings, Decide)
+    assert due(settings, Overdue) == [old.id]
+
+
+def test_only_an_admin_or_the_schedule_may_retire(settings):
+    with pytest.raises(Failure, match="may not run decide"):
+        perform(settings, Decide, user="you")
+
+
+def test_a_redeployed_model_needs_no_building_and_is_tried_again(settings, live, monkeypatch):
+    best, loser = live(), live()
+    beats(best, loser)
+    retired(settings)
+    loser.job(Deactivate)
+    monkeypatch.setattr(local, "is_ready", lambda spec: True)
+    assert not loser.job(Readmit, Redeploy, ReturnToService, EndRedeploy).failure
+    assert (loser.record.status, loser.record.retirement, retired(settings)) == ("deployed", None, {})
+    with pytest.raises(Skip):  # The stop that was started before the redeploy comes late.
+        loser.job(Deactivate, finishing=True)
+
+
+def test_a_failed_redeploy_stays_inactive_with_no_service(settings, live):
+    model = live()
+    model.job(Deactivate)
+    settings.ready_timeout = 0.001
+    assert model.job(Readmit, Redeploy, ReturnToService).failure
+    assert "not ready within" in model.job(EndRedeploy).failure.message
+    assert (model.record.status, open_services(settings.services_uri).created()) == ("inactive", {})
+
+
+def test_a_name_pins_its_model_guards_it_and_can_be_rolled_back(registry, live):
+    first, second = live(), live()
+    for each in (first, second):
+        each.job(Promote, name="production")
+    named = read_record(registry, "production")
+    assert (named.submission_id, named.pinned, first.record.pinned, first.record.aliases) == (
+        second.id,
+        True,
+        True,
+        {},
+    )
+    with pytest.raises(Refusal, match="is promoted as production"):
+        second.job(Deactivate)
+    first.job(Promote, name="production", action="rollback")
+    assert read_record(registry, "production").submission_id == first.id
+    second.job(Deactivate)
+    with pytest.raises(Refusal, match="only a deployed model"):
+        second.job(Promote, name="production")
+    with pytest.raises(Refusal, match="NAME: must be"):
+        first.job(Promote, name="Not_A_Name")
