@@ -25,7 +25,7 @@ class Meetings:
 
     def margins(self, theta: Floats) -> Floats:
         """X @ theta, where theta (models + 1,) is the strengths and then the worth of length."""
-        return theta[self.left] - theta[self.right] + theta[-1] * self.longer
+        return theta[self.left] - theta[self.right] + float(theta[-1]) * self.longer
 
     def totals(self, values: Floats) -> Floats:
         """X.T @ values: (models + 1,)."""
@@ -37,7 +37,7 @@ class Meetings:
         size = self.models + 1
         links = np.bincount(self.left * size + self.right, weights, size * size).reshape(size, size)
         links = links + links.T
-        gram = np.diag(links.sum(axis=1)) - links.astype(np.float64)
+        gram: Floats = np.diag(links.sum(axis=1)) - links.astype(np.float64)
         gram[-1] = gram[:, -1] = self.totals(weights * self.longer)
         return gram
 

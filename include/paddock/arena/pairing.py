@@ -43,7 +43,7 @@ def _worth(field: Ratings, keep: int, count: int) -> Floats:
     overlap = bearing.T @ (bearing * (doubt / spread)[:, None])
     removed = np.diag(overlap)[:, None] + np.diag(overlap) - 2 * overlap
     # A pair's battles repeat each other, so each is valued as one of a model's share of the batch.
-    information = expit(lead) * expit(-lead) * max(1, count / len(lead))
+    information = (expit(lead) * expit(-lead)).clip(1e-9) * max(1, count / len(lead))
     worth: Floats = removed.clip(0) * information / (1 + information * variance)
     return worth
 

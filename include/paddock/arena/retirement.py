@@ -85,7 +85,7 @@ def _explain(row: Rating, rivals: list[Rating], reason: str, rule: Rule) -> Deci
     named = f"{', '.join(others)} and {last} are" if others else f"{last} is"
     why = {
         "evidence": f"{named} ahead by more than luck explains",
-        "quota": f"it has had its quota of {rule.quota:,} battles, and {named} rated higher",
+        "quota": f"it has had its quota of {rule.quota:,} battles, and {named} ranked above it",
     }[reason]
     sentence = (
         f"Retired after {row.battles:,} battles ({row.wins:,} won, {row.ties:,} tied) with a rating of "

@@ -51,6 +51,12 @@ def test_an_arena_with_no_battles_yet(live, count, expected):
     assert len(pairs([], live, 3, count)) == expected
 
 
+def test_models_too_far_apart_to_learn_from_still_battle():
+    ladder = [row for rung in range(170) for row in duel(str(rung), str(rung + 1), 100, 1)]
+    ratings = rate(Battles.of(ladder), prior=0)
+    assert len(choose_pairs(ratings, ["0", "170"], 1, 1, np.random.default_rng(0))) == 1
+
+
 def test_a_live_model_must_be_rated():
     with pytest.raises(ValueError, match="z is live but not rated"):
         choose_pairs(rate(Battles.of(ROWS)), ["a", "z"], 1, 1, np.random.default_rng(0))

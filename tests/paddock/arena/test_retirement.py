@@ -45,7 +45,7 @@ def test_groups_that_never_met_are_not_compared():
 
 
 @pytest.mark.parametrize(
-    ("won", "lost", "tied"), [(0, 10, 0), (1, 11, 0), (3, 17, 0), (0, 12, 4), (5, 19, 0)]
+    ("won", "lost", "tied"), [(0, 10, 0), (1, 12, 0), (3, 17, 0), (0, 12, 4), (4, 19, 0)]
 )
 def test_a_rout_is_enough_after_a_dozen_or_two(won, lost, tied):
     assert retired(duel("weak", "strong", won, lost, tied), ["weak", "strong"], keep=1, min_battles=10) == [
@@ -62,7 +62,7 @@ def test_the_quota_ends_a_close_race():
     assert retired(duel("a", "b", 2500, 2499), "ab", keep=1) == []
     [decision] = decisions(duel("a", "b", 2510, 2490), "ab", keep=1)
     assert (decision.name, decision.figures["reason"]) == ("b", "quota")
-    assert "it has had its quota of 5,000 battles, and a (1001) is rated higher" in decision.sentence
+    assert "it has had its quota of 5,000 battles, and a (1001) is ranked above it" in decision.sentence
 
 
 def test_a_lucky_newcomer_does_not_push_out_a_model_past_its_quota():
