@@ -94,9 +94,5 @@ def import_(
     imported = exchanging.import_rows(registry, read_rows(file), group, pool)
     rating.rate_all(registry, settings)
     if foreign := imported.foreign_models:
-        warn(
-            [
-                f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here: no record has them."
-            ]
-        )
+        warn([f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here: no record has them."])
     emit(as_json, imported, f"Added {imported.added:,} battles; {imported.known:,} were here already.")
