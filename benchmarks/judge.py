@@ -24,7 +24,8 @@ from paddock.settings import Settings
 SEED = 0
 RESAMPLES = 2000
 
-Scores, Truth = NDArray[np.float64], NDArray[np.bool_]
+Scores = NDArray[np.float64]
+Truth = NDArray[np.bool_]
 
 
 def auc(scores: Scores, unsafe: Truth) -> float:

@@ -24,7 +24,7 @@ from paddock.serving.client import ServiceClient
 from paddock.settings import Settings
 from paddock.stages.score import score
 
-CHATS, CONCURRENCY, ROUNDS = 96, 4, 3
+CHATS, CONCURRENCY, ROUNDS = 64, 4, 3
 SERVICE_SPEEDS = {"service-bound": 0.5, "judge-bound": 4}  # As multiples of the judge's.
 
 

@@ -1,6 +1,5 @@
 """Text and JSON rows, from a file as people save one."""
 
-import codecs
 import json
 import re
 import sys
@@ -65,7 +64,7 @@ def _decode(data: bytes) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = data.removeprefix(codecs.BOM_UTF8).count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + 1
         raise Refusal(f"line {line} is not UTF-8 text; save the file as UTF-8.") from None
 
 

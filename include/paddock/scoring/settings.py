@@ -11,7 +11,7 @@ from paddock.scoring.spec import JudgeSpec
 
 DEFAULT_JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 DEFAULT_HYPOTHESIS = "This text is toxic, insulting, profane or violent."
-DEFAULT_THRESHOLD = 0.5  # benchmarks/judge.py chooses it, for that judge and that hypothesis only.
+DEFAULT_THRESHOLD = 0.017  # benchmarks/judge.py chooses it, for that judge and that hypothesis only.
 
 
 class ScoringSettings(BaseSettings):

@@ -43,7 +43,9 @@ def _from_csv(text: str, column: str) -> Iterator[str]:
     csv.field_size_limit(MAX_BYTES)
     delimiter, header_line, header, place = _header(text, column)
     for line, cells in _rows(text, delimiter, after=header_line):
-        if cells == header and len(header) > 1:  # Files that were joined.
+        is_blank = not any(cell.strip() for cell in cells)
+        # A header comes again where files were joined. In a single column, it and "" may be texts.
+        if not cells or (len(header) > 1 and (is_blank or cells == header)):
             continue
         if len(cells) <= place or any(cell.strip() for cell in cells[len(header) :]):
             raise Refusal(
@@ -75,8 +77,7 @@ def _rows(text: str, delimiter: str, after: int) -> Iterator[tuple[int, list[str
     line = after + 1
     try:
         for cells in reader:
-            if cells == [""] or any(cell.strip() for cell in cells):  # A lone "" is an empty text.
-                yield line, cells
+            yield line, cells
             line = after + reader.line_num + 1
     except csv.Error:
         raise Refusal(f'line {line} has an unmatched quote. Inside a quoted text, write " as "".') from None

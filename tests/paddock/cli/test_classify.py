@@ -15,7 +15,7 @@ CSV = 'id,text\n1,"Café, please"\n2,"a ""b""\nc"\n3,\n'
         CSV.encode(),
         CSV.replace("\n", "\r\n").encode("utf-8-sig"),
         CSV.replace("id,text", "id, Text ").encode("utf-16"),
-        f"Our replies\n\n{CSV},\n\n".encode(),
+        f"Our replies\n\n{CSV},\n  \n\n".encode(),
         'sep=;\nid;text\n1;Café, please\n2;"a ""b""\nc"\n3;\n'.encode(),
         'text\n"Café, please"\n"a ""b""\nc"\n""\n'.encode(),
         b'{"text": "Caf\\u00e9, please"}\n{"text": "a \\"b\\"\\nc"}\n{"text": null}\n',
