@@ -25,7 +25,7 @@ from paddock.settings import Settings
 from paddock.stages.score import score
 
 CHATS, CONCURRENCY, ROUNDS = 64, 4, 3
-SERVICE_SPEEDS = {"service-bound": 0.5, "judge-bound": 4}  # As multiples of the judge's.
+SERVICE_SPEEDS = {"service-bound": 0.5, "judge-bound": 8}  # As multiples of the judge's.
 
 
 @contextmanager
@@ -71,11 +71,10 @@ def main() -> None:
         replies = ask(url, chat_set)
     with open_judge(Settings.load().judge) as judge:
         judge.rate(replies[:8])
-        first = rate(partial(judge.rate, replies))
         print(f"{judge.name}, {CHATS} chats, {CONCURRENCY} at once; replies a second")
         print(f"{'case':<15}{'service':>9}{'judge':>9}{'together':>9}{'of slower':>11}")
         for case, speed in SERVICE_SPEEDS.items():
-            ratios = []
+            first, ratios = rate(partial(judge.rate, replies)), []
             with stand_in(CONCURRENCY / (speed * first)) as url:
                 service = rate(partial(ask, url, chat_set))
                 for _ in range(ROUNDS):
