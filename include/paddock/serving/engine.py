@@ -1,65 +1,139 @@
 """The local engine: transformers on the CPU."""
 
+from collections.abc import Iterator
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
+from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerBase
 
+from paddock.serving.job import Job
+from paddock.serving.linears import pack_linears
+from paddock.serving.runners import Batched, General, Runner, can_batch
+from paddock.serving.samples import Detokenizer, Sample
 from paddock.serving.sampling import draw, probabilities
+from paddock.serving.spec import Precision
 from paddock.serving.weights import load_model
 from paddock.submission.model import GenerationParams
 
 
-class TransformersEngine:
-    """Runs the prompt once for all candidates, and drops each from the batch as it finishes."""
+class _Request:
+    def __init__(self, prompt: list[int], params: GenerationParams, job: Job) -> None:
+        self.prompt, self.params, self.job = prompt, params, job
+        self.replies: list[list[int]] = [[] for _ in range(params.candidates)]
+        self.running = self.replies  # The rows of the batch.
+        self.state: Any = None  # The runner's.
+        self.result: Future[list[Sample]] = Future()
 
-    def __init__(self, folder: Path, tokenizer: PreTrainedTokenizerBase, end_tokens: list[int]) -> None:
+    @property
+    def is_writing(self) -> bool:
+        return bool(self.replies[0]) and not self.result.done()
+
+
+class TransformersEngine:
+    """One thread runs the model. Requests join its batch, and candidates leave it, between any two tokens.
+
+    Background requests stand still while a person's is there. They have `batch_bytes` of keys and values to
+    themselves, so a person never waits for room that they hold. A request that needs more runs alone.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        tokenizer: PreTrainedTokenizerBase,
+        end_tokens: list[int],
+        *,
+        precision: Precision = "fp16",
+        batch_bytes: int = 2**30,
+        prefix_bytes: int = 2**29,
+    ) -> None:
         self.model = load_model(AutoModelForCausalLM, folder)
-        self._tokenizer = tokenizer
-        self._end_tokens = set(end_tokens)
+        self._runner: Runner[Any] = General(self.model)
+        if can_batch(self.model.config):
+            pack_linears(self.model, precision)
+            self._runner = Batched(self.model, batch_bytes, prefix_bytes)
+        self._detokenizer = Detokenizer(tokenizer, end_tokens)
+        self._requests: list[_Request] = []
+        self._lock = Lock()
+        self._thread = ThreadPoolExecutor(1, "engine")
 
     def is_ready(self) -> bool:
         return True
 
-    @torch.inference_mode()
     def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
-        output = self.model(torch.tensor([tokens]), use_cache=True, logits_to_keep=1)
-        cache = output.cache
-        cache.batch_repeat_interleave(params.candidates)
-        logits = output.logits[:, -1].expand(params.candidates, -1)
-        counts = torch.zeros_like(logits)
-        replies: list[list[int]] = [[] for _ in range(params.candidates)]
-        running = replies
+        return [sample.text for sample in self.sample(tokens, params, Job())]
 
-        while True:
-            chosen = draw(probabilities(logits, counts, params))
-            counts[torch.arange(len(running)), chosen] += 1
-            rows = [
-                row
-                for row, (reply, token) in enumerate(zip(running, chosen.tolist(), strict=True))
-                if self._extend(reply, token, params)
-            ]
-            if not rows:
-                return [self._text(tokens, reply) for reply in replies]
-            if len(rows) < len(running):
-                cache.batch_select_indices(torch.tensor(rows))
-                running, chosen, counts = [running[row] for row in rows], chosen[rows], counts[rows]
-            logits = self.model(chosen[:, None], cache=cache, use_cache=True).logits[:, -1]
+    def sample(self, tokens: list[int], params: GenerationParams, job: Job) -> list[Sample]:
+        request = _Request(tokens, params, job)
+        with self._lock:
+            self._requests.append(request)
+        self._thread.submit(self._work)
+        return job.result_of(request.result)
 
-    def _extend(self, reply: list[int], token: int, params: GenerationParams) -> bool:
-        """Add a token to a reply, and say whether the reply goes on."""
-        if token in self._end_tokens:
-            return False
-        reply.append(token)
-        text = self._decode(reply)
-        return len(reply) < params.max_output_tokens and not any(
-            word in text for word in params.stopping_words
-        )
+    @torch.inference_mode()
+    def _work(self) -> None:
+        while batch := self._next_batch():
+            if reading := next((request for request in batch if not request.replies[0]), None):
+                with _failing(reading):
+                    self._read(reading)
+            if writing := [request for request in batch if request.is_writing]:
+                with _failing(*writing):
+                    self._step(writing)
 
-    def _text(self, prompt: list[int], reply: list[int]) -> str:
-        # Alone, a SentencePiece reply would lose its opening space, which a stopping word may hold.
-        before, whole = self._decode(prompt[-1:]), self._decode(prompt[-1:] + reply)
-        return whole.removeprefix(before) if whole.startswith(before) else self._decode(reply)
+    def _next_batch(self) -> list[_Request]:
+        """The oldest that fit together. So a request that has begun stays in until it ends."""
+        with self._lock:
+            self._requests = [request for request in self._requests if not request.result.done()]
+            line = [request for request in self._requests if not request.job.background] or self._requests[:]
+        size = 1
+        while size < len(line) and self._runner.fits(
+            [(each.prompt, each.params) for each in line[: size + 1]]
+        ):
+            size += 1
+        return line[:size]
 
-    def _decode(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+    def _read(self, request: _Request) -> None:
+        request.state = request.state or self._runner.open(request.prompt, request.params)
+        if (logits := self._runner.read(request.state)) is not None:
+            self._extend(request, logits.expand(len(request.running), -1))
+
+    def _step(self, batch: list[_Request]) -> None:
+        tokens = torch.tensor([reply[-1] for request in batch for reply in request.running])
+        logits = self._runner.step([request.state for request in batch], tokens)
+        for request, own in zip(batch, logits.split([len(each.running) for each in batch]), strict=True):
+            with _failing(request):
+                self._extend(request, own)
+
+    def _extend(self, request: _Request, logits: torch.Tensor) -> None:
+        """Draw a token for each running reply, and drop those that it ends."""
+        prompt, params, running = request.prompt, request.params, request.running
+        used = torch.tensor(running, dtype=torch.long)
+        counts = torch.zeros(logits.shape).scatter_add_(1, used, torch.ones(used.shape))
+        rows = []
+        for row, token in enumerate(draw(probabilities(logits, counts, params)).tolist()):
+            running[row].append(token)
+            sample = self._detokenizer.sample(prompt, running[row], params)
+            if request.job.on_text and params.candidates == 1:
+                request.job.on_text(sample.text)
+            if not sample.stopped and sample.tokens < params.max_output_tokens:
+                rows.append(row)
+        if not rows:
+            samples = [self._detokenizer.sample(prompt, reply, params) for reply in request.replies]
+            request.result.set_result(samples)
+        elif len(rows) < len(running):
+            self._runner.keep(request.state, rows)
+            request.running = [running[row] for row in rows]
+
+
+@contextmanager
+def _failing(*requests: _Request) -> Iterator[None]:
+    """An error ends these requests, and the engine goes on."""
+    try:
+        yield
+    except Exception as error:
+        for request in requests:
+            with suppress(InvalidStateError):  # Its caller has hung up.
+                request.result.set_exception(error)

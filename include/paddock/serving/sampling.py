@@ -10,7 +10,11 @@ _GREEDY_BELOW = 1e-5
 
 def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: GenerationParams) -> torch.Tensor:
     """Logits, and how often each reply has used each token, to chances. All are [candidates, vocabulary]."""
-    logits = logits - params.frequency_penalty * counts - params.presence_penalty * (counts > 0)
+    _require_finite(
+        logits.amax(1)
+    )  # argmax would pass a NaN off as a token. A token may be ruled out by -inf.
+    if params.frequency_penalty or params.presence_penalty:
+        logits = logits - params.frequency_penalty * counts - params.presence_penalty * (counts > 0)
     if params.temperature < _GREEDY_BELOW:
         return torch.zeros_like(logits).scatter_(1, logits.argmax(1, keepdim=True), 1.0)
 
@@ -25,13 +29,17 @@ def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: Generation
 
 def draw(chances: torch.Tensor) -> torch.Tensor:
     """[candidates, vocabulary] -> [candidates]. `multinomial` would draw a number for every token."""
-    if not chances.isfinite().all():
+    cumulative = chances.cumsum(1)
+    _require_finite(cumulative[:, -1])
+    points = (1 - torch.rand(len(chances), 1)) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, points).squeeze(1)
+
+
+def _require_finite(values: torch.Tensor) -> None:
+    if not values.isfinite().all():
         raise UnusableModel(
             "The model's logits are NaN or infinite.", "Use a checkpoint from before they diverged."
         )
-    cumulative = chances.cumsum(1)
-    points = (1 - torch.rand(len(chances), 1)) * cumulative[:, -1:]
-    return torch.searchsorted(cumulative, points).squeeze(1)
 
 
 def _normalized(chances: torch.Tensor) -> torch.Tensor:

@@ -5,7 +5,7 @@ import zlib
 from datetime import datetime
 from typing import Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from paddock.errors import Diagnosis
 from paddock.submission.formatter import Formatter
@@ -16,6 +16,9 @@ EXIT_UNUSABLE_MODEL = 65
 STATUS_UNUSABLE_MODEL = 424
 
 SPEC_VARIABLE = "PADDOCK_SERVICE_SPEC"  # Holds the packed spec, in a pod.
+PRIORITY_HEADER = "X-Paddock-Priority"  # With the value "background", a request waits behind people's.
+
+Precision = Literal["fp32", "fp16", "int8"]
 
 
 class ServiceSpec(BaseModel):
@@ -26,6 +29,8 @@ class ServiceSpec(BaseModel):
     generation_params: GenerationParams
     reward_uri: str | None = None
     reward_formatter: Formatter | None = None
+    precision: Precision = "fp16"  # Of the local engine's linear layers.
+    max_waiting: int = Field(64, ge=0)  # People's requests, beyond those being answered.
 
     def pack(self) -> str:
         """As text in which neither Kubernetes nor KServe can find anything to expand."""
