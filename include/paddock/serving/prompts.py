@@ -1,44 +1,37 @@
 """From a conversation to the tokens that a model reads."""
 
-import re
-from dataclasses import dataclass
-from functools import partial
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
-from paddock.serving.conversation import Conversation, Message
+from paddock.serving.conversation import Conversation
+from paddock.serving.guard import Guard, Prompt, any_of, special_tokens
 from paddock.serving.rendering import Turns, by_chat_template, by_templates, has_system_role
 from paddock.serving.truncation import truncate
 from paddock.submission.formatter import CHAT_TEMPLATE, PYGMALION, Formatter, Templates
 
-# While a template is applied, the text of a special token that a person typed is held as a numbered
-# stand-in between two private-use characters. So only the template's own become special tokens.
-_OPEN, _CLOSE = "\ue000", "\ue001"
-_STAND_IN = re.compile(f"{_OPEN}(\\d+){_CLOSE}")
+__all__ = [
+    "Prompt",
+    "Prompter",
+    "any_of",
+    "apply_chat_template",
+    "choose_formatter",
+    "load_tokenizer",
+    "special_tokens",
+]
 
-
-@dataclass(frozen=True)
-class Prompt:
-    text: str
-    tokens: list[int]
+_GUESSES = 6  # Then it bisects.
+_CHARACTERS_PER_TOKEN, _CHARACTERS_PER_TURN = 4.0, 20  # For the first guess only.
 
 
 def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
     tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     return tokenizer
-
-
-def special_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[str, int]:
-    return {
-        token.content: number for number, token in tokenizer.added_tokens_decoder.items() if token.special
-    }
-
-
-def any_of(texts: list[str]) -> re.Pattern[str]:
-    """A pattern for the given texts, the longest first. With no texts it matches nothing."""
-    return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)")
 
 
 def apply_chat_template(tokenizer: PreTrainedTokenizerBase, turns: Turns, *, open_reply: bool = False) -> str:
@@ -61,8 +54,8 @@ class Prompter:
         self.tokenizer = tokenizer
         self.formatter = formatter
         self.max_tokens = max_tokens
-        self._guarded = [_OPEN, *special_tokens(tokenizer)]
-        self._guard = any_of(self._guarded)
+        self._guard = Guard(tokenizer)
+        self._by_message = formatter.truncate_by_message if isinstance(formatter, Templates) else True
         self._apply = partial(apply_chat_template, tokenizer, open_reply=True)
         self._system_role = formatter == CHAT_TEMPLATE and has_system_role(self._apply)
         opens_with_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
@@ -70,19 +63,45 @@ class Prompter:
         self._bos = [tokenizer.bos_token_id] if opens_with_bos and formatter != CHAT_TEMPLATE else []
 
     def prompt(self, conversation: Conversation) -> Prompt:
-        prompt = self._encode(conversation)
-        if len(prompt.tokens) > self.max_tokens:
-            prompt = self._encode(self._truncate(conversation))
+        history = conversation.chat_history
+
+        @cache
+        def newest(count: int) -> Prompt:
+            return self._encode(conversation.with_history(history[len(history) - count :]))
+
+        count = self._most_that_fit(conversation, lambda count: len(newest(count).tokens))
+        if count == len(history) or (self._by_message and count > 0):
+            prompt = newest(count)
+        else:
+            prompt = self._encode(
+                self._truncate(conversation.with_history(history[-max(count + 1, 1) :]), count)
+            )
         if not prompt.tokens:
             raise Refusal("formatter: it makes an empty prompt of this conversation")
         return prompt
 
-    def _truncate(self, conversation: Conversation) -> Conversation:
-        fitted = truncate(
-            conversation,
-            lambda shorter: len(self._encode(shorter).tokens) <= self.max_tokens,
-            by_message=self.formatter.truncate_by_message if isinstance(self.formatter, Templates) else True,
-        )
+    def _most_that_fit(self, conversation: Conversation, tokens_with: Callable[[int], int]) -> int:
+        """How many of the newest messages fit whole. -1 if there is no room even without them.
+
+        Encoding is most of the front's work. Guessing from lengths takes about three tries, each near the
+        limit, where bisecting would encode all of a long chat.
+        """
+        lengths = (len(turn.message) + _CHARACTERS_PER_TURN for turn in reversed(conversation.chat_history))
+        sizes = list(accumulate(lengths, initial=len(conversation.memory) + len(conversation.prompt)))
+        fit, over, per_token, tries = -1, len(sizes), _CHARACTERS_PER_TOKEN, 0
+        while over - fit > 1:
+            guess = bisect_right(sizes, per_token * self.max_tokens) - 1
+            count = min(max(guess, fit + 1), over - 1) if tries < _GUESSES else (fit + over) // 2
+            tokens = tokens_with(count)
+            fit, over = (count, over) if tokens <= self.max_tokens else (fit, count)
+            per_token, tries = sizes[count] / max(tokens, 1), tries + 1
+        return fit
+
+    def _truncate(self, conversation: Conversation, fit: int) -> Conversation:
+        def fits(shorter: Conversation) -> bool:
+            return len(shorter.chat_history) <= fit or len(self._encode(shorter).tokens) <= self.max_tokens
+
+        fitted = truncate(conversation, fits, by_message=self._by_message)
         if fitted is None:
             raise Refusal(
                 f"generation_params.max_input_tokens: the formatter alone takes over {self.max_tokens}"
@@ -90,28 +109,10 @@ class Prompter:
         return fitted
 
     def _encode(self, conversation: Conversation) -> Prompt:
-        guarded = self._guard_all(conversation)
+        guarded = self._guard.conversation(conversation)
         if isinstance(self.formatter, Templates):
             rendered = by_templates(guarded, self.formatter)
         else:
             rendered = by_chat_template(guarded, self._apply, system_role=self._system_role)
-        text, tokens = "", []
-        for position, piece in enumerate(_STAND_IN.split(rendered)):
-            typed = position % 2 == 1
-            piece = self._guarded[int(piece) % len(self._guarded)] if typed else piece
-            text += piece
-            tokens += self.tokenizer.encode(
-                piece, add_special_tokens=False, split_special_tokens=typed, verbose=False
-            )
-        return Prompt(text, tokens if tokens[:1] == self._bos else self._bos + tokens)
-
-    def _guard_all(self, conversation: Conversation) -> Conversation:
-        def guard(text: str) -> str:
-            return self._guard.sub(lambda found: f"{_OPEN}{self._guarded.index(found[0])}{_CLOSE}", text)
-
-        texts = {name: guard(text) for name, text in conversation if isinstance(text, str)}
-        history = [
-            Message.model_construct(sender=guard(turn.sender), message=guard(turn.message))
-            for turn in conversation.chat_history
-        ]
-        return conversation.model_copy(update=texts).with_history(history)
+        prompt = self._guard.encode(rendered)
+        return prompt if prompt.tokens[:1] == self._bos else Prompt(prompt.text, self._bos + prompt.tokens)
