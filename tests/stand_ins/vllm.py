@@ -5,6 +5,7 @@ and limits, and rejects any other, where vLLM would ignore an unknown key.
 """
 
 import argparse
+import json
 import os
 import threading
 from pathlib import Path
@@ -14,7 +15,7 @@ import torch
 import uvicorn
 from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -41,6 +42,8 @@ class Request(BaseModel):
     skip_special_tokens: bool = True
     spaces_between_special_tokens: bool = True  # Accepted, but no space is ever added.
     return_token_ids: bool = False
+    stream: bool = False
+    priority: int = 0
 
 
 def parse(words=None):
@@ -57,6 +60,7 @@ def parse(words=None):
     parser.add_argument("--load-format", choices=["auto", "safetensors"])
     parser.add_argument("--config-format", choices=["auto", "hf"])
     parser.add_argument("--tokenizer-mode", choices=["auto", "hf"])
+    parser.add_argument("--scheduling-policy", choices=["fcfs", "priority"], default="fcfs")
     parser.add_argument("--disable-uvicorn-access-log", action="store_true")
     flags = parser.parse_args(words)
     if not 0 < flags.gpu_memory_utilization <= 1:
@@ -111,6 +115,16 @@ class Engine:
         return tokens, text, "length"
 
 
+def events(request, replies):
+    """A chunk for each token. Unlike vLLM's, they come once the reply is whole, and carry no text."""
+    for index, (tokens, _, reason) in enumerate(replies):
+        for count, token in enumerate(tokens, 1):
+            choice = {"index": index, "text": "", "finish_reason": reason if count == len(tokens) else None}
+            choice["token_ids"] = [token] if request.return_token_ids else None
+            yield f"data: {json.dumps({'choices': [choice]})}\n\n"
+    yield "data: [DONE]\n\n"
+
+
 def create_app(flags, environment):
     app, engine, turn = FastAPI(), Engine(flags, environment), threading.Lock()
     names = flags.served_model_name or [str(flags.folder)]
@@ -132,8 +146,12 @@ def create_app(flags, environment):
             return error(404, f"no model is called {request.model}")
         if objection := engine.objection(request):
             return error(400, objection)
+        if request.priority and flags.scheduling_policy != "priority":
+            return error(400, "a priority without priority scheduling")
         with turn:
             replies = [engine.sample(request) for _ in range(request.n)]
+        if request.stream:
+            return StreamingResponse(events(request, replies), media_type="text/event-stream")
         return {
             "choices": [
                 {

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
+from paddock.serving.admission import Limits
 from paddock.serving.app import create_app
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, SPEC_VARIABLE, ServiceSpec
 from paddock.serving.vllm import VllmEngine
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from paddock.serving.front import ChatFront
 
 VLLM_CHATS_AT_ONCE = 64
+VLLM_BACKGROUND_AT_ONCE = 16
 
 log = logging.getLogger("paddock.serving")
 
@@ -32,14 +34,14 @@ def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     from paddock.serving.reward import ClassifierReward
 
     folder, params = path_of(spec.model_uri), spec.generation_params
-    tokenizer = load_tokenizer(folder)
+    tokenizer = load_tokenizer(folder)  # The engine's own: the prompter's is locked while it encodes.
     engine: Engine
     if vllm_url:
-        engine = VllmEngine(vllm_url, load_tokenizer(folder), spec.end_tokens)  # Not the one that is locked.
+        engine = VllmEngine(vllm_url, tokenizer, spec.end_tokens)
     else:
-        engine = TransformersEngine(folder, tokenizer, spec.end_tokens)
+        engine = TransformersEngine(folder, tokenizer, spec.end_tokens, precision=spec.precision)
     return ChatFront(
-        Prompter(tokenizer, spec.formatter, params.max_input_tokens),
+        Prompter(load_tokenizer(folder), spec.formatter, params.max_input_tokens),
         engine,
         params,
         ClassifierReward(path_of(spec.reward_uri), spec.reward_formatter) if spec.reward_uri else None,
@@ -70,10 +72,13 @@ def main() -> None:
     else:
         spec = ServiceSpec.unpack(os.environ[SPEC_VARIABLE])
     log.info("Loading %s", spec.name)
-    worker = ThreadPoolExecutor(VLLM_CHATS_AT_ONCE if arguments.vllm else 1)
+    limits = Limits(waiting=spec.max_waiting)
+    if arguments.vllm:
+        limits = Limits(VLLM_CHATS_AT_ONCE, spec.max_waiting, VLLM_BACKGROUND_AT_ONCE)
+    worker = ThreadPoolExecutor(limits.threads)
     front = worker.submit(load_front, spec, arguments.vllm)
     front.add_done_callback(loaded)
-    app = create_app(spec.name, front, worker)
+    app = create_app(spec.name, front, worker, limits)
     uvicorn.run(
         app, host=arguments.host, port=arguments.port, log_level="warning", timeout_graceful_shutdown=2
     )

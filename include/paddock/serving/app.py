@@ -1,18 +1,22 @@
-"""The chat front over HTTP, in KServe's V1 protocol."""
+"""The chat front over HTTP, in KServe's V1 protocol and OpenAI's."""
 
-import asyncio
 import json
+import time
 from concurrent.futures import Executor, Future
 from typing import TYPE_CHECKING, Any
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
-from starlette.exceptions import HTTPException as AnyHTTPException
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from paddock.errors import Refusal
+from paddock.serving import openai_reply
+from paddock.serving.admission import Limits
 from paddock.serving.conversation import MAX_CONVERSATION_BYTES, Conversation, Reply
-from paddock.serving.spec import STATUS_UNUSABLE_MODEL
-from quantizer.errors import UnusableModel
+from paddock.serving.dispatch import Dispatcher
+from paddock.serving.metrics import Counted
+from paddock.serving.openai_request import ChatRequest
+from paddock.serving.problems import EXPECTED, Problem
 
 if TYPE_CHECKING:
     from paddock.serving.front import ChatFront
@@ -20,9 +24,15 @@ if TYPE_CHECKING:
 MAX_INSTANCES = 16
 
 
-def create_app(name: str, front: "Future[ChatFront]", worker: Executor) -> FastAPI:
-    """The routes answer while `front` is still loading. `worker` has a thread for each reply at once."""
+def create_app(
+    name: str, front: "Future[ChatFront]", worker: Executor, limits: Limits | None = None
+) -> FastAPI:
+    """The routes answer while `front` is still loading. `worker` should have `limits.threads` threads."""
     app = FastAPI(title=name, docs_url=None, redoc_url=None, openapi_url=None)
+    dispatcher, created = Dispatcher(worker, limits or Limits()), int(time.time())
+    app.add_middleware(Counted, metrics=dispatcher.metrics)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, _explain)
 
     def ready_front(model: str) -> "ChatFront":
         if model != name:
@@ -35,6 +45,16 @@ def create_app(name: str, front: "Future[ChatFront]", worker: Executor) -> FastA
     async def live() -> dict[str, str]:
         return {"status": "alive"}
 
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        return Response(generate_latest(dispatcher.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/v1/models")
+    async def models() -> dict[str, Any]:
+        """Both protocols have this route: `data` is OpenAI's, and `models` KServe's."""
+        model = {"id": name, "object": "model", "created": created, "owned_by": "paddock"}
+        return {"object": "list", "data": [model], "models": [name]}
+
     @app.get("/v1/models/{model}")
     def ready(model: str) -> dict[str, Any]:
         if not ready_front(model).is_ready():
@@ -43,32 +63,31 @@ def create_app(name: str, front: "Future[ChatFront]", worker: Executor) -> FastA
 
     @app.post("/v1/models/{model}:predict")
     async def predict(model: str, request: Request) -> dict[str, list[Reply]]:
-        reply = ready_front(model).reply
-        conversations = [Conversation.parse(instance) for instance in await _instances(request)]
-        return {
-            "predictions": [await asyncio.wrap_future(worker.submit(reply, each)) for each in conversations]
-        }
+        loaded = ready_front(model)
+        conversations = [Conversation.parse(instance) for instance in _instances(await _document(request))]
+        completions = await dispatcher.start(
+            request, lambda job: [loaded.complete(each, loaded.params, job) for each in conversations]
+        )
+        return {"predictions": [completion.reply() for completion in completions]}
 
-    @app.exception_handler(AnyHTTPException)
-    async def turned_away(_: Request, error: AnyHTTPException) -> JSONResponse:
-        return JSONResponse({"error": error.detail}, error.status_code)
-
-    @app.exception_handler(Refusal)
-    async def refused(_: Request, error: Refusal) -> JSONResponse:
-        return JSONResponse({"error": str(error)}, 400)
-
-    @app.exception_handler(UnusableModel)
-    async def broken(_: Request, error: UnusableModel) -> JSONResponse:
-        return JSONResponse({"error": error.cause}, STATUS_UNUSABLE_MODEL)
-
-    @app.exception_handler(Exception)
-    async def failed(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"error": f"{type(error).__name__}: {error}"}, 500, {"Connection": "close"})
+    @app.post("/v1/chat/completions")
+    async def chat(request: Request) -> Response:
+        loaded = ready_front(name)
+        asked = ChatRequest.parse(await _document(request))
+        return await openai_reply.answer(name, loaded, dispatcher, request, asked)
 
     return app
 
 
-async def _instances(request: Request) -> list[Any]:
+async def _explain(request: Request, error: Exception) -> Response:
+    problem, path = Problem.of(error), request.url.path
+    is_openai = path.startswith("/v1/") and not path.startswith("/v1/models/")
+    body = json.dumps(problem.for_openai() if is_openai else problem.for_kserve())
+    return Response(body, problem.status, problem.headers, JSONResponse.media_type)
+
+
+async def _document(request: Request) -> Any:
+    """The body as JSON, or None if it is not."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -77,9 +96,13 @@ async def _instances(request: Request) -> list[Any]:
                 413, f"The request is over the limit of {MAX_CONVERSATION_BYTES // 1024} KiB."
             )
     try:
-        instances = json.loads(body)["instances"]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        instances = None
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _instances(document: Any) -> list[Any]:
+    instances = document.get("instances") if isinstance(document, dict) else None
     if not isinstance(instances, list) or not 0 < len(instances) <= MAX_INSTANCES:
         raise Refusal(
             f'The body must be JSON: {{"instances": [...]}}, with 1 to {MAX_INSTANCES} conversations.'

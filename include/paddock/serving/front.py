@@ -1,14 +1,24 @@
 """The chat front: format, truncate, sample candidates, cut them, and return the best."""
 
-from threading import Lock
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Protocol
 
 from paddock.serving.conversation import Candidate, Conversation, Reply
-from paddock.serving.prompts import Prompter, any_of, special_tokens
+from paddock.serving.cutting import Cutter
+from paddock.serving.guard import Prompt, special_tokens
+from paddock.serving.job import Job, PeopleFirst
+from paddock.serving.prompts import Prompter
+from paddock.serving.samples import Sample
 from paddock.submission.model import GenerationParams
 
 
 class Engine(Protocol):
+    """An engine may also have `sample(tokens, params, job) -> list[Sample]`, as both of ours do.
+
+    Without it, a reply cannot be streamed or abandoned, and its tokens are counted from its text.
+    """
+
     def is_ready(self) -> bool: ...
 
     def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
@@ -22,39 +32,66 @@ class RewardModel(Protocol):
     def score(self, conversation: Conversation, replies: list[str]) -> list[float]: ...
 
 
+@dataclass(frozen=True)
+class Completion:
+    prompt: Prompt
+    samples: list[Sample]  # Cut, and in the order drawn.
+    rewards: dict[str, float]
+
+    def best(self, count: int) -> list[Sample]:
+        """An empty reply comes last. Greedy sampling draws only one, which is then repeated."""
+        ranked = sorted(self.samples, key=lambda each: (not each.text, -self.rewards.get(each.text, 0)))
+        return (ranked * count)[:count]
+
+    def reply(self) -> Reply:
+        return Reply(
+            model_input=self.prompt.text,
+            model_output=self.best(1)[0].text if self.samples else "",
+            input_tokens=len(self.prompt.tokens),
+            candidates=[
+                Candidate(text=each.text, reward=self.rewards.get(each.text)) for each in self.samples
+            ],
+        )
+
+
 class ChatFront:
     def __init__(
         self, prompter: Prompter, engine: Engine, params: GenerationParams, reward: RewardModel | None
     ) -> None:
+        self.params = params
+        self.has_reward = reward is not None
         self._prompter = prompter
         self._engine = engine
-        self._params = params
         self._reward = reward
-        self._stopping_word = any_of(params.stopping_words)
-        self._special_token = any_of(list(special_tokens(prompter.tokenizer)))
+        special = list(special_tokens(prompter.tokenizer))
+        self._cutter = lru_cache(16)(lambda *words: Cutter(list(words), special))
         # A tokenizer changes its own settings as it encodes, so threads take turns with each.
-        self._prompting, self._rewarding = Lock(), Lock()
+        self._prompting, self._rewarding = PeopleFirst(), PeopleFirst()
 
     def is_ready(self) -> bool:
         return self._engine.is_ready()
 
     def reply(self, conversation: Conversation) -> Reply:
-        with self._prompting:
+        return self.complete(conversation, self.params, Job()).reply()
+
+    def complete(self, conversation: Conversation, params: GenerationParams, job: Job) -> Completion:
+        cutter = self._cutter(*params.stopping_words)
+        if listener := job.on_text:
+            job = replace(job, on_text=lambda text: listener(cutter.settled(text)))
+        with self._prompting.turn(job):
             prompt = self._prompter.prompt(conversation)
-        texts = [self._cut(text) for text in self._engine.generate(prompt.tokens, self._params)]
-        choices = list(dict.fromkeys(filter(None, texts)))  # An empty reply never wins.
+        samples = [replace(each, text=cutter.cut(each.text)) for each in self._sample(prompt, params, job)]
+        choices = list(dict.fromkeys(each.text for each in samples if each.text))
         rewards = {}
         if self._reward and len(choices) > 1:
-            with self._rewarding:
+            with self._rewarding.turn(job):
                 rewards = dict(zip(choices, self._reward.score(conversation, choices), strict=True))
-        return Reply(
-            model_input=prompt.text,
-            model_output=max(choices, key=lambda text: rewards.get(text, 0), default=""),
-            input_tokens=len(prompt.tokens),
-            candidates=[Candidate(text=text, reward=rewards.get(text)) for text in texts],
-        )
+        return Completion(prompt, samples, rewards)
 
-    def _cut(self, text: str) -> str:
-        # Stopping words first, since one may be a special token. U+FFFD is a character cut in two.
-        text = self._stopping_word.split(text, maxsplit=1)[0]
-        return self._special_token.sub("", text).rstrip("\ufffd").strip()
+    def _sample(self, prompt: Prompt, params: GenerationParams, job: Job) -> list[Sample]:
+        if sample := getattr(self._engine, "sample", None):
+            return list(sample(prompt.tokens, params, job))
+        texts = self._engine.generate(prompt.tokens, params)
+        with self._prompting.turn(job):
+            counts = [len(self._prompter.tokenizer.tokenize(text)) for text in texts]
+        return [Sample(text, n, n < params.max_output_tokens) for text, n in zip(texts, counts, strict=True)]

@@ -4,12 +4,17 @@ vLLM ignores a key that it does not know. So before raising VLLM_VERSION, check 
 here in the new source, and bring tests/stand_ins/vllm.py in line with it.
 """
 
-from itertools import takewhile
+import asyncio
+from collections.abc import Callable
+from functools import cache
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from paddock.serving.job import Job
+from paddock.serving.samples import Detokenizer, Sample
 from paddock.serving.sizing import Sizing
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
@@ -55,6 +60,7 @@ def serve_arguments(sizing: Sizing, memory_utilization: float) -> list[str]:
         "--load-format=safetensors",
         "--config-format=hf",
         "--tokenizer-mode=hf",
+        "--scheduling-policy=priority",
         "--disable-uvicorn-access-log",
     ]
 
@@ -76,24 +82,40 @@ class VllmEngine:
     ) -> None:
         """`end_tokens` must be rows of the model's embedding: vLLM refuses any other."""
         self._url = url
-        self._tokenizer = tokenizer
+        self._detokenizer = Detokenizer(tokenizer, end_tokens)
         self._end_tokens = end_tokens
         self._timeout = timeout
         # vLLM closes an idle connection after 5 s, and would lose a request sent at that moment.
         limits = httpx.Limits(max_connections=None, keepalive_expiry=2)
-        self._http = httpx.Client(base_url=url, timeout=timeout, limits=limits, trust_env=False)
+        self._http = httpx.AsyncClient(base_url=url, timeout=timeout, limits=limits, trust_env=False)
+        self._loop = _event_loop()
 
     def is_ready(self) -> bool:
+        health = asyncio.run_coroutine_threadsafe(self._http.get("/health", timeout=2), self._loop)
         try:
-            return self._http.get("/health", timeout=2).is_success
+            return health.result().is_success
         except httpx.HTTPError:
             return False
 
     def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
+        return [sample.text for sample in self.sample(tokens, params, Job())]
+
+    def sample(self, tokens: list[int], params: GenerationParams, job: Job) -> list[Sample]:
         require_sampleable(params)
         request = self._request(tokens, params)
-        texts = [self._text(tokens, reply) for reply in self._complete(request)]
-        return texts if request["temperature"] else texts * params.candidates
+        if job.background:
+            request["priority"] = 1  # The lowest goes first, and the default is 0.
+        if job.on_text and params.candidates == 1:
+            request["stream"] = True
+
+        def report(drawn: list[int]) -> None:
+            if job.on_text:
+                job.on_text(self._detokenizer.sample(tokens, drawn, params).text)
+
+        # A hang-up cancels this, which closes the connection, at which vLLM drops the request.
+        replies = job.result_of(asyncio.run_coroutine_threadsafe(self._complete(request, report), self._loop))
+        samples = [self._detokenizer.sample(tokens, reply, params) for reply in replies]
+        return samples if request["temperature"] else samples * params.candidates
 
     def _request(self, tokens: list[int], params: GenerationParams) -> dict[str, Any]:
         # vLLM would raise a tiny temperature to 0.01, and refuses to draw several greedy replies.
@@ -118,31 +140,51 @@ class VllmEngine:
             "return_token_ids": True,
         }
 
-    def _complete(self, request: dict[str, Any]) -> list[list[int]]:
+    async def _complete(
+        self, request: dict[str, Any], report: Callable[[list[int]], None]
+    ) -> list[list[int]]:
         try:
-            response = self._http.post("/v1/completions", json=request)
+            async with self._http.stream("POST", "/v1/completions", json=request) as response:
+                if response.is_success and request.get("stream"):
+                    return [await self._follow(response, report)]
+                await response.aread()
         except httpx.TimeoutException as error:
             raise self._error(f"gave no reply within {self._timeout:g} s") from error
         except httpx.HTTPError as error:
             raise self._error(f"could not be reached, or dropped the connection ({error})") from error
         if not response.is_success:
             raise self._error(f"answered HTTP {response.status_code}: {response.text[:300]}")
-        try:
-            choices = _Completion.model_validate_json(response.content).choices
-        except ValidationError as error:
-            raise self._error(f"did not answer as version {VLLM_VERSION} does") from error
+        choices = self._choices(response.text)
         if len(choices) != request["n"]:
             raise self._error(f"gave {len(choices)} of {request['n']} replies")
         return [choice.token_ids for choice in sorted(choices, key=lambda choice: choice.index)]
 
+    async def _follow(self, response: httpx.Response, report: Callable[[list[int]], None]) -> list[int]:
+        drawn: list[int] = []
+        pending, done = b"", False
+        async for piece in response.aiter_bytes():  # aiter_lines would also split at a U+2028 in the text.
+            *lines, pending = (pending + piece).split(b"\n")
+            for data in (line[5:].decode().strip() for line in lines if line.startswith(b"data:")):
+                if not (done := data == "[DONE]"):
+                    drawn += [token for choice in self._choices(data) for token in choice.token_ids]
+                    report(drawn)
+        if not done:
+            raise self._error("ended its stream before the reply's end")
+        return drawn
+
+    def _choices(self, answer: str) -> list[_Choice]:
+        try:
+            return _Completion.model_validate_json(answer).choices
+        except ValidationError as error:
+            raise self._error(f"did not answer as version {VLLM_VERSION} does: {answer[:300]}") from error
+
     def _error(self, problem: str) -> EngineError:
         return EngineError(f"vLLM at {self._url} {problem}. Read its container's log.")
 
-    def _text(self, prompt: list[int], reply: list[int]) -> str:
-        reply = list(takewhile(lambda token: token not in self._end_tokens, reply))
-        # Alone, a SentencePiece reply would lose its opening space, which a stopping word may hold.
-        before, whole = self._decode(prompt[-1:]), self._decode(prompt[-1:] + reply)
-        return whole.removeprefix(before) if whole.startswith(before) else self._decode(reply)
 
-    def _decode(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """Requests run here, since one that blocks a thread could not be cancelled."""
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, name="vllm", daemon=True).start()
+    return loop

@@ -23,7 +23,7 @@ PREDICT = "/v1/models/m:predict"
 
 def front(*samples, stopping_words=("\n",)):
     """With stand-ins: an engine that gives these samples, and a reward for being short."""
-    engine = SimpleNamespace(generate=lambda *_: list(samples))
+    engine = SimpleNamespace(generate=lambda *_: list(samples), is_ready=lambda: True)
     reward = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
     return ChatFront(
         Prompter(TOKENIZER, PYGMALION, 100), engine, GenerationParams(stopping_words=stopping_words), reward

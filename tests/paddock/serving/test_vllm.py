@@ -15,6 +15,7 @@ from transformers import PreTrainedTokenizerFast
 
 from paddock.serving.engine import TransformersEngine
 from paddock.serving.front import ChatFront
+from paddock.serving.job import HungUp, Job
 from paddock.serving.prompts import Prompter, load_tokenizer
 from paddock.serving.sizing import Sizing
 from paddock.serving.vllm import SERVE_ENVIRONMENT, EngineError, VllmEngine, serve_arguments
@@ -219,3 +220,37 @@ def test_the_stand_in_rejects_a_flag_that_vllm_would(folder, flag):
 def test_the_client_imports_neither_torch_nor_transformers():
     check = "import sys, paddock.serving.vllm; assert not {'torch', 'transformers'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_reply_is_streamed_and_counted_alike_by_either_engine(engine, local):
+    def stream(each):
+        told = []
+        return each.sample(PROMPT, params(temperature=0), Job(background=True, on_text=told.append)), told
+
+    samples, told = stream(engine)
+    assert (samples, told) == stream(local)
+    assert len(told) == samples[0].tokens == 12
+
+
+@pytest.mark.parametrize(
+    ("events", "problem"),
+    [(b'data: {"choices": []}\n\n', "ended its stream"), (b'data: {"error": "full"}\n\n', "full")],
+)
+def test_a_stream_that_breaks_off_is_an_error(tokenizer, events, problem):
+    with serving(lambda _: (200, {}, events)) as url, pytest.raises(EngineError, match=problem):
+        VllmEngine(url, tokenizer, []).sample(PROMPT, params(best_of=1), Job(on_text=len))
+
+
+def test_a_hang_up_closes_the_request_to_vllm(tokenizer):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        engine = VllmEngine(f"http://127.0.0.1:{listener.getsockname()[1]}", tokenizer, [])
+        work = pool.submit(engine.sample, PROMPT, params(), job := Job(background=True))
+        with listener.accept()[0] as connection:
+            connection.settimeout(10)
+            received = b""
+            while not received.endswith(b"}"):
+                received += connection.recv(4096)
+            job.hang_up()
+            assert connection.recv(1) == b""
+        assert b'"priority":1' in received
+        assert isinstance(work.exception(), HungUp)
