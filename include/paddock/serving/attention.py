@@ -39,7 +39,7 @@ def read(layer: Layer, query: Tensor, new: Tensor, prompt: Tensor, start: int) -
     distance = torch.arange(start, end)[:, None] - torch.arange(first, end)
     seen = (distance >= 0) & (distance < (layer.window or end))
     if not layer.softcap:
-        mixed = scaled_dot_product_attention(query, keys, values, seen, scale=1, enable_gqa=True)
+        mixed: Tensor = scaled_dot_product_attention(query, keys, values, seen, scale=1, enable_gqa=True)
         return mixed.transpose(1, 2)
     scores = layer.capped(query.unflatten(1, (keys.shape[1], -1)) @ keys[:, :, None].mT)
     mixed = scores.masked_fill_(~seen, -torch.inf).softmax(-1) @ values[:, :, None]
@@ -59,12 +59,13 @@ def step(layer: Layer, query: Tensor, new: Tensor, prompt: Tensor, replies: Tens
 
     def with_prompt(each: Tensor, shared: Tensor) -> Tensor:
         """One product for all rows, where broadcasting would copy `shared` for each."""
-        return torch.bmm(each.transpose(0, 1).flatten(1, 2), shared).unflatten(1, (rows, -1)).transpose(0, 1)
+        product = torch.bmm(each.transpose(0, 1).flatten(1, 2), shared)
+        return torch.unflatten(product, 1, (rows, -1)).transpose(0, 1)
 
     query = query.reshape(rows, kv_heads, -1, size)
     scores = torch.cat([with_prompt(query, keys.mT), query @ own_keys.mT], -1)
     on_prompt, on_own = layer.capped(scores).softmax(-1).tensor_split([keys.shape[1]], -1)
-    return (on_own @ own_values).add_(with_prompt(on_prompt, values)).view(rows, 1, -1, size)
+    return torch.matmul(on_own, own_values).add_(with_prompt(on_prompt, values)).view(rows, 1, -1, size)
 
 
 def _forward(

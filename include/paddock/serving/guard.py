@@ -68,6 +68,6 @@ class Guard:
         return tokens
 
     def _encode(self, text: str, *, typed: bool) -> list[int]:
-        return self._tokenizer.encode(
-            text, add_special_tokens=False, split_special_tokens=typed, verbose=False
+        return list(
+            self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=typed, verbose=False)
         )

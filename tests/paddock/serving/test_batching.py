@@ -86,6 +86,7 @@ def test_a_batch_has_the_logits_of_plain_transformers(family, monkeypatch):
     ("family", "config"),
     [
         ("bloom", {}),
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}),
         ("gpt_oss", MIXED | {"num_local_experts": 4}),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}),
     ],
