@@ -6,13 +6,22 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import psutil
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
 from paddock.arena.settings import ArenaSettings
 from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
+from paddock.serving.spec import Precision
 from paddock.submission.model import GenerationParams
 
 _MEMORY_PER_SERVICE = 3 * 2**30
@@ -52,6 +61,8 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings):
 
     default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     max_services: PositiveInt = Field(default_factory=_by_mode(local=_services_that_fit(), kubernetes=8))
+    precision: Precision = "fp16"
+    max_waiting: NonNegativeInt = 64
     ready_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=1800))
     stress_requests: PositiveInt = Field(default_factory=_by_mode(local=5, kubernetes=30))
     stress_timeout: PositiveFloat = Field(default_factory=_by_mode(local=120, kubernetes=20))

@@ -142,6 +142,8 @@ class Deploy(_OfAService):
             generation_params=submission.generation_params,
             reward_uri=self.store.at("rewards", address(reward, "none")).uri if reward else None,
             reward_formatter=submission.reward_formatter,
+            precision=self.settings.precision,
+            max_waiting=self.settings.max_waiting,
         )
         settings = self.settings
         if self.purpose == Purpose.PROFILER:

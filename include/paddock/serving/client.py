@@ -9,9 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from paddock.errors import Failure, Fault, Refusal
 from paddock.serving.conversation import Conversation, Reply
-from paddock.serving.spec import STATUS_UNUSABLE_MODEL
+from paddock.serving.spec import PRIORITY_HEADER, STATUS_UNUSABLE_MODEL
 
-PRIORITY_HEADER, BACKGROUND = "X-Paddock-Priority", "background"
 BUSY_PAUSE, LONGEST_BUSY_PAUSE, BUSY_PATIENCE = 0.5, 30, 1800  # Seconds.
 
 
@@ -36,7 +35,7 @@ class ServiceClient:
         self._background = background
         self._http = httpx.Client(
             timeout=timeout,
-            headers={PRIORITY_HEADER: BACKGROUND} if background else {},
+            headers={PRIORITY_HEADER: "background"} if background else {},
             trust_env=False,  # A proxy cannot reach a service.
         )
 
