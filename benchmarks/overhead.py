@@ -87,6 +87,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"PADDOCK_MEASURE": "none", "PADDOCK_BATTLES_PER_RUN": "0"}  # They follow `deployed`.
         os.environ |= {"PADDOCK_HOME": home, "PADDOCK_MAX_SERVICES": str(arguments.runs + 1)}
         settings = Settings.load()
         shutil.copy(Path(__file__).with_name("bare_dag.py"), configuration.own_dags(settings))

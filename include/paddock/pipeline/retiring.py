@@ -94,7 +94,7 @@ class Decide(Chore):
     def _mark_overdue(self, session: Session) -> dict[str, str]:
         hours, overdue = self.settings.teardown_after_hours, {}
         for row in submissions.having(session, Status.INACTIVE, Status.FAILED):
-            waited = now() - row.status_since >= timedelta(hours=hours)
+            waited = _unused_hours(row) >= hours
             # One whose service has yet to be stopped is left to the next run.
             if waited and not (row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)):
                 overdue[row.id] = f"It has been {row.status} for over {hours:g} hours."
