@@ -11,7 +11,7 @@ x-paddock: &paddock
   image: paddock-compose
   pull_policy: never
   init: true
-  user: "${PADDOCK_UID:-65532}:0"  # Your own, if only you may read the kubeconfig.
+  group_add: ["${PADDOCK_GID:-0}"]  # One that may read the kubeconfig.
   restart: unless-stopped
   env_file: [{path: .env, required: false}]
   environment: &environment

@@ -6,7 +6,8 @@ keep one address. `paddock promote` starts it, and works out which submission a 
 
 #### When it fails
 
-The name still points where it did, and the model may be left pinned. Mend the cause and promote it again.
+The record still has the name where it was, and the model may be left pinned. If the run was stopped, the
+address may have moved all the same. Mend the cause, and promote the model that is to have the name.
 """
 
 from paddock.pipeline.promoting import Promote
@@ -16,4 +17,5 @@ from paddock_airflow.tasks import paddock_dag, stage
 with paddock_dag(
     "promote_model", "Point a stable name at a deployed model", __doc__, promotion_form()
 ) as dag:
+    dag.max_active_runs = 1  # Two that moved one name at once could finish in either order.
     stage(Promote)

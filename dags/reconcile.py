@@ -24,7 +24,5 @@ with paddock_dag(
     dry_run_form(),
     Settings.load().reconcile_every,
 ) as dag:
-    bookkeeping(Compare) >> [
-        stage(RemoveOrphans, task_id="remove"),
-        start_for_each(Missing, JOB_DAGS["redeploy"], "restore", restoring=True),
-    ]
+    bookkeeping(Compare) >> stage(RemoveOrphans, task_id="remove")
+    start_for_each(Missing, JOB_DAGS["redeploy"], "restore", restoring=True)  # However the others fare.

@@ -9,7 +9,7 @@ RUN pip install "/src[local,cluster]" \
  && install /src/deploy/compose/* /usr/local/bin/ \
  && install --directory --mode 775 /state /secrets
 
-# Any user of group 0 can run it. A new volume takes its mode from the folder that it is mounted on.
+# A new volume takes its mode from the folder that it is mounted on.
 USER 65532:0
 ENV USER=paddock HOME=/state
 WORKDIR /state

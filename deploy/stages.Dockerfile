@@ -14,4 +14,6 @@ RUN if [ -n "$TORCH_INDEX" ]; then pip install --no-deps --index-url "$TORCH_IND
 COPY . /src
 RUN pip install "/src[serving]" && useradd --uid 65532 --home-dir /tmp paddock
 
+# Where some clusters mount the GPU's driver.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 65532

@@ -31,6 +31,7 @@ class StepOperator(BaseOperator):
 
     def execute(self, context: Context, event: object = None) -> Any:
         def perform(step: Work, last_try: bool) -> Conclusion:
+            step.has_waited = event is not None
             step.resume(lambda: _will_settle(context))
             return step.perform(lambda request: self.run_stage(step, request), last_try=last_try)
 

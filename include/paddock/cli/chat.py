@@ -19,8 +19,8 @@ def chat(
     submission_id: SubmissionId,
     message: Annotated[str | None, typer.Option("--message", "-m", help="Send this, and return.")] = None,
     conversation: Annotated[Path | None, typer.Option(help="A conversation to carry on.")] = None,
-    url: Annotated[str | None, typer.Option(help="Where a port-forward reaches its service.")] = None,
     as_json: AsJson = False,
+    url: Annotated[str | None, typer.Option(help="Where a port-forward reaches its service.")] = None,
 ) -> None:
     """Chat with a deployed model. Without --message, it reads lines until Ctrl-D."""
     if as_json and message is None and conversation is None:

@@ -21,7 +21,8 @@ def reconcile(dry_run: _DryRun = False, as_json: AsJson = False) -> None:
     """Run `reconcile` now, and print what it found."""
     reports = _run("reconcile", dry_run, "compare", "remove")
     found = [line for report in reports if report for line in report["found"]]
-    emit(as_json, {"dry_run": dry_run, "found": found}, _listed(found, dry_run, "Nothing is amiss."))
+    otherwise = "Nothing is amiss." if any(reports) else "The registry is empty, so nothing was looked at."
+    emit(as_json, {"dry_run": dry_run, "found": found}, _listed(found, dry_run, otherwise))
 
 
 def _run(dag: str, dry_run: bool, *tasks: str) -> list[Any]:

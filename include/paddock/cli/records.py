@@ -45,10 +45,10 @@ def list_(
 def logs(
     submission_id: SubmissionId,
     service: Annotated[bool, typer.Option("--service", help="The running service's log instead.")] = False,
+    as_json: AsJson = False,
     everything: Annotated[
         bool, typer.Option("--all", help="With the events and manifests of pods that ended well.")
     ] = False,
-    as_json: AsJson = False,
 ) -> None:
     """Print a submission's own log."""
     from paddock.registry import submissions, timeline

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from paddock.cli.lifecycle import deactivate
 from paddock.cli.output import AsJson, FileOrRepo, SubmissionId, Wait, say, warn
 from paddock.cli.records import show
 from paddock.errors import Refusal
@@ -9,6 +10,8 @@ from paddock.errors import Refusal
 if TYPE_CHECKING:
     from paddock.settings import Settings
     from paddock.submission.parsing import Parsed
+
+__all__ = ["deactivate", "resubmit", "submit"]
 
 
 def submit(submission: FileOrRepo, wait: Wait = False, as_json: AsJson = False) -> None:

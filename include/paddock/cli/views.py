@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from paddock.cli.output import plain
+from paddock.pipeline.measuring import RemoveProfiler
 from paddock.pipeline.redeploying import EndRedeploy
 from paddock.pipeline.settling import ORDER
 from paddock.pipeline.tearing_down import TEARDOWN
@@ -36,14 +37,15 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Generation": params and ", ".join(f"{name}={value!r}" for name, value in params),
         "Submitted": f"{record.timestamp.astimezone():%F %T} by {record.developer_uid}",
         "Stress check": _stress(record.stage("stress_check")),
-        "Family-friendly": _score(record) or _pending(record, "score"),
-        "Profile": _profile(record) or _pending(record, "deploy_profiler", "wait_profiler", "profile"),
+        "Family-friendly": _lines(_score(record), _pending(record, "score")),
+        "Profile": _lines(_profile(record), _pending(record, *RemoveProfiler.stops, RemoveProfiler.name)),
         "Rating": "\n".join(_rating(pool, rating) for pool, rating in record.ratings.items()),
         "Promoted as": ", ".join(f"{name} {url or ''}".strip() for name, url in record.aliases.items()),
         "Pinned": record.pinned and "yes",
         "Retirement": record.retirement
         and f"{'In a dry run: ' if record.retirement['dry_run'] else ''}{record.retirement['sentence']}",
         "Redeploy": record.status == "inactive" and _pending(record, *EndRedeploy.stops),
+        "Deactivation": record.status == "inactive" and _pending(record, "deactivate"),
         "Teardown": _pending(record, *TEARDOWN),
         "Ineligible": record.ineligible_reason,
         "Warnings": "\n".join(record.warnings),
@@ -131,6 +133,10 @@ def _gpus(record: Record) -> str:
     )
 
 
+def _lines(*lines: str | None) -> str:
+    return "\n".join(filter(None, lines))
+
+
 def _rating(pool: str, rating: dict[str, Any]) -> str:
     figures = (
         "{rating:.0f} (95% interval {low:.0f} to {high:.0f}), {wins:,} wins in {battles:,} battles".format(
@@ -159,8 +165,10 @@ def _profile(record: Record) -> str | None:
 
 
 def _pending(record: Record, *names: str) -> str | None:
-    """What became of a measurement that has no figure."""
-    stages = [stage for stage in map(record.stage, names) if stage and stage.state != "success"]
+    """The latest of these stages that is going, or has failed."""
+    stages = [
+        stage for stage in map(record.stage, names) if stage and stage.state not in ("success", "skipped")
+    ]
     if not stages:
         return None
     stage = max(stages, key=lambda each: each.started_at)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Literal
+from urllib.parse import quote
 
 from kubernetes import client, config
 from urllib3.exceptions import HTTPError
@@ -100,7 +101,7 @@ class Namespace:
 
     def _path(self, resource: Resource, *parts: str) -> str:
         root = _KSERVE if resource == "inferenceservices" else "/api/v1"
-        return "/".join([root, "namespaces", self.name, resource, *parts])
+        return "/".join([root, "namespaces", self.name, resource, *(quote(part, safe="") for part in parts)])
 
     def _unless_absent(self, *arguments: Any) -> Object | None:
         try:

@@ -1,6 +1,6 @@
 """Services as KServe InferenceServices."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from paddock.cluster import evidence, pods
 from paddock.cluster.api import Namespace, Object
@@ -9,7 +9,7 @@ from paddock.errors import Diagnosis, Failure
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState
 
 _SERVICE_LABEL = "serving.kserve.io/inferenceservice"
-_DOWNLOADER = "storage-initializer"
+_LATELY = timedelta(hours=1)
 
 
 class KServeServices:
@@ -104,6 +104,13 @@ def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceS
     ):
         return ServiceState(phase="ready", url=status.get("address", {}).get("url") or _usual_url(service))
 
+    evicted = [
+        pod for pod in its_pods if pod["status"]["phase"] == "Failed" and now - pods.created_at(pod) < _LATELY
+    ]
+    if len(evicted) > 1 and (
+        trouble := pods.trouble(evicted[-1], now)
+    ):  # Each new pod would restart the clock.
+        return ServiceState(phase="died", trouble=trouble.diagnosis)
     for pod in live:
         trouble = pods.trouble(pod, now)
         if trouble and trouble.awaited:
@@ -116,7 +123,9 @@ def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceS
         return _without_a_pod(service)
 
     newest = max(live, key=pods.created_at)
-    downloading = any(each["name"] == _DOWNLOADER and not each["ready"] for each in pods.containers(newest))
+    downloading = any(
+        each["name"] == pods.DOWNLOADER and not each["ready"] for each in pods.containers(newest)
+    )
     started = newest["status"].get("startTime")
     return ServiceState(
         phase="starting",
@@ -140,7 +149,7 @@ def _crash_looping(pod: Object) -> ServiceState | None:
             return ServiceState(phase="died", exit_code=code)
         if crashes > 1:
             advice = "Mend the cause, then resubmit."
-            if container["name"] == _DOWNLOADER:
+            if container["name"] == pods.DOWNLOADER:
                 advice = "Check that PADDOCK_S3_SECRET, or the service's identity, can read the store."
             message = (
                 f"The service is crash-looping: its container {container['name']} has died {crashes} times, "

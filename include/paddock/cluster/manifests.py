@@ -15,6 +15,7 @@ from paddock.serving.vllm import SERVE_ENVIRONMENT, serve_arguments
 INSTALLATION_LABEL = "app.kubernetes.io/instance"
 SUBMISSION_LABEL = "paddock/submission"
 STEP_LABEL = "paddock/step"
+RUN_LABEL = "paddock/run"
 
 MODEL_FOLDER, REWARD_FOLDER = "/mnt/models/model", "/mnt/models/reward"
 
@@ -76,6 +77,11 @@ class Blueprint(BaseModel):
             "vllm_arguments": serve_arguments(sizing, settings.gpu_memory_utilization) if sizing else [],
             "vllm_environment": SERVE_ENVIRONMENT,
         }
+        if (
+            sizing
+        ):  # The weights are downloaded to the node's disk, which evicts a pod that did not ask for it.
+            requests = values["engine_resources"].setdefault("requests", {})
+            requests.setdefault("ephemeral-storage", f"{sizing.weight_bytes // 2**30 + 2}Gi")
         return cls(
             templates=read_templates(settings.templates),
             values=values,

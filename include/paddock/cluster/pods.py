@@ -8,6 +8,7 @@ from paddock.errors import Diagnosis
 
 Pod = dict[str, Any]
 
+DOWNLOADER = "storage-initializer"  # KServe's init container.
 PULL_PATIENCE = timedelta(minutes=2)  # A registry's hiccup passes; a wrong name or password does not.
 
 _PULLING = ("ErrImagePull", "ImagePullBackOff")
@@ -78,11 +79,14 @@ def _out_of_memory(pod: Pod) -> Trouble | None:
     for container in containers(pod):
         if last_exit(container).get("reason") == "OOMKilled" and not container["ready"]:
             limit = _spec_of(pod, container).get("resources", {}).get("limits", {}).get("memory", "not set")
+            where = (
+                "KServe's ClusterStorageContainer" if container["name"] == DOWNLOADER else "PADDOCK_RESOURCES"
+            )
             return Trouble(
                 _diagnosis(
                     f"The pod {_name(pod)} ran out of memory in its container {container['name']}, "
                     f"whose limit is {limit}.",
-                    "Raise the limit in PADDOCK_RESOURCES, then clear the task.",
+                    f"Raise the limit in {where}, then clear the task.",
                 )
             )
     return None
@@ -116,7 +120,9 @@ def _unstartable(pod: Pod, now: datetime) -> Trouble | None:
         waiting, image = container["state"].get("waiting", {}), _spec_of(pod, container)["image"]
         cause = waiting.get("message", "").strip(". ")
         if waiting.get("reason") in (*_PULLING, *_UNPULLABLE):
-            trying_for = now - datetime.fromisoformat(pod["status"]["startTime"])
+            # An image is pulled only once the init containers before it have ended.
+            ends = filter(None, (last_exit(each).get("finishedAt") for each in containers(pod)))
+            trying_for = now - max(map(datetime.fromisoformat, [pod["status"]["startTime"], *ends]))
             may_pass = waiting["reason"] in _PULLING and trying_for < PULL_PATIENCE
             return Trouble(
                 _diagnosis(

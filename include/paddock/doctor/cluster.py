@@ -18,8 +18,6 @@ from paddock.store import Store
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import GenerationParams
 
-POD_SECONDS = 300
-
 
 class ClusterChecks:
     _checkup: Checkup  # Once the pod has run.
@@ -66,7 +64,7 @@ class ClusterChecks:
         request = CheckupRequest(namespace=self._namespace.name, service=self._example_service())
         self._documents.save(REQUEST, request)
         name = self._namespace.create("pods", self._manifest(request.stage))["metadata"]["name"]
-        pod = StagePod(self._namespace, name, self._documents, _Unwatched(), POD_SECONDS)
+        pod = StagePod(self._namespace, name, self._documents, _Unwatched(), self._settings.start_timeout)
         try:
             while not pod.follow():
                 time.sleep(0.5)

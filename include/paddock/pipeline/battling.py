@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from paddock.arena.pairing import choose_pairs
 from paddock.errors import Diagnosis
 from paddock.pipeline.chores import Chore
-from paddock.pipeline.rating import contenders, fit, rate_all
+from paddock.pipeline.rating import fit, pairable, rate_all
 from paddock.pipeline.stopping import stop_stages
 from paddock.pipeline.work import Conclusion, Skip
 from paddock.registry import battles, jobs, submissions
@@ -20,6 +20,7 @@ from paddock.stages.contracts import BattleJudge, BattleRequest, BattleResult, P
 from paddock.submission.formatter import stock_formatter
 
 VOTE_WITHIN = timedelta(days=7)
+REST = timedelta(hours=1)
 
 
 class Pair(Chore):
@@ -29,7 +30,7 @@ class Pair(Chore):
         settings, rng, pairs = self.settings, np.random.default_rng(), {}
         with self.registry.reading() as session:
             for group, rows in submissions.deployed_by_group(session).items():
-                if len(live := contenders(self._undisturbed(session, rows))) < 2:
+                if len(live := pairable(self._undisturbed(session, rows))) < 2:
                     continue
                 ratings = fit(session, settings, group, Pool.JUDGED, live)
                 if min(row.battles for row in ratings.among(live).rows) < settings.battle_quota:
@@ -37,7 +38,7 @@ class Pair(Chore):
         if not any(pairs.values()):
             raise Skip("No ranking group has two eligible models that still need battles")
 
-        chats = load_chats(settings.battle_chats).chats
+        chats = load_chats(settings.battle_chats, self.connections).chats
         with self.registry.transaction() as session:
             battles.drop_undecided(session, Pool.JUDGED, now())
             for group in pairs:
@@ -49,11 +50,9 @@ class Pair(Chore):
     def _undisturbed(self, session: Session, rows: list[SubmissionRow]) -> list[SubmissionRow]:
         """Battles would spoil the profile of a live service or, on one machine, of any."""
         profiled = jobs.wanting_turn(session, Job.PROFILE)
-        return (
-            [row for row in rows if row.id not in profiled]
-            if self.settings.on_cluster or not profiled
-            else []
-        )
+        if profiled and not self.settings.on_cluster:
+            return []
+        return [row for row in rows if row.id not in profiled]
 
 
 class Battle(Chore):
@@ -77,7 +76,7 @@ class Battle(Chore):
                 for each in battles.undecided(session, Pool.JUDGED)
                 if {each.left, each.right} <= rows.keys()
             ]
-        urls = {name: predict_url(str(row.service_url), row.service_name) for name, row in rows.items()}
+        urls = {name: _url(row) for name, row in rows.items()}
         pairings = [
             Pairing.model_validate(
                 {
@@ -108,6 +107,9 @@ class Battle(Chore):
                     battles.answer(session, battle, *verdict.replies)
                     battles.decide(battle, verdict.winner, fought.judge)
                     names |= {battle.left, battle.right}
+            for row in submissions.having(session, Status.DEPLOYED):
+                if _url(row) in fought.given_up:
+                    row.resting_until = now() + REST
             warnings = self._warnings([submissions.get(session, name) for name in sorted(names)])
         self.log(*(f"Warning: {text}" for text in warnings))
         metrics = {
@@ -153,3 +155,7 @@ class EndBattles(Rate):
             battles.drop_undecided(session, Pool.JUDGED, now())
             battles.drop_undecided(session, Pool.PEOPLE, now() - VOTE_WITHIN)
         return super().conclude(result)
+
+
+def _url(row: SubmissionRow) -> str:
+    return predict_url(str(row.service_url), row.service_name)

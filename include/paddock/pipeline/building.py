@@ -1,5 +1,7 @@
 """From a submission to a sealed artifact: `inspect`, `quantize` and `upload`."""
 
+from contextlib import suppress
+
 import psutil
 
 from paddock.errors import Failure
@@ -98,7 +100,10 @@ class Quantize(Step):
                     artifacts.discard(session, damaged)
 
     def request(self) -> QuantizeRequest | None:
-        delete_discarded(self.registry, self.store)
+        with suppress(
+            Failure, OSError
+        ):  # Another's remains must not fail this one. `reconcile` reports them.
+            delete_discarded(self.registry, self.store)
         with self.while_wanted() as (_, row):
             sealed = artifacts.sealed(row)
             if sealed:  # Airflow skips `upload` along with this task, without running it.

@@ -23,4 +23,7 @@ class Due(Chore):
     """It names the submissions for which another DAG is to be started."""
 
     def submissions(self) -> list[str]:
+        return [] if self.is_dry else self.find()
+
+    def find(self) -> list[str]:
         raise NotImplementedError

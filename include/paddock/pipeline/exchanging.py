@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -24,9 +25,16 @@ MAX_BATTLES = 1_000_000  # In one file, which is checked whole before any of it 
 
 _BATCH = 2000  # In one transaction, so that other writers get their turns.
 
-_Time = Annotated[
-    datetime, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC))
-]
+_OWN_ID = re.compile(r"[0-9a-f]{24}(-\d+)?")
+
+
+def _in_utc(time: datetime) -> datetime:
+    if not 1970 < time.year < 9999:
+        raise ValueError("must be a time after 1970")
+    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+
+
+_Time = Annotated[datetime, AfterValidator(_in_utc)]
 _Chat = Annotated[Json, BeforeValidator(lambda chat: _as_object(chat))]
 
 
@@ -44,7 +52,7 @@ class _Row(BaseModel):
     ranking_group: str | None = Field(None, max_length=128)
     pool: Pool | None = None
     voter: str | None = None
-    created_at: _Time = Field(default_factory=now)
+    created_at: _Time | None = None
     decided_at: _Time | None = None
     conversation: _Chat | None = None
     left_reply: str | None = None
@@ -71,6 +79,7 @@ def import_rows(registry: Registry, rows: Iterable[Json], group: str | None, poo
         groups = {row.id: row.ranking_group for row in session.scalars(select(SubmissionRow))}
         checked = list(_checked(rows, groups, group, pool))
         _require_ratable(session, checked)
+    _identify(checked)
     added, remaining = 0, iter(checked)
     while batch := {row["id"]: row for row in islice(remaining, _BATCH)}:
         with registry.transaction() as session:
@@ -86,7 +95,6 @@ def import_rows(registry: Registry, rows: Iterable[Json], group: str | None, poo
 def _checked(
     rows: Iterable[Json], groups: dict[str, str], group: str | None, pool: Pool | None
 ) -> Iterator[Json]:
-    repeats = Counter[str]()
     for number, given in enumerate(rows, 1):
         if number > MAX_BATTLES:
             raise Refusal(f"There are more than {MAX_BATTLES:,} battles. Import them in parts.")
@@ -95,10 +103,8 @@ def _checked(
         except ValidationError as error:
             raise Refusal(*(f"battle {number}: {cause}" for cause in explain(error, {}))) from None
         own = {groups[name] for name in (row.left, row.right) if name in groups}
-        row.ranking_group, row.pool = (
-            row.ranking_group or group or min(own, default="single"),
-            row.pool or pool,
-        )
+        row.ranking_group = row.ranking_group or group or min(own, default="single")
+        row.pool = row.pool or pool
         if own - {row.ranking_group}:
             raise Refusal(
                 f"battle {number}: {row.left} and {row.right} are not both in the group {row.ranking_group}."
@@ -107,17 +113,21 @@ def _checked(
             raise Refusal(
                 "--pool: say whether these verdicts are people's or judged; the two are never mixed."
             )
-        if (
-            row.id is None
-        ):  # Battles can be alike in every column, so the number of such repeats is part of it.
-            text = json.dumps([row.ranking_group, row.pool, given], sort_keys=True, default=str)
-            digest = hashlib.sha256(text.encode()).hexdigest()[:24]
-            repeats[digest] += 1
-            row.id = f"{digest}-{repeats[digest]}"
         for side in ("left", "right"):
             if getattr(row, f"{side}_length") == 0 and f"{side}_reply" in given:
                 setattr(row, f"{side}_reply", "")
         yield dict(row)
+
+
+def _identify(rows: list[Json]) -> None:
+    """Battles can be alike in every column, and another tool's ids may be 1, 2, 3: only a file is unique."""
+    digest = hashlib.sha256()
+    for row in rows:
+        digest.update(repr(row).encode())
+    for number, row in enumerate(rows, 1):
+        if not _OWN_ID.fullmatch(row["id"] or ""):
+            row["id"] = f"{digest.hexdigest()[:24]}-{number}"
+        row["created_at"] = row["created_at"] or now()
 
 
 def _require_ratable(session: Session, rows: list[Json]) -> None:

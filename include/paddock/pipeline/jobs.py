@@ -36,7 +36,7 @@ class JobStep(Step):
         return f"The run {job.run_id} is doing it already" if self.run.id not in ("", job.run_id) else None
 
     def begin(self) -> None:
-        if self.is_first:
+        if self.is_first and not self.has_waited:  # A job that was taken away meanwhile stays so.
             self._take_job()
         super().begin()
 

@@ -160,7 +160,8 @@ class Deploy(_OfAService):
             with self.while_wanted() as (_, row):
                 row.service_url = deployed.url
         except Failure:  # `settle` has been and gone, so what this run made is its own to remove.
-            self.services.remove(self.row.service_name)
+            if not self.settings.on_cluster:  # A worker has no such right, and its pod was removed first.
+                self.services.remove(self.service_name)
             raise
         return Conclusion(deployed.model_dump())
 

@@ -1,7 +1,9 @@
 """A step's stage as a pod: what to make it from, and how to find it again."""
 
+import hashlib
+import time
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from paddock.cluster import manifests, pods
@@ -11,8 +13,11 @@ from paddock.pipeline.chores import INSTALLATION
 from paddock.pipeline.settling import Settle
 from paddock.pipeline.work import Work
 from paddock.registry import timeline
-from paddock.registry.tables import SubmissionRow
+from paddock.registry.tables import SubmissionRow, now
 from paddock.stages.contracts import REQUEST, Request
+
+OTHER_RUN_SECONDS = 30
+COLLECTED_WITHIN = timedelta(minutes=10)
 
 
 class StepPods:
@@ -20,9 +25,13 @@ class StepPods:
         self._step = step
         self._namespace = Namespace(step.settings.namespace, step.connections.kubernetes)
         self._labels = manifests.labels(step.settings, step.subject)
+        self._run = hashlib.sha256(step.run.id.encode()).hexdigest()[:16]  # A run's id is no label value.
 
     def manifest(self, request: Request) -> dict[str, Any]:
-        step, labels = self._step, self._labels | {manifests.STEP_LABEL: self._step.name}
+        step, labels = (
+            self._step,
+            self._labels | {manifests.STEP_LABEL: self._step.name, manifests.RUN_LABEL: self._run},
+        )
         return manifests.stage_pod(
             step.settings,
             request.stage,
@@ -37,11 +46,19 @@ class StepPods:
         """Leave the request for a new pod. One that an earlier try left going keeps its own, and goes on."""
         going = False
         for pod in self._find(self._step.name):
-            if pod["status"]["phase"] == "Failed" or "deletionTimestamp" in pod["metadata"]:
-                self.named(pod["metadata"]["name"]).remove()
-            else:
-                self._step.log(f"Reattaching to the pod {pod['metadata']['name']}")
+            name, is_own = (
+                pod["metadata"]["name"],
+                pod["metadata"]["labels"].get(manifests.RUN_LABEL) == self._run,
+            )
+            if is_own and pod["status"]["phase"] != "Failed" and not pods.is_leaving(pod):
+                self._step.log(f"Reattaching to the pod {name}")
                 going = True
+                continue
+            # Another run's shares these documents. If that run is alive, it will soon have collected it.
+            deadline = time.monotonic() + (0 if is_own else OTHER_RUN_SECONDS)
+            while time.monotonic() < deadline and self._namespace.get("pods", name):
+                time.sleep(1)
+            self.named(name).remove()
         if not going:
             self._step.store.prepare()
             self._step.documents.clear()
@@ -76,11 +93,13 @@ def strays(work: Work, before: datetime) -> Iterator[tuple[str, Callable[[], Non
         )
         with work.registry.reading() as session:
             row = session.get(SubmissionRow, subject)
-            is_followed = row is not None and timeline.find_open(row, step_name) is not None
-        # A chore's stage has no row to tell by, so its pod is a stray only once it has long been over.
-        if subject == INSTALLATION:
-            ends = [pods.last_exit(each).get("finishedAt") for each in pods.containers(pod)]
-            is_followed = not any(end and datetime.fromisoformat(end) <= before for end in ends)
+            is_open = row is not None and timeline.find_open(row, step_name) is not None
+        # A chore's stage has no row, and that of a run that died stays open. But a task is quick to collect.
+        ends = [each["state"].get("terminated", {}).get("finishedAt") for each in pods.containers(pod)]
+        is_long_over = pod["status"]["phase"] in ("Succeeded", "Failed") and all(
+            datetime.fromisoformat(end) <= min(before, now() - COLLECTED_WITHIN) for end in ends if end
+        )
+        is_followed = (is_open or subject == INSTALLATION) and not is_long_over
         if not is_followed and pods.created_at(pod) <= before:
             owner = Settle(work.settings, subject, connections=work.connections) if row else work
             yield name, StepPods(owner).named(name, step_name).remove

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from paddock.errors import Refusal
 from paddock.pipeline.step import Conclusion, Run, Step, named_in, owned
 from paddock.registry import aliases, submissions, timeline
 from paddock.registry.database import open_registry
@@ -42,7 +43,10 @@ class Promote(Step):
 
     def begin(self) -> None:
         with self.changing() as (session, row):
-            if self.action != "remove":  # Pinned first, it cannot be retired while the address is moved.
+            if self.action == "remove":
+                if aliases.get(session, self.alias).submission_id != row.id:
+                    raise Refusal(f"{row.id} is not promoted as {self.alias}.")
+            else:  # Pinned first, it cannot be retired while the address is moved.
                 aliases.require_promotable(row, self.alias)
                 aliases.set_pin(session, row, True, self.run.user)
             timeline.begin(row, self.name)

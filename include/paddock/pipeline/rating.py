@@ -11,12 +11,17 @@ from paddock.eligibility import ineligible_reason
 from paddock.registry import battles, submissions
 from paddock.registry.database import Registry
 from paddock.registry.status import Pool, Status
-from paddock.registry.tables import RatingRow, SubmissionRow
+from paddock.registry.tables import RatingRow, SubmissionRow, now
 from paddock.settings import Settings
 
 
 def contenders(rows: Iterable[SubmissionRow]) -> list[str]:
     return [row.id for row in rows if row.ineligible_reason is None]
+
+
+def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
+    """A model that only gives errors stays the most doubtful, and would be given nearly every battle."""
+    return contenders(row for row in rows if row.resting_until is None or row.resting_until <= now())
 
 
 def fit(

@@ -8,11 +8,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paddock.airflow_client import JOB_DAGS, SUBMIT_DAG
-from paddock.errors import Diagnosis
+from paddock.errors import Diagnosis, Failure, diagnose
 from paddock.pipeline.building import delete_discarded
 from paddock.pipeline.chores import Chore, Due
 from paddock.pipeline.measuring import EndScore, RemoveProfiler
-from paddock.pipeline.redeploying import EndRedeploy
+from paddock.pipeline.redeploying import EndRedeploy, should_serve
 from paddock.pipeline.settling import ORDER, Settle, close_failed_stage
 from paddock.pipeline.stopping import close_stages, stop_stages
 from paddock.pipeline.work import Conclusion, Skip
@@ -48,12 +48,12 @@ class _Reconciling(Chore):
         return timedelta(hours=self.settings.orphan_hours)
 
     def lost(self) -> list[str]:
-        """The deployed models that have no service."""
+        """The models that have no service, although they are deployed or an app calls them by name."""
         with self.registry.reading() as session:
             rows = [
                 row
-                for row in submissions.having(session, Status.DEPLOYED)
-                if not jobs.find(row, Job.REDEPLOY)
+                for row in submissions.having(session, Status.DEPLOYED, Status.INACTIVE)
+                if should_serve(row) and not jobs.find(row, Job.REDEPLOY)
             ]
         present = self.services.created() if rows else {}
         return [row.id for row in rows if row.service_name not in present]
@@ -69,13 +69,17 @@ class Compare(_Reconciling):
     name = "compare"
 
     def conclude(self, result: Json | None) -> Conclusion:
-        found = []
+        found, failure = [], None
         for survey in (self._dead_runs, self._stray_pods, self._partial_artifacts):
             for wrong, mend in list(survey()):
                 found.append(wrong)
-                if not self.is_dry:
-                    mend()
-        return self.report(found + [f"{name} is deployed, but has no service" for name in self.lost()])
+                try:
+                    if not self.is_dry:
+                        mend()
+                except (Failure, OSError) as error:  # The other repairs are still worth making.
+                    failure = diagnose(error)
+        found += [f"{name} should be serving, but has no service" for name in self.lost()]
+        return Conclusion(self.report(found).metrics, failure)
 
     def _dead_runs(self) -> Iterator[Repair]:
         with self.registry.reading() as session:
@@ -123,6 +127,7 @@ class Compare(_Reconciling):
         with self.registry.reading() as session:
             rows = {row.prefix: row for row in session.scalars(select(ArtifactRow))}
             abandoned = [prefix for prefix, row in rows.items() if self._is_abandoned(session, row)]
+            abandoned += [row.prefix for row in artifacts.discarded(session)]
         for prefix in abandoned:
             yield f"The artifact {prefix} was left half made or half deleted", partial(self._discard, prefix)
         for prefix in set(prefixes) - rows.keys():
@@ -141,7 +146,7 @@ class Compare(_Reconciling):
             owner.status not in (Status.PENDING, Status.TEARING_DOWN)
             and now() - owner.status_since >= self.grace
         )
-        return artifact.state != ArtifactState.SEALED and is_over
+        return artifact.state == ArtifactState.BUILDING and is_over
 
     def _discard(self, prefix: str) -> None:
         with self.registry.transaction() as session:
@@ -184,25 +189,25 @@ class RemoveOrphans(_Reconciling):
         return self.report(found)
 
     def _orphans(self) -> list[str]:
-        created = (
-            self.services.created()
-        )  # Before the registry is read, since a row is made before its service.
+        created = self.services.created()  # First, since a row is made before its service.
         with self.registry.reading() as session:
             rows = submissions.having(session, *set(Status) - {Status.TORNDOWN, Status.FAILED})
             purposes = (Purpose.SERVICE, Purpose.PROFILER)
-            wanted = {
+            kept = {
                 service_for(row.service_name, each) for row in rows for each in purposes if _wants(row, each)
             }
+            # Stopping an inactive model is for `deactivate_models`, which gives way to a redeploy.
+            kept |= {row.service_name for row in rows if capacity.holds(session, row.id)}
         return sorted(
-            name for name, time in created.items() if name not in wanted and now() - time >= self.grace
+            name for name, time in created.items() if name not in kept and now() - time >= self.grace
         )
 
 
 class Missing(_Reconciling, Due):
     name = "missing"
 
-    def submissions(self) -> list[str]:
-        return [] if self.is_dry else self.lost()
+    def find(self) -> list[str]:
+        return self.lost()
 
 
 def _wants(row: SubmissionRow, purpose: Purpose) -> bool:

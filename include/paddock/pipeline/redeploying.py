@@ -6,11 +6,16 @@ from paddock.pipeline.jobs import JobEnd, JobStep
 from paddock.pipeline.launching import Admit, Deploy, WaitReady
 from paddock.pipeline.step import Conclusion, Skip
 from paddock.registry import submissions, timeline
-from paddock.registry.status import Job, Purpose, Status
-from paddock.registry.tables import Json, now
+from paddock.registry.status import Job, Purpose, StageState, Status
+from paddock.registry.tables import Json, SubmissionRow, now
 from paddock.stages.contracts import RemoveRequest
 
 _REMOVAL_LASTS = timedelta(minutes=30)  # At most: an older one was left by a run that died.
+
+
+def should_serve(row: SubmissionRow) -> bool:
+    """A model with a name is inactive only because its service could not be restored."""
+    return row.status == Status.DEPLOYED or bool(row.aliases)
 
 
 class _Redeploying(JobStep):
@@ -24,13 +29,14 @@ class Readmit(_Redeploying, Admit):
 
     def begin(self) -> None:
         # The run that `reconcile` starts must not undo a deactivation that came in between.
-        if self.run.conf.get("restoring") and self.row.status != Status.DEPLOYED:
+        if self.run.conf.get("restoring") and not should_serve(self.row):
             raise Skip(f"{self.submission_id} is no longer deployed.")
         super().begin()
 
     def acquire(self) -> str | None:
         removal = timeline.find_open(self.row, "deactivate")
-        if removal and now() - removal.started_at < _REMOVAL_LASTS:
+        # One that waits to be tried again will give way to this job.
+        if removal and removal.state == StageState.RUNNING and now() - removal.started_at < _REMOVAL_LASTS:
             return "its old service to be removed"
         return super().acquire()
 
@@ -50,7 +56,9 @@ class ReturnToService(_Redeploying, WaitReady):
             submissions.move(
                 session, row, Status.INACTIVE, Status.DEPLOYED, actor=self.run.user, reason="redeployed"
             )
-            row.retirement = None
+            row.retirement = row.resting_until = None
+            if removal := timeline.find_open(row, "deactivate"):
+                timeline.finish(removal, StageState.SKIPPED)
         return conclusion
 
 

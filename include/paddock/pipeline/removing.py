@@ -9,9 +9,8 @@ from paddock.registry import capacity
 from paddock.registry.status import Purpose, Status
 from paddock.registry.tables import Json
 from paddock.stages.contracts import RemoveRequest
+from paddock.stages.remove import SAVED_LOG_LINES
 from paddock.submission.names import service_for
-
-SAVED_LOG_LINES = 200
 
 
 class Removal(Step):

@@ -108,7 +108,7 @@ class Decide(Chore):
 class Unstopped(Due):
     name = "unstopped"
 
-    def submissions(self) -> list[str]:
+    def find(self) -> list[str]:
         with self.registry.reading() as session:
             return [
                 row.id
@@ -122,7 +122,7 @@ class Unstopped(Due):
 class Overdue(Due):
     name = "overdue"
 
-    def submissions(self) -> list[str]:
+    def find(self) -> list[str]:
         with self.registry.reading() as session:
             return [
                 row.id for row in submissions.having(session, Status.TEARING_DOWN) if _may_try(row, *TEARDOWN)

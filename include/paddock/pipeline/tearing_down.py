@@ -18,7 +18,7 @@ from paddock.registry.status import LIVE, ArtifactState, Job, Purpose, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.stages.contracts import Inspection
 from paddock.store import hub_cache
-from paddock.store.artifacts import address
+from paddock.store.artifacts import Pinned, address
 from paddock.submission.names import service_for
 
 
@@ -64,19 +64,19 @@ class DeleteFiles(_TearingDown):
         )
 
     def _delete_copies(self, session: Session, inspection: Inspection) -> None:
-        live = submissions.having(session, *LIVE)
-        if (reward := inspection.reward) and not any(
-            _part(row, "reward") == reward.model_dump() for row in live
-        ):
+        live, source, reward = submissions.having(session, *LIVE), inspection.source, inspection.reward
+        if reward and not any(_may_need(row, reward) for row in live):
             self.store.at("rewards", address(reward, "none")).clear()
-
-        source = inspection.source
-        is_needed = any(source.name.lower() in _repos(row) for row in live)
-        past = submissions.having(session, Status.TEARING_DOWN, Status.TORNDOWN)
-        is_ours = any(
-            _part(row, "source") == source.model_dump() and _part(row, "was_cached") is False for row in past
-        )
-        if is_ours and not is_needed and not self.settings.on_cluster:  # A pod's cache went with it.
+        if self.settings.on_cluster or any(
+            _may_need(row, source) for row in live
+        ):  # A pod's cache went with it.
+            return
+        past = [
+            row.inspection or {} for row in submissions.having(session, Status.TEARING_DOWN, Status.TORNDOWN)
+        ]
+        if any(
+            each.get("source") == source.model_dump() and each.get("was_cached") is False for each in past
+        ):
             hub_cache.evict(source)
 
 
@@ -109,10 +109,11 @@ class Confirm(_TearingDown):
 TEARDOWN = (RemoveServices.name, DeleteFiles.name, Confirm.name)
 
 
-def _part(row: SubmissionRow, key: str) -> object:
-    return (row.inspection or {}).get(key)
-
-
-def _repos(row: SubmissionRow) -> set[str]:
-    """As it was submitted, since it may not have been inspected yet."""
-    return {str((row.submission or {}).get(key)).lower() for key in ("model_repo", "reward_repo")}
+def _may_need(row: SubmissionRow, files: Pinned) -> bool:
+    if row.inspection:
+        return files.model_dump() in (row.inspection["source"], row.inspection["reward"])
+    # Until it has been inspected, any commit of its repo may turn out to be the one.
+    return (
+        row.status == Status.PENDING
+        and str((row.submission or {}).get("model_repo")).lower() == files.name.lower()
+    )

@@ -1,23 +1,25 @@
 """People's battles: an app asks for a pair of replies, and posts the vote. Until then they are blind."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import numpy as np
 from pydantic import BaseModel
 
 from paddock.arena.pairing import choose_pairs
 from paddock.errors import Failure, Refusal
-from paddock.pipeline.rating import contenders, fit
+from paddock.pipeline.rating import fit, pairable
 from paddock.registry import battles, submissions
 from paddock.registry.database import open_registry
 from paddock.registry.status import Pool
-from paddock.registry.tables import BattleRow, SubmissionRow
+from paddock.registry.tables import BattleRow, SubmissionRow, now
 from paddock.serving.client import NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
 from paddock.serving.spec import predict_url
 from paddock.settings import Settings
 
 MAX_VOTER_CHARS = 128
+REST = timedelta(minutes=2)
 
 
 class Ballot(BaseModel):
@@ -38,14 +40,14 @@ def ask(settings: Settings, conversation: Conversation, group: str) -> Ballot:
     registry = open_registry(settings)
     with registry.reading() as session:
         rows = {row.id: row for row in submissions.deployed_by_group(session).get(group, [])}
-        if len(live := contenders(rows.values())) < 2:
+        if len(live := pairable(rows.values())) < 2:
             raise Refusal(
-                f"A battle needs two deployed, eligible models, and the group {group} has {len(live)}."
+                f"A battle needs two eligible models that answer, and the group {group} has {len(live)}."
             )
         ratings = fit(session, settings, group, Pool.PEOPLE, live)
     (pair,) = choose_pairs(ratings, live, settings.keep, 1, np.random.default_rng())
     with ThreadPoolExecutor(2) as pool:
-        left, right = pool.map(lambda name: _reply(rows[name], conversation, settings.score_timeout), pair)
+        left, right = pool.map(lambda name: _reply(settings, rows[name], conversation), pair)
     with registry.transaction() as session:
         battle = battles.add(session, group, Pool.PEOPLE, pair, conversation.model_dump())
         battles.answer(session, battle, left, right)
@@ -69,9 +71,15 @@ def vote(settings: Settings, battle_id: str, winner: battles.Winner, voter: str)
     )
 
 
-def _reply(row: SubmissionRow, conversation: Conversation, timeout: float) -> str:
+def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -> str:
     try:
-        with ServiceClient(predict_url(str(row.service_url), row.service_name), timeout) as client:
+        with ServiceClient(
+            predict_url(str(row.service_url), row.service_name), settings.score_timeout
+        ) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
-        raise Failure("platform", f"{row.id} gave {error}.", "Ask again.", transient=True) from error
+        with open_registry(settings).transaction() as session:
+            submissions.get(session, row.id).resting_until = now() + REST
+        raise Failure(
+            "platform", f"{row.id} gave {error}.", "Ask again, for another pair.", transient=True
+        ) from error

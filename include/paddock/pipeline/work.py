@@ -61,6 +61,7 @@ class Work:
     is_long: ClassVar[bool] = False  # Whether its stage takes too long for a worker to wait on a pod.
 
     run = Run("", "airflow", {})  # A trigger has none, and neither has the command line.
+    has_waited = False  # Whether this try comes back from a wait.
 
     def __init__(self, settings: Settings, subject: str, *, connections: Connections = AMBIENT) -> None:
         self.settings = settings

@@ -1,16 +1,18 @@
 """Stable names for deployed models, and pins."""
 
 import re
+from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
 from paddock.errors import Refusal
 from paddock.registry import submissions, timeline
 from paddock.registry.status import Status
-from paddock.registry.tables import AliasRow, SubmissionRow
+from paddock.registry.tables import AliasRow, SubmissionRow, now
 
 # On a cluster it names a Service. With no underscore, it is never a submission's id.
 _NAME = re.compile(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?(?<!-predictor)")
+_PROMOTING_LASTS = timedelta(minutes=10)  # At most: an older one was left by a run that died.
 
 
 def resolve(session: Session, name_or_id: str) -> SubmissionRow:
@@ -42,6 +44,8 @@ def require_promotable(row: SubmissionRow, name: str) -> None:
 
 def require_unnamed(row: SubmissionRow) -> None:
     """Apps depend on a model that has a name."""
+    if (promoting := timeline.find_open(row, "promote")) and now() - promoting.started_at < _PROMOTING_LASTS:
+        raise Refusal(f"{row.id} is being promoted.")
     for alias in row.aliases:
         raise Refusal(
             f"{row.id} is promoted as {alias.name}. "

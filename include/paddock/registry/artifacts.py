@@ -2,7 +2,7 @@
 
 import secrets
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from paddock.registry.status import LIVE, ArtifactState, Status
@@ -51,7 +51,13 @@ def discard_if_unused(session: Session, artifact: ArtifactRow) -> None:
 
 
 def discarded(session: Session) -> list[ArtifactRow]:
-    return list(session.scalars(select(ArtifactRow).where(ArtifactRow.state == ArtifactState.DELETING)))
+    """But for those that a teardown is deleting: it may be waiting for an admin."""
+    in_teardown = exists().where(
+        SubmissionRow.artifact_prefix == ArtifactRow.prefix, SubmissionRow.status == Status.TEARING_DOWN
+    )
+    return list(
+        session.scalars(select(ArtifactRow).where(ArtifactRow.state == ArtifactState.DELETING, ~in_teardown))
+    )
 
 
 def forget(session: Session, artifact: ArtifactRow) -> None:

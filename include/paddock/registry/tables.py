@@ -1,5 +1,6 @@
 """The registry's tables. Each change here needs a migration; a test compares the two."""
 
+import re
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, ClassVar
@@ -22,6 +23,8 @@ from paddock.registry.status import ArtifactState, Job, Pool, Purpose, StageStat
 
 Json = dict[str, Any]
 
+_UNSTORABLE = re.compile("[\0\\ud800-\\udfff]")
+
 
 def now() -> datetime:
     return datetime.now(UTC)
@@ -38,13 +41,13 @@ class _Utc(TypeDecorator[datetime]):
 
 
 class _Text(TypeDecorator[str]):
-    """PostgreSQL refuses NUL, which a log line can hold."""
+    """PostgreSQL refuses NUL, and both refuse half a character. A log line or an argument can hold either."""
 
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\ufffd")
+        return value and _UNSTORABLE.sub("\ufffd", value)
 
 
 class Base(DeclarativeBase):
@@ -103,6 +106,7 @@ class SubmissionRow(Base):
     ineligible_reason: Mapped[str | None]
     pinned: Mapped[bool] = mapped_column(default=False)
     used_at: Mapped[datetime | None]  # When it last battled or was chatted with.
+    resting_until: Mapped[datetime | None]  # Not paired until then, since its service gave errors.
     retirement: Mapped[Json | None]  # Why it was retired or, in a dry run, would be.
 
     ratings: Mapped[list["RatingRow"]] = relationship(

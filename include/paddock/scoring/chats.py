@@ -7,6 +7,7 @@ from importlib.resources import files
 import yaml
 from pydantic import BaseModel
 
+from paddock.connections import AMBIENT, Connections
 from paddock.errors import Failure, Refusal
 from paddock.scoring.files import json_rows, read_text
 from paddock.serving.conversation import MAX_CONVERSATION_BYTES, Conversation, Message
@@ -39,13 +40,13 @@ def portable(location: str | None) -> ChatSource:
     return location if location is None or location.startswith("s3://") else load_chats(location)
 
 
-def load_chats(source: ChatSource = None) -> ChatSet:
+def load_chats(source: ChatSource = None, connections: Connections = AMBIENT) -> ChatSet:
     if isinstance(source, ChatSet):
         return source
     if source is None:
         return ChatSet(version=BUILT_IN, chats=_shuffled(_built_in()))
     try:
-        chats = _shuffled(_own(read_text(source, MAX_BYTES)))
+        chats = _shuffled(_own(read_text(source, MAX_BYTES, connections)))
     except Refusal as refusal:  # The file is the operator's, so no submitter is to blame.
         advice = "Correct the file, or the setting that names it."
         raise Failure("platform", f"The chats in {source} cannot be used: {refusal}", advice) from None

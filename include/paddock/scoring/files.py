@@ -8,16 +8,17 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from paddock.connections import AMBIENT, Connections
 from paddock.errors import Refusal
 from paddock.store import open_store
 
 _BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff]+|(?:#|//).*)*")  # A BOM is left where files were joined.
 
 
-def read_text(location: str, max_bytes: int) -> str:
+def read_text(location: str, max_bytes: int, connections: Connections = AMBIENT) -> str:
     """Read a path, an s3:// object, or standard input for `-`."""
     try:
-        with _open(location) as stream:
+        with _open(location, connections) as stream:
             data = stream.read(max_bytes + 1)
     except OSError as error:
         raise Refusal(f"{error.strerror or error}.") from None
@@ -51,10 +52,10 @@ def json_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, row
 
 
-def _open(location: str) -> AbstractContextManager[BinaryIO]:
+def _open(location: str, connections: Connections) -> AbstractContextManager[BinaryIO]:
     if location.startswith("s3://"):
         prefix, _, key = location.rpartition("/")
-        return open_store(prefix).open(key)
+        return open_store(prefix, connections.s3).open(key)
     return nullcontext(sys.stdin.buffer) if location == "-" else Path(location).expanduser().open("rb")
 
 

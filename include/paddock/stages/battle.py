@@ -33,6 +33,7 @@ def run(request: BattleRequest, progress: Reporter) -> BattleResult:
         pool.shutdown(wait=False, cancel_futures=True)
     for problem, count in Counter(result.problems).items():
         log.warning("%d battle(s) are void: %s", count, problem)
+    result.given_up = [url for url in failures if failures[url] >= MAX_FAILURES]
     return result
 
 

@@ -193,6 +193,7 @@ class BattleResult(BaseModel):
     judge: str
     verdicts: list[Verdict]
     problems: list[str]  # One for each battle that is void.
+    given_up: list[str] = []  # The URLs that failed again and again.
 
 
 class RouteRequest(BaseModel):

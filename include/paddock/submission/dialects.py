@@ -10,7 +10,8 @@ from paddock.submission.model import GenerationParams
 TOKEN_KEYS = frozenset({"hf_token", "hf_auth_token", "token", "use_auth_token"})
 TOKEN_WARNING = (
     "hf_token: dropped, because anyone who can see a run can read its conf. "
-    "For a private repo, put the token in an Airflow connection (PADDOCK_HF_CONNECTION)."
+    "For a private repo, put the token in an Airflow connection (PADDOCK_HF_CONNECTION) "
+    "or, on a cluster, in a Secret (PADDOCK_HF_SECRET)."
 )
 
 _RENAMED = {"model_url": "model_repo", "reward_url": "reward_repo"}

@@ -62,6 +62,8 @@ def test_a_services_error_is_not_a_loss(settings, saying, judge):
     assert (conclusion.metrics["void"], "HTTP 500" in conclusion.failure.message) == (6, True)
     perform(settings, EndBattles)
     assert (good.record.num_battles, broken.record.num_battles) == (None, None)
+    saying("bad")  # The broken one now sits out, and holds up no other.
+    assert perform(settings, Pair, Battle).metrics["void"] == 0
 
 
 def test_a_result_that_is_recorded_twice_counts_once_and_battles_end_at_the_quota(settings, saying, judge):
@@ -121,3 +123,5 @@ def test_a_bare_file_needs_its_pool_keeps_its_repeats_and_is_refused_whole(setti
     file.write_text("model_a,model_b,winner\na,b,model_a\na,b,model_a\n")
     assert "--pool" in paddock.run("battles", "import", file, code=2).stderr
     assert paddock.json("battles", "import", file, "--pool", "people")["added"] == 2
+    file.write_text("model_a,model_b,winner\na,b,model_a\n")
+    assert paddock.json("battles", "import", file, "--pool", "people")["added"] == 1

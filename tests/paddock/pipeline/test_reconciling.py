@@ -86,7 +86,7 @@ def test_a_lost_service_is_due_to_be_restored_and_a_dead_runs_job_is_freed(setti
     open_services(settings.services_uri).remove(lost.record.service_name)
     assert reconcile(settings) == [
         f"The run that held the profile job of {whole.id} has died",
-        f"{lost.id} is deployed, but has no service",
+        f"{lost.id} should be serving, but has no service",
     ]
     assert (due(settings, Missing), due(settings, Missing, dry_run=True)) == ([lost.id], [])
     assert not whole.job(DeployProfiler, run_id="next", going=["dead"]).failure

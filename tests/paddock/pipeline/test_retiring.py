@@ -10,7 +10,7 @@ from paddock.pipeline.promoting import Promote
 from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
 from paddock.pipeline.retiring import Decide, Overdue, Unstopped
 from paddock.pipeline.settling import Deactivate
-from paddock.pipeline.step import Skip
+from paddock.pipeline.step import Run, Skip, Wait
 from paddock.registry.record import read_record
 from paddock.registry.status import Pool
 from paddock.registry.tables import EventRow, now
@@ -62,7 +62,7 @@ def test_a_loser_is_retired_in_a_sentence_but_not_if_pinned_or_in_another_group(
         "deployed",
     ]
 
-    assert due(settings, Unstopped) == [loser.id]
+    assert (due(settings, Unstopped), due(settings, Unstopped, dry_run=True)) == ([loser.id], [])
     loser.job(Deactivate, finishing=True)
     assert (due(settings, Unstopped), loser.record.predict_url) == ([], None)
 
@@ -114,6 +114,19 @@ def test_a_redeployed_model_needs_no_building_and_is_tried_again(settings, live,
         loser.job(Deactivate, finishing=True)
 
 
+def test_deactivating_cancels_a_redeploy_that_waits_for_room(settings, live):
+    model, _ = live(), live()
+    model.job(Deactivate)
+    settings.max_services = 1
+    with pytest.raises(Wait):
+        model.job(Readmit)
+    model.job(Deactivate)
+    woken = Readmit.of_run(settings, Run("run", "admin", {"submission_id": model.id}))
+    woken.has_waited = True
+    with pytest.raises(Skip):
+        woken.begin()
+
+
 def test_a_failed_redeploy_stays_inactive_with_no_service(settings, live):
     model = live()
     model.job(Deactivate)
@@ -141,5 +154,8 @@ def test_a_name_pins_its_model_guards_it_and_can_be_rolled_back(registry, live):
     second.job(Deactivate)
     with pytest.raises(Refusal, match="only a deployed model"):
         second.job(Promote, name="production")
+    for name in ("production", "production?"):
+        with pytest.raises(Refusal, match=r"promoted as production"):
+            second.job(Promote, name=name, action="remove")
     with pytest.raises(Refusal, match="NAME: must be"):
         first.job(Promote, name="Not_A_Name")

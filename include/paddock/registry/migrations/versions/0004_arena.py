@@ -12,6 +12,7 @@ _TIME = sa.DateTime(timezone=True)
 def upgrade() -> None:
     op.add_column("submissions", sa.Column("pinned", sa.Boolean, nullable=False, server_default=sa.false()))
     op.add_column("submissions", sa.Column("used_at", _TIME))
+    op.add_column("submissions", sa.Column("resting_until", _TIME))
     op.add_column("submissions", sa.Column("retirement", sa.JSON))
     # Their use was not recorded until now, so none is to be retired or torn down for the time before.
     op.execute("UPDATE submissions SET used_at = CURRENT_TIMESTAMP")
