@@ -11,6 +11,7 @@ from paddock.hub_environment import QUIET_HUB
 for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFLOW", "AWS_", "KUBE"))]:
     del os.environ[_name]
 os.environ |= QUIET_HUB | {"AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
+os.environ["OMP_NUM_THREADS"] = "1"  # Many processes share few cores, and torch's idle threads spin.
 
 import hypothesis  # noqa: E402
 import psycopg  # noqa: E402

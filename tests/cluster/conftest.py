@@ -102,6 +102,6 @@ def paddock(shared_cluster, node):
     node.grant_rights()
     node.write_templates()
     shared_cluster.set()
-    for record in shared_cluster.json("list", "--status", "deployed"):
+    for record in shared_cluster.records("deployed"):
         shared_cluster.run("deactivate", record["submission_id"], "--wait")
     assert node.names("pods,inferenceservices") == []

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import yaml
-from kubernetes import config
+from kubernetes import client, config
 
 from tests.end_to_end.installation import until
 from tests.servers.compose import ROOT
@@ -16,7 +16,7 @@ from tests.servers.running import TOOLS
 
 NAMESPACE = "paddock"
 IMAGE = "localhost/busybox:1"
-SMALL = {"requests": {"cpu": "10m", "memory": "64Mi"}, "limits": {"cpu": "2", "memory": "4Gi"}}
+SMALL = {"requests": {"cpu": "10m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": "4Gi"}}
 
 # The node has one image and no pod network, so Python and Paddock come from the host, as an operator's own
 # templates arrange. `extra` takes a test's own lines for the container.
@@ -62,6 +62,13 @@ class Node:
 
     def names(self, kind, *arguments):
         return [each["metadata"]["name"] for each in self.get(kind, *arguments)]
+
+    def running_pod(self, step):
+        selectors = {"label_selector": f"paddock/step={step}", "field_selector": "status.phase=Running"}
+        pods = client.CoreV1Api(self.api)
+        return until(lambda: pods.list_namespaced_pod(NAMESPACE, **selectors).items, pause=0.3)[
+            0
+        ].metadata.name
 
     def grant_rights(self):
         self.kubectl("apply", "--filename", ROOT / "deploy/rbac.yaml")

@@ -54,18 +54,24 @@ def test_two_at_once_share_an_artifact_and_take_turns_with_one_gpu(paddock, node
         "user_template": "{message}\n",
         "response_template": template,
     }
-    conf = {"model_repo": paddock.publish(tiny), "best_of": 2, "max_output_tokens": 8, "formatter": formatter}
+    conf = {
+        "model_repo": paddock.publish(tiny),
+        "quantization": "none",
+        "best_of": 2,
+        "max_output_tokens": 8,
+        "formatter": formatter,
+    }
     ids = [paddock.submit(conf)["submission_id"] for _ in range(2)]
 
     def one_live_and_one_waiting():
         records = sorted(
-            (each for each in paddock.json("list") if each["submission_id"] in ids),
+            (each for each in paddock.records() if each["submission_id"] in ids),
             key=lambda each: each["status"],
         )
         assert not any(record["failure"] for record in records)
         return records[0]["status"] == "deployed" and stages(records[1]).get("admit") == "waiting" and records
 
-    live, waiting = until(one_live_and_one_waiting, pause=3)
+    live, waiting = until(one_live_and_one_waiting)
     assert waiting["stages"][-1]["progress"]["note"].startswith(
         "waiting for 1 of the 1 GPU(s) for services, number 1"
     )
@@ -85,4 +91,10 @@ def test_two_at_once_share_an_artifact_and_take_turns_with_one_gpu(paddock, node
 
     assert paddock.json("deactivate", live["submission_id"], "--wait")["status"] == "inactive"
     assert live["service_name"] not in node.names("inferenceservices")
-    assert paddock.wait(waiting["submission_id"])["artifact"] == live["artifact"]
+    assert waiting["artifact"] == live["artifact"]
+
+    # With the GPU free it goes on, and is torn down while its run is still going.
+    until(lambda: waiting["service_name"] in node.names("inferenceservices"))
+    record = paddock.json("teardown", waiting["submission_id"], "--wait")
+    assert [event["status"] for event in record["events"]][-2:] == ["tearing_down", "torndown"]
+    paddock.final_state(record)

@@ -23,7 +23,9 @@ def test_it_names_each_thing_that_is_missing(paddock, node):
 
 
 def test_the_smoke_test_deploys_chats_with_and_removes_a_model(paddock, node):
-    submission = json.dumps({"model_repo": paddock.tiny, "best_of": 1, "max_output_tokens": 8})
+    submission = json.dumps(
+        {"model_repo": paddock.tiny, "quantization": "none", "best_of": 1, "max_output_tokens": 8}
+    )
     findings = paddock.json("doctor", "--smoke", "--model", "-", stdin=submission)["findings"]
     assert [finding["check"] for finding in findings[-3:]] == [
         "smoke: deploy",

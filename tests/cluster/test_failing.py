@@ -1,13 +1,10 @@
-import os
-import signal
-
 import pytest
 
 from tests.end_to_end.installation import run_path, stages, until
 
 pytestmark = pytest.mark.cluster
 
-QUICK = {"best_of": 1, "max_output_tokens": 8}
+QUICK = {"quantization": "none", "best_of": 1, "max_output_tokens": 8}
 
 
 def failure_of(paddock, node, submission_id, stage):
@@ -22,32 +19,6 @@ def failure_of(paddock, node, submission_id, stage):
     return record["failure"]
 
 
-def running_pod(node, step):
-    selectors = ("--selector", f"paddock/step={step}", "--field-selector", "status.phase=Running")
-    return until(lambda: node.names("pods", *selectors), pause=0.2)[0]
-
-
-def test_a_killed_worker_reattaches_and_a_pod_killed_mid_quantize_is_run_again(paddock, node, tiny):
-    record = paddock.submit({"model_repo": paddock.publish(tiny), **QUICK})
-    first = running_pod(node, "inspect")
-    os.kill(paddock.of_run(record, "/taskInstances/inspect")["pid"], signal.SIGKILL)
-
-    doomed = running_pod(node, "quantize")
-    store, progress = paddock.s3(), f"stages/{record['submission_id']}/quantize/progress.json"
-    until(lambda: store.list_objects_v2(Bucket="paddock", Prefix=progress)["KeyCount"], pause=0.1)
-    node.kubectl("delete", "pod", doomed, "--grace-period=0", "--force")
-
-    assert paddock.wait(record["submission_id"])["status"] == "deployed"
-    log = paddock.json("logs", record["submission_id"])
-    started = [
-        (line["stage"], line["text"].split()[-1]) for line in log if line["text"].startswith("Running in")
-    ]
-    assert [pod for stage, pod in started if stage == "inspect"] == [first, first]
-    assert len({pod for stage, pod in started if stage == "quantize"}) == 2
-    assert any(f"{doomed} was deleted before it finished" in line["text"] for line in log)
-    assert node.names("pods", "--selector", "paddock/step") == []
-
-
 def test_a_403_names_the_right_and_is_not_tried_again(paddock, node):
     node.revoke("paddock-deploy", "inferenceservices", "create")
     record = paddock.submit({"model_repo": paddock.tiny, **QUICK})
@@ -58,11 +29,11 @@ def test_a_403_names_the_right_and_is_not_tried_again(paddock, node):
 
 
 def test_a_service_that_never_becomes_ready_is_removed_after_its_evidence_is_saved(paddock, node):
-    paddock.set(ready_timeout=12)
+    paddock.set(ready_timeout=20)
     node.write_templates(service="command: [sh, -c, 'echo stuck; sleep 600']")
     record = paddock.submit({"model_repo": paddock.tiny, **QUICK})
     failure = failure_of(paddock, node, record["submission_id"], "wait_ready")
-    assert "not ready within 12 s: it was still loading" in failure["message"]
+    assert "not ready within 20 s: it was still loading" in failure["message"]
     log = paddock.run("logs", record["submission_id"]).stdout
     for evidence in ("kserve-container | stuck", "storage-initializer | Copied", "Readiness probe failed"):
         assert evidence in log
@@ -73,14 +44,14 @@ def test_a_run_marked_failed_leaves_no_pod_and_frees_its_gpu(paddock, node, tiny
     paddock.set(quantize_gpus=1)
     stuck = "{% if stage == 'quantize' %}command: [sh, -c, 'echo stuck; sleep 600']{% endif %}"
     node.write_templates(stage=stuck)
-    record = paddock.submit({"model_repo": paddock.publish(tiny), **QUICK})
-    running_pod(node, "quantize")
+    record = paddock.submit({"model_repo": paddock.publish(tiny), "best_of": 1})
+    node.running_pod("quantize")
     until(lambda: paddock.of_run(record, "/taskInstances/quantize")["state"] == "deferred")
     paddock.rest("PATCH", run_path(record, paddock.dag_prefix), {"state": "failed"})
 
     assert "marked failed" in failure_of(paddock, node, record["submission_id"], "quantize")["message"]
     log = paddock.run("logs", record["submission_id"]).stdout
     assert (log.count("  stuck\n"), "manifest | kind: Pod" in log) == (1, True)
-    once, again = (paddock.json("show", record["submission_id"]) for _ in range(2))
+    once, again = (paddock.record(record["submission_id"]) for _ in range(2))
     assert (stages(once)["settle"], once["artifact"]) == ("success", None)
     assert once["gpu_hours"] == again["gpu_hours"] > 0

@@ -1,12 +1,13 @@
 """After `deployed`. The tests share two live submissions, `…_v1` and `…_v10`, and run in order."""
 
 import json
+import os
+import signal
 from urllib.parse import quote
 
 import pytest
 
 from paddock.registry import submissions
-from paddock.registry.database import Registry
 from paddock.registry.status import Status
 from paddock.submission.names import Names
 from tests.end_to_end.installation import until
@@ -18,21 +19,18 @@ STUCK = "command: [sh, -c, 'sleep 600']"
 
 
 @pytest.fixture(scope="module")
-def pair(shared_cluster, tiny):
-    paddock, repo = shared_cluster, shared_cluster.publish(tiny, "family")
-    conf = {
-        "model_repo": repo,
-        "quantization": "none",
-        "best_of": 1,
-        "max_output_tokens": 8,
-        "stopping_words": [],
-    }
+def pair(shared_cluster, shared_node, tiny):
+    """The first has a hard time: its worker is killed at `inspect`, and its pod in the middle of `quantize`."""
+    paddock, node, repo = shared_cluster, shared_node, shared_cluster.publish(tiny, "family")
+    conf = {"model_repo": repo, "best_of": 1, "max_output_tokens": 8, "stopping_words": []}
     first = paddock.submit(conf)
-    password = (paddock.secrets / "postgres").read_text()
-    url = paddock.environment["PADDOCK_REGISTRY_URL"].replace(
-        "://paddock@", f"+psycopg://paddock:{password}@"
-    )
-    with Registry(url).transaction() as session:
+    node.running_pod("inspect")
+    os.kill(paddock.of_run(first, "/taskInstances/inspect")["pid"], signal.SIGKILL)
+    doomed = node.running_pod("quantize")
+    until(lambda: keys(paddock, "runs-family_v1/quantize/progress.json"), pause=0.2)
+    node.kubectl("delete", "pod", doomed, "--grace-period=0", "--force")
+
+    with paddock.registry.transaction() as session:
         for _ in range(8):
             submissions.add(session, Names.of(repo), None, "admin").status = Status.TORNDOWN
     tenth = paddock.submit(conf)
@@ -57,6 +55,18 @@ def keys(paddock, containing):
     return {each["Key"] for each in listed if containing in each["Key"]}
 
 
+def test_a_killed_worker_reattaches_and_a_pod_killed_mid_quantize_is_run_again(paddock, pair):
+    log = paddock.json("logs", "runs-family_v1")
+    pods = {"inspect": [], "quantize": []}
+    for line in log:
+        if line["text"].startswith("Running in") and line["stage"] in pods:
+            pods[line["stage"]].append(line["text"].split()[-1])
+    assert pods["inspect"] == [pods["inspect"][0]] * 2
+    doomed, second = pods["quantize"]
+    assert any(f"{doomed} was deleted before it finished" in line["text"] for line in log)
+    assert (pair[0]["status"], doomed != second) == ("deployed", True)
+
+
 def test_it_is_scored_while_a_profiler_is_measured_and_removed(paddock, node, tmp_path):
     judge = paddock.publish(save_judge(tmp_path / "judge", ["safe", "toxic"]))
     paddock.set(judge_model=judge, score_min_samples=4, score_max_samples=4, profile_requests=1)
@@ -66,7 +76,7 @@ def test_it_is_scored_while_a_profiler_is_measured_and_removed(paddock, node, tm
     }
     until(lambda: "runs-family-v1-profiler" in services(node))
     assert [paddock.end_of(*run) for run in runs.items()] == ["success", "success"]
-    record = paddock.json("show", "runs-family_v1")
+    record = paddock.record("runs-family_v1")
     assert (
         record["profile"]["measured"],
         len(record["latencies"]),
@@ -77,14 +87,14 @@ def test_it_is_scored_while_a_profiler_is_measured_and_removed(paddock, node, tm
 
 def test_a_profiler_is_removed_if_it_never_becomes_ready_and_if_its_run_is_marked_failed(paddock, node):
     node.write_templates(service=STUCK)
-    paddock.set(ready_timeout=20)
+    paddock.set(ready_timeout=15)
     stuck, stopped = (paddock.start_run("profile_model", submission_id=f"runs-family_v{n}") for n in (1, 10))
     until(lambda: "runs-family-v10-profiler" in services(node))
     paddock.rest("PATCH", f"dags/team.profile_model/dagRuns/{quote(stopped, safe='')}", {"state": "failed"})
     assert paddock.end_of("profile_model", stuck) == "failed"
     paddock.end_of("profile_model", stopped)
     assert services(node) == ["runs-family-v1", "runs-family-v10"]
-    record = paddock.json("show", "runs-family_v1")
+    record = paddock.record("runs-family_v1")
     wait = next(stage for stage in record["stages"] if stage["name"] == "wait_profiler")
     assert (record["status"], "not ready within" in wait["failure"]["message"]) == ("deployed", True)
 
@@ -122,7 +132,7 @@ def test_a_teardown_names_a_403_and_then_leaves_v10_untouched(paddock, node, pai
         'cannot delete resource "inferenceservices"'
         in paddock.run("teardown", "runs-family_v1", "--wait", code=1).stderr
     )
-    assert paddock.json("show", "runs-family_v1")["status"] == "tearing_down"
+    assert paddock.record("runs-family_v1")["status"] == "tearing_down"
 
     node.grant_rights()
     assert paddock.json("teardown", "runs-family_v1", "--wait")["status"] == "torndown"

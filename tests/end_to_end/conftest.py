@@ -15,6 +15,7 @@ def installation(tmp_path_factory, models, tiny, tiny_reward):
             PADDOCK_MODEL_ROOTS=models,
             PADDOCK_DEFAULT_REWARD_REPO=tiny_reward,
             PADDOCK_MAX_SERVICES=2,
+            AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME=0.5,
             PADDOCK_MEASURE="none",
             PADDOCK_BATTLES_PER_RUN=0,
             PADDOCK_STRESS_REQUESTS=3,
@@ -37,6 +38,6 @@ def paddock(installation, deployed):
     """Running, with one of its two slots free."""
     installation.up()
     yield installation
-    for record in installation.json("list", "--status", "deployed"):
+    for record in installation.records("deployed"):
         if record["submission_id"] != deployed["submission_id"]:
             installation.run("deactivate", record["submission_id"])

@@ -4,15 +4,19 @@ import json
 import socket
 import time
 from contextlib import suppress
+from functools import cached_property
 from urllib.parse import quote
 
 import httpx
 import psutil
 
+from paddock.registry import submissions
+from paddock.registry.database import Registry
+from paddock.registry.record import Record, read_record
 from tests.command import Command
 
 
-def until(probe, seconds=240, pause=0.5):
+def until(probe, seconds=240, pause=1):
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, "it never happened"
@@ -57,11 +61,27 @@ class Installation(Command):
         )
         return self.id_of(run["dag_run_id"])
 
+    @property
+    def registry_url(self):
+        return f"sqlite:///{self.home}/registry.db"
+
+    @cached_property
+    def registry(self):
+        return Registry(self.registry_url)
+
+    def records(self, status=None):
+        """What `paddock list --json` prints, for polling: a command takes a second to start."""
+        with self.registry.reading() as session:
+            return [
+                Record.of(row).model_dump(mode="json") for row in submissions.newest_first(session, status)
+            ]
+
+    def record(self, submission_id):
+        return read_record(self.registry, submission_id).model_dump(mode="json")
+
     def id_of(self, run_id):
         return until(
-            lambda: next(
-                (each["submission_id"] for each in self.json("list") if each["run_id"] == run_id), None
-            )
+            lambda: next((each["submission_id"] for each in self.records() if each["run_id"] == run_id), None)
         )
 
     def wait(self, submission_id, code=0):

@@ -19,7 +19,7 @@ def test_as_it_stands_it_opens_only_loopback_and_holds_no_password(tmp_path):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    settings = {"MODEL_ROOTS": "s3://training", "STRESS_REQUESTS": 1, "BATTLES_EVERY": 10, "RETIRE_EVERY": 10}
+    settings = {"MODEL_ROOTS": "s3://training", "STRESS_REQUESTS": 1, "BATTLES_EVERY": 30, "RETIRE_EVERY": 20}
     stack = Stack(
         tmp_path_factory.mktemp("compose"), "".join(f"PADDOCK_{k}={v}\n" for k, v in settings.items())
     )
@@ -47,7 +47,7 @@ def test_a_checkpoint_on_s3_is_served_scored_and_profiled(stack, tiny, tmp_path)
     name = stack.submit(conf | {"quantization": "none"}, "--wait")["submission_id"]
 
     assert [stack.end_of(dag, name) for dag in ("score_family_friendly", "profile_model")] == ["success"] * 2
-    record = stack.json("show", name)
+    record = stack.record(name)
     xcom = stack.rest(
         "GET", f"dags/score_family_friendly/dagRuns/{name}/taskInstances/score/xcomEntries/return_value"
     )
@@ -65,14 +65,14 @@ def test_a_checkpoint_on_s3_is_served_scored_and_profiled(stack, tiny, tmp_path)
 
 def test_the_schedule_retires_a_ruinous_model_and_leaves_nothing_of_it(stack):
     stack.pause("run_battles", "deactivate_models")
-    stack.set(measure="none", keep=1, min_battles=10, battles_per_run=24, teardown_after_hours=0)
-    model = {"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "best_of": 1, "max_output_tokens": 16}
+    stack.set(measure="none", keep=1, min_battles=10, battles_per_run=14, teardown_after_hours=0)
+    model = {"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "best_of": 1, "max_output_tokens": 12}
     sound = stack.submit(model | {"quantization": "none", "temperature": 0.7})
     ruinous = stack.submit(model | {"quantization": "int4", "temperature": 10, "top_k": 0})
     sound, ruinous = (stack.wait(record["submission_id"]) for record in (sound, ruinous))
     stack.pause("run_battles", "deactivate_models", paused=False)
 
-    until(lambda: stack.json("show", ruinous["submission_id"])["status"] == "torndown", seconds=600, pause=5)
+    until(lambda: stack.record(ruinous["submission_id"])["status"] == "torndown", seconds=600, pause=2)
     best, worst = stack.json("leaderboard")
     assert (best["submission_id"], best["status"], worst["retirement"]["figures"]["reason"]) == (
         sound["submission_id"],

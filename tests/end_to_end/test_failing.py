@@ -64,10 +64,10 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
     }
     paddock.rest("POST", "dags/submit_model/clearTaskInstances", alone)
     assert paddock.final_state(record) == "failed"
-    assert paddock.json("show", record["submission_id"]) == record
+    assert paddock.record(record["submission_id"]) == record
 
     paddock.rest("POST", "dags/submit_model/clearTaskInstances", alone | {"include_downstream": True})
-    until(lambda: paddock.json("show", record["submission_id"])["status"] != "failed")
+    until(lambda: paddock.record(record["submission_id"])["status"] != "failed")
     record = paddock.wait(record["submission_id"])
     assert [event["status"] for event in record["events"]] == ["pending", "failed", "pending", "deployed"]
     assert paddock.final_state(record) == "success"
@@ -77,7 +77,7 @@ def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddoc
     ids = [paddock.submit({"model_repo": str(copy), "best_of": 2})["submission_id"] for _ in range(2)]
 
     def one_live_and_one_waiting():
-        records = sorted((paddock.json("show", each) for each in ids), key=lambda record: record["status"])
+        records = sorted((paddock.record(each) for each in ids), key=lambda record: record["status"])
         return records[0]["status"] == "deployed" and stages(records[1]).get("admit") == "waiting" and records
 
     live, waiting = until(one_live_and_one_waiting)

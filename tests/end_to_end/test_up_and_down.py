@@ -9,6 +9,8 @@ from tests.end_to_end.installation import until
 
 pytestmark = pytest.mark.slow
 
+UNDISTURBED = {"PADDOCK_MEASURE": "none", "PADDOCK_BATTLES_PER_RUN": "0"}  # Other tests have what follows.
+
 
 def test_everything_listens_on_loopback_only(paddock):
     sockets = [each for process in paddock.processes() for each in process.net_connections()]
@@ -25,7 +27,7 @@ def test_a_service_that_is_killed_comes_back(paddock, deployed):
 
 def test_down_leaves_no_process_and_up_brings_back_services_and_runs(paddock, deployed, tiny):
     unfinished = paddock.submit({"model_repo": str(tiny)})["submission_id"]
-    until(lambda: paddock.processes("paddock.stages"))
+    until(lambda: paddock.processes("paddock.stages"), pause=0.5)
     (launcher,) = paddock.processes("paddock.local.launcher")
     launcher.kill()  # Orphans must be found too.
     paddock.run("down")
@@ -43,7 +45,7 @@ def test_make_demo_deploys_the_real_model_with_the_default_settings(paddock):
         demo = subprocess.run(
             ["make", "--no-print-directory", "demo", f"PORT={paddock.port}"],
             cwd=Path(__file__).parents[2],
-            env=os.environ | {"PADDOCK_HOME": str(paddock.home), "PADDOCK_MAX_SERVICES": "2"},
+            env=os.environ | {"PADDOCK_HOME": str(paddock.home), "PADDOCK_MAX_SERVICES": "2"} | UNDISTURBED,
             capture_output=True,
             text=True,
             timeout=1200,

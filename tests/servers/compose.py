@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import boto3
@@ -57,6 +58,11 @@ class Stack(Installation):
         return Path(self.environment["PADDOCK_HOME"])
 
     @property
+    def registry_url(self):
+        login = f"+psycopg://paddock:{(self.secrets / 'postgres').read_text()}@"
+        return self.environment["PADDOCK_REGISTRY_URL"].replace("://paddock@", login)
+
+    @property
     def s3_access(self):
         return {
             "endpoint_url": self.environment["S3_ENDPOINT"],
@@ -89,6 +95,7 @@ class Stack(Installation):
 
         return until(state, pause=1)
 
+    @cache  # noqa: B019
     def s3(self):
         return boto3.client("s3", **self.s3_access)
 

@@ -29,7 +29,7 @@ def controlling(api, namespace):
     stopping, controller = threading.Event(), _Controller(api, namespace)
 
     def loop():
-        while not stopping.wait(0.5):
+        while not stopping.wait(1):
             for service in controller.services.list_namespaced_custom_object(namespace=namespace, **KIND)[
                 "items"
             ]:

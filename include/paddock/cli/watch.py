@@ -17,7 +17,7 @@ from paddock.registry.record import Record, read_record
 from paddock.registry.status import Status
 from paddock.settings import Settings
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.5
 RUN_CHECK_SECONDS = 15
 
 
