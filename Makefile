@@ -12,7 +12,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Paddock needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	@echo "Installing Airflow, torch and transformers. It takes a few minutes."
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib || true  # As pip would, but on every core.
 	@touch $@
 
 demo: install
@@ -26,7 +27,7 @@ demo: install
 	@$(BIN)/paddock up --detach
 
 test: install
-	$(BIN)/pytest -m 'not cluster'
+	$(BIN)/pytest -m 'not cluster$(if $(ONLY), and $(ONLY))'
 
 test-cluster: install
 	$(BIN)/pytest -m cluster

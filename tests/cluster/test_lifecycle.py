@@ -20,7 +20,7 @@ STUCK = "command: [sh, -c, 'sleep 600']"
 
 @pytest.fixture(scope="module")
 def pair(shared_cluster, shared_node, tiny):
-    """The first has a hard time: its worker is killed at `inspect`, and its pod in the middle of `quantize`."""
+    """The first has its worker killed at `inspect`, and its pod in the middle of `quantize`."""
     paddock, node, repo = shared_cluster, shared_node, shared_cluster.publish(tiny, "family")
     conf = {"model_repo": repo, "best_of": 1, "max_output_tokens": 8, "stopping_words": []}
     first = paddock.submit(conf)

@@ -46,7 +46,15 @@ def test_empty_replies_fail_the_stress_check_and_its_figures_are_kept(paddock, c
 
 
 def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tiny):
-    record = paddock.submit({"model_repo": str(tiny), "stopping_words": [], "max_output_tokens": 500})
+    record = paddock.submit(
+        {
+            "model_repo": str(tiny),
+            "quantization": "none",
+            "best_of": 1,
+            "stopping_words": [],
+            "max_output_tokens": 500,
+        }
+    )
     service = until(lambda: paddock.processes(f"/{record['service_name']}/"))[0]
     until(lambda: paddock.of_run(record, "/taskInstances/wait_ready")["state"] == "success")
     service.suspend()  # So that the run cannot finish first.
@@ -74,7 +82,10 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
 
 
 def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddock, copy):
-    ids = [paddock.submit({"model_repo": str(copy), "best_of": 2})["submission_id"] for _ in range(2)]
+    ids = [
+        paddock.submit({"model_repo": str(copy), "quantization": "none", "best_of": 1})["submission_id"]
+        for _ in range(2)
+    ]
 
     def one_live_and_one_waiting():
         records = sorted((paddock.record(each) for each in ids), key=lambda record: record["status"])

@@ -9,8 +9,6 @@ from tests.end_to_end.installation import until
 
 pytestmark = pytest.mark.slow
 
-UNDISTURBED = {"PADDOCK_MEASURE": "none", "PADDOCK_BATTLES_PER_RUN": "0"}  # Other tests have what follows.
-
 
 def test_everything_listens_on_loopback_only(paddock):
     sockets = [each for process in paddock.processes() for each in process.net_connections()]
@@ -25,8 +23,13 @@ def test_a_service_that_is_killed_comes_back(paddock, deployed):
     assert paddock.run("logs", deployed["submission_id"], "--service").stdout.count("Loading") == 2
 
 
-def test_down_leaves_no_process_and_up_brings_back_services_and_runs(paddock, deployed, tiny):
-    unfinished = paddock.submit({"model_repo": str(tiny)})["submission_id"]
+def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_real_model(
+    paddock, deployed, tiny
+):
+    """One test, since Airflow takes most of a minute to start."""
+    unfinished = paddock.submit({"model_repo": str(tiny), "quantization": "none", "best_of": 1})[
+        "submission_id"
+    ]
     until(lambda: paddock.processes("paddock.stages"), pause=0.5)
     (launcher,) = paddock.processes("paddock.local.launcher")
     launcher.kill()  # Orphans must be found too.
@@ -34,25 +37,27 @@ def test_down_leaves_no_process_and_up_brings_back_services_and_runs(paddock, de
     assert paddock.processes() == []
     assert "paddock up" in paddock.run("chat", deployed["submission_id"], "-m", "Hi", code=1).stderr
 
-    paddock.up()
-    assert paddock.json("chat", deployed["submission_id"], "-m", "Hi")["model_output"]
-    assert paddock.wait(unfinished)["status"] == "deployed"
-
-
-def test_make_demo_deploys_the_real_model_with_the_default_settings(paddock):
-    paddock.run("down")
+    settings = {
+        "HOME": paddock.home,
+        "MODEL_ROOTS": tiny,
+        "MAX_SERVICES": 3,
+        "MEASURE": "none",
+        "BATTLES_PER_RUN": 0,
+    }
     try:
         demo = subprocess.run(
             ["make", "--no-print-directory", "demo", f"PORT={paddock.port}"],
             cwd=Path(__file__).parents[2],
-            env=os.environ | {"PADDOCK_HOME": str(paddock.home), "PADDOCK_MAX_SERVICES": "2"} | UNDISTURBED,
+            env=os.environ | {f"PADDOCK_{name}": str(value) for name, value in settings.items()},
             capture_output=True,
             text=True,
             timeout=1200,
         )
+        assert demo.returncode == 0, demo.stdout + demo.stderr
+        assert paddock.json("chat", deployed["submission_id"], "-m", "Hi")["model_output"]
+        assert paddock.wait(unfinished)["status"] == "deployed"
     finally:
         paddock.run("down")
-    assert demo.returncode == 0, demo.stdout + demo.stderr
     record = paddock.json("list")[0]
     assert (record["status"], record["model_size"], record["quantization"]) == ("deployed", "135M", "fp8")
     assert "stress_check  success" in demo.stderr

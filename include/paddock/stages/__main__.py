@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 import time
 
 from paddock.errors import Failure, diagnose, is_expected, stopped
@@ -16,6 +17,7 @@ PROGRESS_SECONDS = 0.25
 _SECRETS = ("HF_TOKEN", "JUDGE_API_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 log = logging.getLogger("paddock.stages")
+_told_to_stop = threading.Event()
 
 
 class _Terminated(BaseException):
@@ -47,6 +49,7 @@ class _MaskingFormatter(logging.Formatter):
 
 
 def _terminate(*_: object) -> None:
+    _told_to_stop.set()
     raise _Terminated
 
 
@@ -72,6 +75,8 @@ def main(uri: str) -> int:
         failure.message = _masked(failure.message)
         if not is_expected(error):
             log.exception("Unexpected error")
+    if failure and _told_to_stop.is_set():  # An import that is interrupted raises an error of its own.
+        failure = stopped(request.stage)
     documents.save(OUTCOME, Outcome(seconds=time.monotonic() - started, result=result, failure=failure))
     return 1 if failure else 0
 
