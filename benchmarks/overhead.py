@@ -54,7 +54,7 @@ def time_submission(settings: Settings, airflow: AirflowClient) -> Breakdown:
         assert row is not None
         record = Record.of(row)
     services = open_services(settings.services_uri)
-    (loading,) = re.findall(r"Ready after ([\d.]+) s", "\n".join(services.log(record.service_name, 100)))
+    (loading,) = re.findall(r"Loaded after ([\d.]+) s", "\n".join(services.log(record.service_name, 100)))
     services.remove(record.service_name)
 
     # Each task is charged from the end of the one before, so the rows add up to the whole.
