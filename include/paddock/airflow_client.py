@@ -1,5 +1,6 @@
 """The few calls that Paddock makes to Airflow's REST API."""
 
+import time
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -27,6 +28,8 @@ DAG_IDS = (
     *SCHEDULED_DAGS,
 )  # Each without PADDOCK_DAG_PREFIX.
 
+# On SQLite, Airflow gives up on a request that meets another writer. It has then changed nothing.
+_DATABASE_PAUSES = (0.2, 0.5, 1, 2)
 _RESTART = "Restart it with `paddock down` and `paddock up`."
 
 
@@ -77,7 +80,11 @@ class AirflowClient:
     def _send(self, method: str, path: str, body: Any, headers: dict[str, str]) -> Any:
         advice = self._advice
         try:
-            response = self._http.request(method, path, json=body, headers=headers)
+            for pause in (*_DATABASE_PAUSES, None):
+                response = self._http.request(method, path, json=body, headers=headers)
+                if pause is None or not (response.is_server_error and "Database error" in response.text):
+                    break
+                time.sleep(pause)
         except httpx.HTTPError as error:
             raise Failure(
                 "platform", f"Airflow at {self.login.url} does not answer: {error}.", advice

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from urllib.parse import quote
 
-import httpx
 import psutil
 
+from paddock.airflow_client import AirflowClient, Login
 from paddock.registry import submissions
 from paddock.registry.database import Registry
 from paddock.registry.record import Record, read_record
@@ -38,18 +38,10 @@ class Installation(Command):
 
     def sign_in(self, login):
         self.login = login
-        credentials = {key: self.login[key] for key in ("username", "password")}
-        token = httpx.post(f"{self.login['url']}/auth/token", json=credentials, timeout=60).json()[
-            "access_token"
-        ]
-        self._headers = {"Authorization": f"Bearer {token}"}
+        self._airflow = AirflowClient(Login(**login))
 
     def rest(self, method, path, body=None):
-        response = httpx.request(
-            method, f"{self.login['url']}/api/v2/{path}", json=body, headers=self._headers, timeout=60
-        )
-        assert response.is_success, response.text
-        return response.json()
+        return self._airflow.call(method, path, body)
 
     def submit(self, document, *flags, code=0):
         return self.json("submit", "-", *flags, stdin=json.dumps(document), code=code)

@@ -1,12 +1,12 @@
 """`leaderboard`."""
 
 import math
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Column, Table
 
-from paddock.cli.output import AsJson, emit, plain
+from paddock.cli.output import AsJson, emit
 from paddock.registry.status import Pool, Status
 
 if TYPE_CHECKING:
@@ -44,22 +44,23 @@ def leaderboard(
     )
 
 
-def _view(records: "list[Record]", pool: Pool) -> Table:
-    figures = ("rating", "95% interval", "battles", "family-friendly", "latency", "GPUs")
-    columns: list[Column | str] = [
-        Column("id", no_wrap=True),
-        *(Column(title, justify="right") for title in figures),
-        "status",
+def _view(records: "list[Record]", pool: Pool) -> str:
+    """Plain text, since a table that is fitted to a narrow terminal would cut its figures short."""
+    heading = ["id", "rating", "95% interval", "battles", "friendly", "latency", "GPUs", "status"]
+    rows = [heading, *(_cells(record, pool) for record in records)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+
+    def line(cells: list[str]) -> str:
+        figures = map(str.rjust, cells[1:-1], widths[1:-1])
+        return "  ".join([cells[0].ljust(widths[0]), *figures, cells[-1]])
+
+    groups = [
+        "\n".join(
+            [f"{group}, by the {pool} pool", line(heading), *(line(_cells(each, pool)) for each in own)]
+        )
+        for group, own in groupby(records, lambda record: record.ranking_group)
     ]
-    table = Table(*columns, box=None, pad_edge=False, caption=f"By the {pool} pool", caption_justify="left")
-    groups = list(dict.fromkeys(record.ranking_group for record in records))
-    for group in groups:
-        if len(groups) > 1:
-            table.add_row(plain(str(group)), style="bold")
-        for record in records:
-            if record.ranking_group == group:
-                table.add_row(*_cells(record, pool))
-    return table
+    return "\n\n".join(groups)
 
 
 def _cells(record: "Record", pool: Pool) -> list[str]:
@@ -74,5 +75,5 @@ def _cells(record: "Record", pool: Pool) -> list[str]:
         "-" if score is None else f"{score:.0%}",
         f"{record.latencies[0]['latency_mean']:.2f} s" if record.latencies else "-",
         "-" if record.gpu_counts is None else str(sum(record.gpu_counts.values())),
-        plain(", ".join([record.status, *notes])),
+        ", ".join([record.status, *notes]),
     ]

@@ -110,6 +110,10 @@ def test_an_export_imports_whole_elsewhere_and_only_once(settings, saying, judge
     perform(settings, Pair, Battle, EndBattles)
     here, there, file = Command(), Command(PADDOCK_HOME=tmp_path / "there"), tmp_path / f"battles.{ending}"
     assert here.json("leaderboard")[0]["submission_id"] == good.id
+    assert here.run("leaderboard").stdout.splitlines()[2].split()[:2] == [
+        good.id,
+        f"{good.record.celo_rating:.0f}",
+    ]
     here.run("battles", "export", file)
     assert there.json("battles", "import", file)["added"] == 6
     assert there.run("battles", "export", "-").stdout == here.run("battles", "export", "-").stdout
