@@ -15,7 +15,6 @@ from paddock.registry import battles, jobs, submissions
 from paddock.registry.status import Job, Pool, Status
 from paddock.registry.tables import BattleRow, Json, SubmissionRow, now
 from paddock.scoring.chats import load_chats
-from paddock.serving.spec import predict_url
 from paddock.stages.contracts import BattleJudge, BattleRequest, BattleResult, Pairing
 from paddock.submission.formatter import stock_formatter
 
@@ -76,7 +75,7 @@ class Battle(Chore):
                 for each in battles.undecided(session, Pool.JUDGED)
                 if {each.left, each.right} <= rows.keys()
             ]
-        urls = {name: _url(row) for name, row in rows.items()}
+        urls = {name: row.predict_url for name, row in rows.items()}
         pairings = [
             Pairing.model_validate(
                 {
@@ -108,7 +107,7 @@ class Battle(Chore):
                     battles.decide(battle, verdict.winner, fought.judge)
                     names |= {battle.left, battle.right}
             for row in submissions.having(session, Status.DEPLOYED):
-                if _url(row) in fought.given_up:
+                if row.predict_url in fought.given_up:
                     row.resting_until = now() + REST
             warnings = self._warnings([submissions.get(session, name) for name in sorted(names)])
         self.log(*(f"Warning: {text}" for text in warnings))
@@ -155,7 +154,3 @@ class EndBattles(Rate):
             battles.drop_undecided(session, Pool.JUDGED, now())
             battles.drop_undecided(session, Pool.PEOPLE, now() - VOTE_WITHIN)
         return super().conclude(result)
-
-
-def _url(row: SubmissionRow) -> str:
-    return predict_url(str(row.service_url), row.service_name)

@@ -10,7 +10,7 @@ from paddock.registry import artifacts, capacity, submissions, timeline
 from paddock.registry.status import Purpose, StageState, Status
 from paddock.registry.tables import Json, now
 from paddock.serving.sizing import Sizing
-from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState, predict_url
+from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState
 from paddock.settings import Settings
 from paddock.stages.contracts import Deployed, DeployRequest, Inspection, StressRequest, StressResult
 from paddock.store.artifacts import address
@@ -186,7 +186,7 @@ class StressCheck(ServiceStep):
         self.require_ready()
         row, settings = self.row, self.settings
         return StressRequest(
-            predict_url=predict_url(str(row.service_url), row.service_name),
+            predict_url=row.predict_url,
             requests=settings.stress_requests,
             timeout=settings.stress_timeout,
             rounds=settings.stress_rounds,
@@ -213,7 +213,7 @@ class GoLive(ServiceStep):
                 reason="passed the stress check",
             )
             row.ineligible_reason = ineligible_reason(self.settings, row)
-            metrics = {"predict_url": predict_url(str(row.service_url), row.service_name)}
+            metrics = {"predict_url": row.predict_url}
             # In the same transaction, so that no deployed record has a stage that is still running.
             if stage := timeline.find(row, self.name):
                 timeline.finish(stage, StageState.SUCCESS, metrics)

@@ -1,16 +1,13 @@
 """`redeploy_model`: give an inactive model its service again, or a deployed one that has lost it."""
 
-from datetime import timedelta
-
 from paddock.pipeline.jobs import JobEnd, JobStep
 from paddock.pipeline.launching import Admit, Deploy, WaitReady
+from paddock.pipeline.removing import REMOVAL_LASTS
 from paddock.pipeline.step import Conclusion, Skip
 from paddock.registry import submissions, timeline
 from paddock.registry.status import Job, Purpose, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow, now
 from paddock.stages.contracts import RemoveRequest
-
-_REMOVAL_LASTS = timedelta(minutes=30)  # At most: an older one was left by a run that died.
 
 
 def should_serve(row: SubmissionRow) -> bool:
@@ -36,7 +33,7 @@ class Readmit(_Redeploying, Admit):
     def acquire(self) -> str | None:
         removal = timeline.find_open(self.row, "deactivate")
         # One that waits to be tried again will give way to this job.
-        if removal and removal.state == StageState.RUNNING and now() - removal.started_at < _REMOVAL_LASTS:
+        if removal and removal.state == StageState.RUNNING and now() - removal.started_at < REMOVAL_LASTS:
             return "its old service to be removed"
         return super().acquire()
 

@@ -1,6 +1,7 @@
 """What every step that gives up a service does."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import ClassVar
 
 from paddock.pipeline.step import Conclusion, Step
@@ -11,6 +12,8 @@ from paddock.registry.tables import Json
 from paddock.stages.contracts import RemoveRequest
 from paddock.stages.remove import SAVED_LOG_LINES
 from paddock.submission.names import service_for
+
+REMOVAL_LASTS = timedelta(minutes=30)  # At most: an older one was left by a run that died.
 
 
 class Removal(Step):

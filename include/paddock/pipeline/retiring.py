@@ -1,6 +1,6 @@
 """`deactivate_models`: decide who goes, and name those whose service or files are then due to go."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy.orm import Session
 
@@ -8,6 +8,7 @@ from paddock.arena.idleness import idle
 from paddock.arena.retirement import Decision, Rule, decide
 from paddock.pipeline.chores import Chore, Due
 from paddock.pipeline.rating import contenders, fit
+from paddock.pipeline.removing import REMOVAL_LASTS
 from paddock.pipeline.settling import Deactivate
 from paddock.pipeline.tearing_down import TEARDOWN
 from paddock.pipeline.work import Conclusion
@@ -132,9 +133,7 @@ class Overdue(Due):
 def _may_try(row: SubmissionRow, *steps: str) -> bool:
     """Not while it is being done, nor after a failure that only a person can mend, such as a 403."""
     own = [stage for stage in row.stages if stage.name in steps and stage.started_at >= row.status_since]
-    is_going = any(
-        not stage.state.is_over and now() - stage.started_at < timedelta(minutes=30) for stage in own
-    )
+    is_going = any(not stage.state.is_over and now() - stage.started_at < REMOVAL_LASTS for stage in own)
     is_blocked = any(
         stage.state == StageState.FAILED and not (stage.failure or {}).get("transient") for stage in own
     )

@@ -15,7 +15,6 @@ from paddock.registry.status import Pool
 from paddock.registry.tables import BattleRow, SubmissionRow, now
 from paddock.serving.client import NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
-from paddock.serving.spec import predict_url
 from paddock.settings import Settings
 
 MAX_VOTER_CHARS = 128
@@ -73,9 +72,7 @@ def vote(settings: Settings, battle_id: str, winner: battles.Winner, voter: str)
 
 def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -> str:
     try:
-        with ServiceClient(
-            predict_url(str(row.service_url), row.service_name), settings.score_timeout
-        ) as client:
+        with ServiceClient(row.predict_url, settings.score_timeout) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
         with open_registry(settings).transaction() as session:

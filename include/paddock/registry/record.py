@@ -11,7 +11,6 @@ from paddock.registry import aliases, capacity
 from paddock.registry.database import Registry
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
-from paddock.serving.spec import predict_url
 from paddock.stages.contracts import Inspection, Progress
 from paddock.submission.formatter import Formatter
 from paddock.submission.model import GenerationParams, Submission
@@ -120,7 +119,7 @@ class Record(BaseModel):
             "artifact": row.artifact_prefix,
             "service_name": row.service_name,
             "service_url": row.service_url,
-            "predict_url": row.service_url and predict_url(row.service_url, row.service_name),
+            "predict_url": row.service_url and row.predict_url,
             "ineligible_reason": row.ineligible_reason,
             "pinned": row.pinned,
             "aliases": {alias.name: alias.url for alias in row.aliases},

@@ -20,6 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from paddock.registry.status import ArtifactState, Job, Pool, Purpose, StageState, Status
+from paddock.serving.spec import predict_url
 
 Json = dict[str, Any]
 
@@ -124,6 +125,11 @@ class SubmissionRow(Base):
     @property
     def ranking_group(self) -> str:
         return str((self.submission or {}).get("ranking_group", "single"))
+
+    @property
+    def predict_url(self) -> str:
+        """Only for one that has a service."""
+        return predict_url(str(self.service_url), self.service_name)
 
     @property
     def status_since(self) -> datetime:
