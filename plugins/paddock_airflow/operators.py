@@ -9,7 +9,7 @@ from airflow.sdk.log import mask_secret
 
 from paddock.errors import Failure, Refusal, diagnose
 from paddock.pipeline.settling import Settle
-from paddock.pipeline.work import Conclusion, Run, Skip, Wait, Work
+from paddock.pipeline.work import NO_USER, Conclusion, Run, Skip, Wait, Work
 from paddock.settings import Settings
 from paddock.stages import runner
 from paddock.stages.contracts import Outcome, Request
@@ -43,7 +43,7 @@ class StepOperator(BaseOperator):
         for token in tokens_in(run.conf or {}):
             mask_secret(token)
         try:
-            step = self.open_step(Settings.load(), context, run.triggering_user_name or "airflow")
+            step = self.open_step(Settings.load(), context, user_of(context))
             conclusion = work(step, instance.try_number > instance.max_tries)
         except Wait:
             self.defer(trigger=StepTrigger(self.step_path, step.subject), method_name="execute")
@@ -92,6 +92,10 @@ class SubprocessStageOperator(StepOperator):
     def on_kill(self) -> None:
         if self._running:
             runner.stop(self._running.documents)
+
+
+def user_of(context: Context) -> str:
+    return context["dag_run"].triggering_user_name or NO_USER
 
 
 def run_of(settings: Settings, context: Context, user: str) -> Run:

@@ -11,7 +11,7 @@ from paddock.pipeline.chores import Due
 from paddock.pipeline.step import submission_of_run
 from paddock.settings import Settings
 from paddock_airflow.connections import connections_of
-from paddock_airflow.operators import run_of
+from paddock_airflow.operators import run_of, user_of
 
 MAX_STARTS = 200  # In one run. The next takes the rest.
 
@@ -29,7 +29,7 @@ class StartMeasuring(TriggerDagRunOperator):
         settings, run = Settings.load(), context["dag_run"]
         if self.job not in settings.measure:
             raise AirflowSkipException(f"PADDOCK_MEASURE leaves out the {self.job}.")
-        submission_id = submission_of_run(settings, run.run_id, run.triggering_user_name or "airflow")
+        submission_id = submission_of_run(settings, run.run_id, user_of(context))
         self.trigger_run_id, self.conf = submission_id, {"submission_id": submission_id}
         return super().execute(context)
 
@@ -51,6 +51,6 @@ class DueOperator(BaseOperator):
 
     def execute(self, context: Context) -> list[str]:
         settings = Settings.load()
-        run = run_of(settings, context, context["dag_run"].triggering_user_name or "airflow")
+        run = run_of(settings, context, user_of(context))
         due = self.due_class.of_run(settings, run, connections_of(settings))
         return due.submissions()[:MAX_STARTS]

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -11,18 +11,13 @@ from paddock.cluster import evidence, pods
 from paddock.cluster.api import Namespace, Object
 from paddock.errors import Diagnosis, Failure, stopped
 from paddock.stages.contracts import OUTCOME, PROGRESS, Outcome, Progress
+from paddock.stages.runner import Watcher
 from paddock.store import Store
 from quantizer.errors import S3Error
 
 CONTAINER = "base"  # The name that KubernetesPodOperator expects.
 SAVED_LOG_LINES = 200
 SHOWN_LOG_LINES = 5
-
-
-class Watcher(Protocol):
-    def log(self, *lines: str, routine: bool = False) -> None: ...
-
-    def progress(self, progress: Progress) -> None: ...
 
 
 class _Notes(BaseModel):

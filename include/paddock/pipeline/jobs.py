@@ -25,9 +25,6 @@ class JobStep(Step):
     def subject_of(cls, settings: Settings, run: Run) -> str:
         return named_in(settings, run)
 
-    def resume(self, will_settle: Callable[[], bool]) -> None:
-        """A job never revives a submission that has failed."""
-
     def objection(self, row: SubmissionRow) -> str | None:
         if objection := super().objection(row):
             return objection

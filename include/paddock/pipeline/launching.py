@@ -5,6 +5,7 @@ from paddock.eligibility import ineligible_reason
 from paddock.errors import Failure
 from paddock.pipeline.building import files_of
 from paddock.pipeline.step import Conclusion, Step
+from paddock.pipeline.work import NO_USER
 from paddock.processes import describe_exit
 from paddock.registry import artifacts, capacity, submissions, timeline
 from paddock.registry.status import Purpose, StageState, Status
@@ -209,7 +210,7 @@ class GoLive(ServiceStep):
                 row,
                 Status.PENDING,
                 Status.DEPLOYED,
-                actor="airflow",
+                actor=NO_USER,
                 reason="passed the stress check",
             )
             row.ineligible_reason = ineligible_reason(self.settings, row)

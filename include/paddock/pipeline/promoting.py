@@ -1,7 +1,5 @@
 """`promote_model`: point a stable name at a deployed model, back at the one before, or at nothing."""
 
-from collections.abc import Callable
-
 from paddock.errors import Refusal
 from paddock.pipeline.step import Conclusion, Run, Step, named_in, owned
 from paddock.registry import aliases, submissions, timeline
@@ -37,9 +35,6 @@ class Promote(Step):
     @property
     def action(self) -> str:
         return str(self.run.conf.get("action") or "promote")
-
-    def resume(self, will_settle: Callable[[], bool]) -> None:
-        """It never revives a submission that has failed."""
 
     def begin(self) -> None:
         with self.changing() as (session, row):

@@ -1,6 +1,5 @@
 """What every step that gives up a service does."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import ClassVar
 
@@ -21,10 +20,8 @@ class Removal(Step):
 
     runs_while = tuple(Status)
     stops: ClassVar[tuple[str, ...]] = ()  # Steps, by name.
-    removes: ClassVar[tuple[Purpose, ...]] = ()
-
-    def resume(self, will_settle: Callable[[], bool]) -> None:
-        """Running it again only cleans up again."""
+    frees: ClassVar[tuple[Purpose, ...]] = ()  # The room that those steps hold.
+    removes: ClassVar[tuple[Purpose, ...]] = ()  # Services, whose room is freed once they are gone.
 
     @property
     def removing(self) -> tuple[Purpose, ...]:
@@ -36,8 +33,8 @@ class Removal(Step):
     def request(self) -> RemoveRequest | None:
         stop_stages(self, self.stops)
         with self.changing() as (session, row):
-            if "quantize" in self.stops:
-                capacity.release(session, row.id, Purpose.QUANTIZE)
+            for purpose in self.frees:
+                capacity.release(session, row.id, purpose)
         names = [service_for(row.service_name, purpose) for purpose in self.removing]
         present = [name for name in names if self.services.state(name).phase != "absent"]
         for name in present:

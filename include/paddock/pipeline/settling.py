@@ -12,14 +12,15 @@ from paddock.pipeline.registration import Register
 from paddock.pipeline.removing import Removal
 from paddock.pipeline.step import Conclusion, Run, Skip, named_in
 from paddock.pipeline.stopping import close_stages, overtaken
+from paddock.pipeline.work import NO_USER
 from paddock.registry import aliases, artifacts, jobs, submissions, timeline
 from paddock.registry.status import ArtifactState, Job, Purpose, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.settings import Settings
 from paddock.stages.contracts import Outcome, RemoveRequest
 
-_STEPS = (Register, Inspect, Quantize, Upload, Admit, Deploy, WaitReady, StressCheck, GoLive)
-ORDER = tuple(step.name for step in _STEPS)
+_BUILDING = (Register.name, Inspect.name, Quantize.name, "verify", Upload.name)
+ORDER = (*_BUILDING, Admit.name, Deploy.name, WaitReady.name, StressCheck.name, GoLive.name)
 
 
 class Settle(Removal):
@@ -27,12 +28,13 @@ class Settle(Removal):
 
     name = "settle"
     stops = ORDER
+    frees = (Purpose.QUANTIZE,)
     removes = (Purpose.SERVICE,)
 
     def begin(self) -> None:
         with self.changing() as (session, row):
             if row.status == Status.PENDING:
-                timeline.fail(session, row, *close_failed_stage(row), actor="airflow")
+                timeline.fail(session, row, *close_failed_stage(row), actor=NO_USER)
             timeline.begin(row, self.name)
 
     def went_wrong(self) -> bool:
@@ -118,7 +120,10 @@ def close_failed_stage(row: SubmissionRow, otherwise: Diagnosis | None = None) -
     passed = {
         name for name, stage in stages.items() if stage.state in (StageState.SUCCESS, StageState.SKIPPED)
     }
-    name = next((name for name in ORDER if name not in passed), ORDER[-1])
+    # A run of an earlier release lacks the stages that were added since.
+    furthest = max((ORDER.index(name) for name in ORDER if name in passed), default=-1)
+    unfinished = [name for name in ORDER if name in stages and name not in passed]
+    name = [*unfinished, *ORDER[furthest + 1 :], ORDER[-1]][0]
     stage = stages.get(name) or timeline.begin(row, name)
     diagnosis = Diagnosis.model_validate(stage.failure) if stage.failure else otherwise or stopped(name)
     if stage.state != StageState.FAILED:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from paddock.connections import AMBIENT, Connections
 from paddock.errors import Failure
-from paddock.pipeline.work import Conclusion, Run, RunStage, Skip, Wait, Work
+from paddock.pipeline.work import NO_USER, Conclusion, Run, RunStage, Skip, Wait, Work
 from paddock.registry import submissions, timeline
 from paddock.registry.database import open_registry
 from paddock.registry.status import StageState, Status
@@ -41,8 +41,11 @@ class Step(Work):
         return self.objection(self.row) is None
 
     def resume(self, will_settle: Callable[[], bool]) -> None:
-        """Make a failed submission pending again: its task can only be running because it was cleared."""
-        if self.row.status != Status.FAILED:
+        """Make a failed submission pending again: its task can only be running because it was cleared.
+
+        Only a step of the submission's own run does so, which is one that needs it pending and nothing else.
+        """
+        if self.runs_while != (Status.PENDING,) or self.row.status != Status.FAILED:
             return
         if not will_settle():  # Nothing would ever end the submission, or free what it holds.
             raise Failure(
@@ -51,7 +54,7 @@ class Step(Work):
                 "Clear this task with its downstream to resume here.",
             )
         with self.changing() as (session, row):
-            timeline.resume(session, row, self.name, actor="airflow")
+            timeline.resume(session, row, self.name, actor=NO_USER)
 
     def begin(self) -> None:
         with self.changing() as (_, row):

@@ -31,6 +31,7 @@ class RemoveServices(_TearingDown, Removal):
     name = "remove_services"
     is_first = True
     stops = (*ORDER, *MEASURING, *EndRedeploy.stops)
+    frees = (Purpose.QUANTIZE,)
     removes = (Purpose.SERVICE, Purpose.PROFILER)
 
     def begin(self) -> None:

@@ -17,6 +17,8 @@ from paddock.store import Store, open_store
 
 log = logging.getLogger(__name__)
 
+NO_USER = "airflow"  # Who acts where no person does: in a scheduled run, or in settling any run.
+
 RunStage = Callable[[Request], Outcome]
 
 
@@ -60,7 +62,7 @@ class Work:
     asks_a_judge: ClassVar[bool] = False
     is_long: ClassVar[bool] = False  # Whether its stage takes too long for a worker to wait on a pod.
 
-    run = Run("", "airflow", {})  # A trigger has none, and neither has the command line.
+    run = Run("", NO_USER, {})  # A trigger has none, and neither has the command line.
     has_waited = False  # Whether this try comes back from a wait.
 
     def __init__(self, settings: Settings, subject: str, *, connections: Connections = AMBIENT) -> None:

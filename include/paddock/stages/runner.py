@@ -21,7 +21,9 @@ _PROCESS = "process.json"
 
 
 class Watcher(Protocol):
-    def log(self, *lines: str) -> None: ...
+    """Whoever is told what a stage says, be it a process or a pod."""
+
+    def log(self, *lines: str, routine: bool = False) -> None: ...
 
     def progress(self, progress: Progress) -> None: ...
 
