@@ -60,6 +60,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings):
     s3_connection: str = "aws_default"
 
     default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    verify: bool = Field(True, description="Whether a quantized model is compared with its original.")
     max_services: PositiveInt = Field(default_factory=_by_mode(local=_services_that_fit(), kubernetes=8))
     precision: Precision = "fp16"
     max_waiting: NonNegativeInt = 64

@@ -12,6 +12,7 @@ from paddock.registry.database import Registry
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.stages.contracts import Inspection, Progress
+from paddock.store.artifacts import Fidelity
 from paddock.submission.formatter import Formatter
 from paddock.submission.model import GenerationParams, Submission
 
@@ -77,6 +78,8 @@ class Record(BaseModel):
     model_architecture: str | None = None
     model_num_parameters: int | None = None
     model_size: str | None = None
+    quantized_from: str | None = None  # The published FP8 repo that is served in place of `model_repo`.
+    fidelity: Fidelity | None = None
     artifact: str | None
     service_name: str
     service_url: str | None
@@ -127,6 +130,7 @@ class Record(BaseModel):
             **_rated(row),
             "gpu_hours": capacity.gpu_hours(row),
             "warnings": row.warnings,
+            "fidelity": fidelity_of(row),
             "stages": row.stages,
             "events": row.events,
         }
@@ -149,6 +153,12 @@ class Record(BaseModel):
 def read_record(registry: Registry, submission_id: str) -> Record:
     with registry.reading() as session:
         return Record.of(aliases.resolve(session, submission_id))
+
+
+def fidelity_of(row: SubmissionRow) -> Fidelity | None:
+    """What `verify` found, for this submission or for the one whose artifact it reuses."""
+    metrics = next((stage.metrics for stage in row.stages if stage.name == "verify"), None)
+    return Fidelity.model_validate(metrics) if metrics and "kl" in metrics else None
 
 
 def model_size(parameters: int) -> str:
@@ -193,6 +203,7 @@ def _submitted(submission: Submission) -> dict[str, Any]:
 def _inspected(inspection: Inspection) -> dict[str, Any]:
     return {
         "model_commit": inspection.source.version,
+        "quantized_from": inspection.source.name if inspection.stands_in else None,
         "model_architecture": inspection.architecture,
         "model_num_parameters": inspection.num_parameters,
         "model_size": model_size(inspection.num_parameters),

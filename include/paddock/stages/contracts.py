@@ -39,6 +39,8 @@ class Inspection(BaseModel):
     warnings: list[str]
     sizing: Sizing | None = None  # None where the engine takes no GPU.
     was_cached: bool = True  # Whether the Hub's cache had its weights already. If so, they are not Paddock's.
+    already_quantized: bool = False  # If so, it is served as it is, whatever scheme was asked for.
+    stands_in: bool = False  # Whether `source` is a published FP8 copy of the repo that was submitted.
 
 
 class QuantizeRequest(BaseModel):

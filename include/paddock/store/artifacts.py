@@ -23,12 +23,22 @@ class Pinned(BaseModel):
     version: str
 
 
+class Fidelity(BaseModel):
+    """How closely a quantized model follows its original, on a fixed chat."""
+
+    kl: float  # The mean divergence of the next token's distribution, in nats.
+    top_token_agreement: float
+    tokens: int
+    limit: float  # The most that `kl` was allowed to be.
+
+
 class Manifest(BaseModel):
     format: Literal[1] = 1
     source: Pinned
     scheme: SchemeName
     quantizer_format: int = FORMAT_VERSION
     files: dict[str, FileEntry]
+    fidelity: Fidelity | None = None  # None where it was not verified.
 
 
 def address(source: Pinned, scheme: SchemeName) -> str:

@@ -37,7 +37,7 @@ RECORD_KEYS = frozenset({
     "model_commit", "model_group", "model_num_parameters", "model_size", "num_battles", "num_wins", "pinned",
     "predict_url", "profile", "ratings", "retirement", "reward_model", "run_id", "service_name",
     "service_url", "stages", "status", "submission_id", "submission_type", "throughput_3p7s", "timestamp",
-    "us_pacific_date", "warnings", "win_ratio",
+    "us_pacific_date", "warnings", "win_ratio", "fidelity", "quantized_from",
 })  # fmt: skip
 
 
