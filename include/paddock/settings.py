@@ -23,6 +23,7 @@ from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
 from paddock.serving.spec import Precision
 from paddock.submission.model import GenerationParams
+from quantizer.schemes import SchemeName
 
 _MEMORY_PER_SERVICE = 3 * 2**30
 
@@ -39,53 +40,93 @@ def _services_that_fit() -> int:
     return max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
 
 
-class Settings(ArenaSettings, ClusterSettings, ScoringSettings):
+class Settings(ArenaSettings, ClusterSettings, ScoringSettings, use_attribute_docstrings=True):
     model_config = SettingsConfigDict(env_prefix="PADDOCK_", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=_home)
+    """Where all state lives. Only the environment can set it."""
     mode: Literal["local", "kubernetes"] = "local"
+    """Whether stages and services are processes on this machine, or pods."""
     registry_url: str = Field(
         default_factory=lambda settings: f"sqlite:///{settings['home'] / 'registry.db'}", repr=False
     )
+    """The registry's database. A cluster needs `postgresql://…`."""
     store_uri: str = Field(default_factory=lambda settings: (settings["home"] / "store").as_uri())
+    """The object store: `file://…` locally, `s3://BUCKET[/PREFIX]` on a cluster."""
     model_roots: Annotated[list[str], NoDecode] = Field([])
+    """Folders and `s3://` prefixes under which models may be submitted."""
 
-    airflow_url: str | None = Field(None, pattern="^https?://")  # None for the one that `up` starts.
+    airflow_url: str | None = Field(None, pattern="^https?://")
+    """The Airflow that commands reach, if not the one that `up` starts."""
     airflow_username: str = "admin"
+    """The login at that Airflow."""
     airflow_password: SecretStr = SecretStr("")
+    """Its password."""
     admins: Annotated[list[str], NoDecode] = Field(["admin"])
+    """Airflow users who may act on anyone's submission."""
     dag_prefix: str = Field("", pattern=r"^[A-Za-z0-9_.-]{0,64}$")
+    """Goes before each DAG id, such as `paddock_`."""
     hf_connection: str = "huggingface"
+    """The Airflow connection whose password is the Hub token, in the local mode."""
     judge_connection: str = "paddock_judge"
+    """The Airflow connection whose password is a judge's key, in the local mode."""
     s3_connection: str = "aws_default"
+    """The Airflow connection for S3. If the default is absent, boto3's own credentials."""
 
     default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    verify: bool = Field(True, description="Whether a quantized model is compared with its original.")
+    """The reward model of submissions without `reward_repo`."""
+    verify: bool = True
+    """Whether each quantized model is compared with its original before it is served."""
+    kl_limits: dict[SchemeName, PositiveFloat] = Field({})
+    """The KL divergence past which `verify` fails, by scheme, as in `{"int4": 0.3}`."""
+    use_published_fp8: bool = False
+    """Whether a repo's `<repo>-FP8`, where its owner has published one, is served in place of quantizing."""
     max_services: PositiveInt = Field(default_factory=_by_mode(local=_services_that_fit(), kubernetes=8))
+    """Slots for services that take no GPU. The rest wait at `admit`, oldest first."""
     precision: Precision = "fp16"
+    """How the local engine packs linear layers on x86."""
     max_waiting: NonNegativeInt = 64
+    """People's requests that may queue at one service."""
     ready_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=1800))
+    """Seconds that a service may take to load."""
     stress_requests: PositiveInt = Field(default_factory=_by_mode(local=5, kubernetes=30))
+    """Requests in a round of the stress check."""
     stress_timeout: PositiveFloat = Field(default_factory=_by_mode(local=120, kubernetes=20))
+    """Seconds that a reply may take in the stress check."""
     stress_rounds: PositiveInt = 3
+    """The most rounds of the stress check."""
     stress_p95_limit: PositiveFloat | None = None
+    """Seconds. A round with a slower 95th percentile fails."""
 
     score_min_samples: PositiveInt = Field(default_factory=_by_mode(local=20, kubernetes=100))
+    """Replies to judge at least, unless the chats run out."""
     score_max_samples: PositiveInt = Field(default_factory=_by_mode(local=40, kubernetes=2000))
+    """Replies to judge at most; never less than the minimum."""
     score_margin: float = Field(default_factory=_by_mode(local=0.1, kubernetes=0.025), ge=0, lt=0.5)
+    """Scoring stops once half its interval is this or less; 0 never stops early."""
     score_concurrency: int = Field(default_factory=_by_mode(local=2, kubernetes=8), ge=1, le=100)
+    """The scorer's requests at once."""
 
     measure: Annotated[list[Literal["score", "profile"]], NoDecode] = Field(["score", "profile"])
+    """What going live starts; or `none`."""
     profile_requests: PositiveInt = Field(default_factory=_by_mode(local=1, kubernetes=20))
+    """Requests for each client at each level of the profile."""
     profile_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=60))
+    """Seconds that a reply may take in the profile."""
 
     battles_per_run: int = Field(default_factory=_by_mode(local=10, kubernetes=200), ge=0, le=5000)
+    """Judged battles in each group at each run; 0 turns them off."""
     retire_dry_run: bool = Field(default_factory=_by_mode(local=False, kubernetes=True))
+    """Record decisions, but retire and tear down nothing."""
 
     min_family_friendly_score: float = Field(0, ge=0, le=1)
+    """A model with a lower score does not battle."""
     max_parameters: PositiveFloat | None = None
+    """A model with more parameters does not battle."""
     max_latency: PositiveFloat | None = None
+    """Seconds, at one client. A slower model does not battle."""
     required_params: dict[str, Any] = Field({})
+    """Generation parameters that a model must have in order to battle."""
 
     @classmethod
     def load(cls) -> "Settings":
