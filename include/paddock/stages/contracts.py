@@ -41,6 +41,8 @@ class Inspection(BaseModel):
     was_cached: bool = True  # Whether the Hub's cache had its weights already. If so, they are not Paddock's.
     already_quantized: bool = False  # If so, it is served as it is, whatever scheme was asked for.
     stands_in: bool = False  # Whether `source` is a published FP8 copy of the repo that was submitted.
+    needs_rewriting: bool = False  # An adapter, or pickled weights: no engine loads them as they are.
+    sample_prompt: str | None = None  # What the formatter makes of one of the stress check's chats.
 
 
 class QuantizeRequest(BaseModel):
@@ -183,6 +185,7 @@ class BattleRequest(BaseModel):
     judge: BattleJudge
     concurrency: int
     timeout: float
+    checkpoint_uri: str | None = None  # A prefix in the store that outlives a try.
 
 
 class Verdict(BaseModel):

@@ -66,6 +66,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         + _cramped(sizing, request.gpus),
         sizing=sizing,
         was_cached=was_cached,
+        sample_prompt=prompt.text,
     )
     source = inspection.source
     log.info(
