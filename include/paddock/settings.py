@@ -23,6 +23,7 @@ from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
 from paddock.serving.spec import Precision
 from paddock.submission.model import GenerationParams
+from paddock.web.settings import WebSettings
 from quantizer.schemes import SchemeName
 
 _MEMORY_PER_SERVICE = 3 * 2**30
@@ -40,7 +41,7 @@ def _services_that_fit() -> int:
     return max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
 
 
-class Settings(ArenaSettings, ClusterSettings, ScoringSettings, use_attribute_docstrings=True):
+class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use_attribute_docstrings=True):
     model_config = SettingsConfigDict(env_prefix="PADDOCK_", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=_home)
