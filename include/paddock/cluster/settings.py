@@ -32,43 +32,75 @@ RESOURCES: dict[str, Resources] = {
 }
 
 
-class ClusterSettings(BaseSettings):
+class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
     kubernetes_connection: str = "kubernetes_default"
+    """An Airflow connection. If the default is absent, Airflow's own account or `KUBECONFIG`."""
     namespace: str = Field("paddock", pattern=_NAMESPACE)
+    """Up to 24 characters. A longer one shortens services' names more."""
     installation: str = Field("paddock", pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")
+    """A label. Installations in one namespace touch only their own."""
     templates: DirectoryPath | None = None
+    """A folder of your own templates, on Airflow's workers."""
 
     image: str | None = None
+    """The image of the stages and the chat front. Required."""
     image_pull_secrets: _Names = []
+    """Secrets with which to pull images."""
     stage_account: str = "paddock-stage"
+    """The service account of stages. It has no rights."""
     deploy_account: str = "paddock-deploy"
+    """The service account of stages that make and remove services."""
     service_account: str = "paddock-service"
+    """The service account of services. It has no rights."""
     s3_secret: str | None = None
+    """A Secret with the S3 keys. Leave it unset for a workload identity."""
     hf_secret: str | None = None
+    """A Secret with `HF_TOKEN`, for the stages that read the Hub."""
     judge_secret: str | None = None
+    """A Secret with `JUDGE_API_KEY`, for the stages that ask a judge."""
     secrets: _Names = []
+    """Secrets whose keys become variables of every stage."""
 
     resources: dict[str, Resources] = {}
+    """By stage, or for all `stages`, the `engine` or the `front`. An entry replaces Paddock's whole."""
     node_selector: dict[str, str] = {}
+    """For every pod."""
     tolerations: list[dict[str, Any]] = []
+    """For every pod."""
     gpu_node_selector: dict[str, str] = {}
+    """Added for a pod with a GPU."""
     gpu_tolerations: list[dict[str, Any]] = []
+    """Added for a pod with a GPU."""
     start_timeout: PositiveFloat = 900
+    """Seconds that a pod may wait for a node and its image."""
 
     engine: Literal["vllm", "transformers"] = "vllm"
+    """What generates tokens. `transformers` needs no GPU."""
     vllm_image: str = f"vllm/vllm-openai:v{VLLM_VERSION}"
+    """The engine's image."""
     front_port: _Port = 8080
+    """The chat front's port in a service's pod."""
     engine_port: _Port = 8000
+    """vLLM's port in a service's pod."""
     min_replicas: PositiveInt = 1
+    """The fewest replicas of a service."""
     max_replicas: PositiveInt = Field(default_factory=lambda settings: settings["min_replicas"])
+    """The most. KServe scales between the two, by CPU use."""
 
     gpu_resource: str = "nvidia.com/gpu"
+    """The resource by which a pod asks for a GPU."""
     gpu_type: str = "NVIDIA L40S"
+    """The card that sizing assumes. Select its nodes with `PADDOCK_GPU_NODE_SELECTOR`."""
     gpu_memory_gib: PositiveFloat | None = None
+    """The memory of a card that Paddock does not know."""
     gpu_memory_utilization: float = Field(0.9, gt=0, le=1)
+    """The share of a GPU's memory that vLLM takes."""
     gpus_per_node: PositiveInt = 8
+    """The most GPUs for one replica."""
     max_gpus: NonNegativeInt = 4
+    """The whole budget of GPUs."""
     quantize_gpus: NonNegativeInt = Field(default_factory=lambda settings: int(settings["engine"] == "vllm"))
+    """GPUs set aside for quantizing. With 0 it runs on the CPU."""
 
     @field_validator("image_pull_secrets", "secrets", mode="before")
     @classmethod
