@@ -44,9 +44,13 @@ def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -
 
 def rate_all(registry: Registry, settings: Settings) -> int:
     """Bring ratings and eligibility up to date with battles and settings. Returns the number of battles."""
+    with registry.reading() as session:  # There are too many to read under the write lock.
+        rows = submissions.having(session, Status.DEPLOYED, Status.INACTIVE)
+    stale = [row.id for row in rows if row.ineligible_reason != ineligible_reason(settings, row)]
     with registry.transaction() as session:
-        session.execute(update(RatingRow).values(decides=RatingRow.pool == Pool(settings.deciding_pool)))
-        for row in submissions.having(session, Status.DEPLOYED, Status.INACTIVE):
+        decides = RatingRow.pool == Pool(settings.deciding_pool)
+        session.execute(update(RatingRow).where(RatingRow.decides != decides).values(decides=decides))
+        for row in (submissions.get(session, name) for name in stale):
             row.ineligible_reason = ineligible_reason(settings, row)
     with registry.reading() as session:
         counts, live = battles.counts(session), submissions.deployed_by_group(session)

@@ -1,8 +1,9 @@
 """`deactivate_models`: decide who goes, and name those whose service or files are then due to go."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlalchemy.orm import Session
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
 
 from paddock.arena.idleness import idle
 from paddock.arena.retirement import Decision, Rule, decide
@@ -14,10 +15,12 @@ from paddock.pipeline.tearing_down import TEARDOWN
 from paddock.pipeline.work import Conclusion
 from paddock.registry import battles, capacity, jobs, submissions, timeline
 from paddock.registry.status import Job, Pool, StageState, Status
-from paddock.registry.tables import Json, SubmissionRow, now
+from paddock.registry.tables import EventRow, Json, SubmissionRow, now
 from paddock.serving.client import last_chat
 
 ACTOR = "deactivate_models"
+
+_AT_REST = (Status.INACTIVE, Status.FAILED)
 
 
 class Decide(Chore):
@@ -39,8 +42,7 @@ class Decide(Chore):
                 # If the field has changed meanwhile, the next run decides on the new one.
                 if [(row.id, row.pinned) for row in rows] == [(row.id, row.pinned) for row in groups[group]]:
                     retired |= self._retire(session, rows, {each.name: each for each in decisions})
-        with self.registry.transaction() as session:
-            overdue = self._mark_overdue(session)
+        overdue = self._mark_overdue()
         prefix = "Dry run: " if self.is_dry else ""
         self.log(*(f"{prefix}{name}: {sentence}" for name, sentence in (retired | overdue).items()))
         return Conclusion({"dry_run": self.is_dry, "retired": retired, "tearing_down": overdue})
@@ -92,17 +94,27 @@ class Decide(Chore):
                 timeline.write_log(session, row.id, self.name, [decision.sentence])
         return {name: decision.sentence for name, decision in decisions.items()}
 
-    def _mark_overdue(self, session: Session) -> dict[str, str]:
-        hours, overdue = self.settings.teardown_after_hours, {}
-        for row in submissions.having(session, Status.INACTIVE, Status.FAILED):
-            waited = _unused_hours(row) >= hours
-            # One whose service has yet to be stopped is left to the next run.
-            if waited and not (row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)):
-                overdue[row.id] = f"It has been {row.status} for over {hours:g} hours."
-                if not self.is_dry:
+    def _mark_overdue(self) -> dict[str, str]:
+        hours = self.settings.teardown_after_hours
+        lately = select(EventRow.submission_id).where(EventRow.time > now() - timedelta(hours=hours))
+        query = select(SubmissionRow).where(
+            SubmissionRow.status.in_(_AT_REST), SubmissionRow.id.not_in(lately)
+        )
+        parts = map(selectinload, (SubmissionRow.events, SubmissionRow.jobs, SubmissionRow.slots))
+        with self.registry.reading() as session:
+            overdue = {
+                row.id: f"It has been {row.status} for over {hours:g} hours."
+                for row in session.scalars(query.options(*parts).order_by(SubmissionRow.created_at))
+                if _is_overdue(row, hours)
+            }
+        for name, reason in () if self.is_dry else list(overdue.items()):
+            with self.registry.transaction() as session:  # One each, so that other writers get their turns.
+                if _is_overdue(row := submissions.get(session, name), hours):
                     submissions.move(
-                        session, row, row.status, Status.TEARING_DOWN, actor=ACTOR, reason=overdue[row.id]
+                        session, row, row.status, Status.TEARING_DOWN, actor=ACTOR, reason=reason
                     )
+                else:
+                    del overdue[name]
         return overdue
 
 
@@ -110,10 +122,13 @@ class Unstopped(Due):
     name = "unstopped"
 
     def find(self) -> list[str]:
+        query = select(SubmissionRow).where(
+            SubmissionRow.status == Status.INACTIVE, SubmissionRow.slots.any()
+        )
         with self.registry.reading() as session:
             return [
                 row.id
-                for row in submissions.having(session, Status.INACTIVE)
+                for row in session.scalars(query.order_by(SubmissionRow.created_at))
                 if capacity.holds(session, row.id)
                 and not jobs.find(row, Job.REDEPLOY)
                 and _may_try(row, Deactivate.name)
@@ -138,6 +153,12 @@ def _may_try(row: SubmissionRow, *steps: str) -> bool:
         stage.state == StageState.FAILED and not (stage.failure or {}).get("transient") for stage in own
     )
     return not (is_going or is_blocked)
+
+
+def _is_overdue(row: SubmissionRow, hours: float) -> bool:
+    """One whose service has yet to be stopped is left to the next run."""
+    is_kept = row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)
+    return row.status in _AT_REST and not is_kept and _unused_hours(row) >= hours
 
 
 def _unused_hours(row: SubmissionRow) -> float:

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from paddock.errors import Failure
@@ -65,19 +66,15 @@ class DeleteFiles(_TearingDown):
         )
 
     def _delete_copies(self, session: Session, inspection: Inspection) -> None:
-        live, source, reward = submissions.having(session, *LIVE), inspection.source, inspection.reward
-        if reward and not any(_may_need(row, reward) for row in live):
+        source, reward = inspection.source, inspection.reward
+        if reward and not _is_needed(session, reward):
             self.store.at("rewards", address(reward, "none")).clear()
-        if self.settings.on_cluster or any(
-            _may_need(row, source) for row in live
-        ):  # A pod's cache went with it.
+        if self.settings.on_cluster or _is_needed(session, source):  # A pod's cache went with it.
             return
-        past = [
-            row.inspection or {} for row in submissions.having(session, Status.TEARING_DOWN, Status.TORNDOWN)
-        ]
-        if any(
-            each.get("source") == source.model_dump() and each.get("was_cached") is False for each in past
-        ):
+        past = select(SubmissionRow.inspection).where(
+            SubmissionRow.status.not_in(LIVE), _names(source, "source")
+        )
+        if any(each and each.get("was_cached") is False for each in session.scalars(past)):
             hub_cache.evict(source)
 
 
@@ -110,11 +107,20 @@ class Confirm(_TearingDown):
 TEARDOWN = (RemoveServices.name, DeleteFiles.name, Confirm.name)
 
 
-def _may_need(row: SubmissionRow, files: Pinned) -> bool:
-    if row.inspection:
-        return files.model_dump() in (row.inspection["source"], row.inspection["reward"])
+def _is_needed(session: Session, files: Pinned) -> bool:
+    repo = func.lower(SubmissionRow.submission["model_repo"].as_string())
     # Until it has been inspected, any commit of its repo may turn out to be the one.
-    return (
-        row.status == Status.PENDING
-        and str((row.submission or {}).get("model_repo")).lower() == files.name.lower()
+    may_name = and_(
+        SubmissionRow.status == Status.PENDING,
+        SubmissionRow.inspection.is_(None),
+        repo == func.lower(files.name),
     )
+    needs = or_(_names(files, "reward"), _names(files, "source"), may_name)
+    users = select(SubmissionRow.id).where(SubmissionRow.status.in_(LIVE), needs)
+    return session.scalar(users.limit(1)) is not None
+
+
+def _names(files: Pinned, part: str) -> ColumnElement[bool]:
+    """Whether a submission's inspection has them as its source, or as its reward."""
+    found = SubmissionRow.inspection
+    return and_(*(found[part, key].as_string() == value for key, value in files.model_dump().items()))
