@@ -7,8 +7,8 @@ own.
 
 #### When it fails
 
-Nothing is lost or counted twice, and the next run starts afresh. A service's error voids a battle; it is no
-loss.
+The verdicts that were reached are kept, none is counted twice, and the next run starts afresh. A service's
+error voids a battle; it is no loss.
 
 | cause | what to do |
 |---|---|

@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from paddock.arena.pairing import choose_pairs
 from paddock.errors import Diagnosis
+from paddock.pipeline import rounds
 from paddock.pipeline.chores import Chore
 from paddock.pipeline.rating import fit, pairable, rate_all
-from paddock.pipeline.stopping import stop_stages
 from paddock.pipeline.work import Conclusion, Skip
 from paddock.registry import battles, jobs, submissions
 from paddock.registry.status import Job, Pool, Status
-from paddock.registry.tables import BattleRow, Json, SubmissionRow, now
+from paddock.registry.tables import Json, SubmissionRow, now
 from paddock.scoring.chats import load_chats
 from paddock.stages.contracts import BattleJudge, BattleRequest, BattleResult, Pairing
 from paddock.submission.formatter import stock_formatter
@@ -38,8 +38,9 @@ class Pair(Chore):
             raise Skip("No ranking group has two eligible models that still need battles")
 
         chats = load_chats(settings.battle_chats, self.connections).chats
+        rounds.end(self, now())  # That of a run that died, or of an earlier try.
+        rounds.begin(self)
         with self.registry.transaction() as session:
-            battles.drop_undecided(session, Pool.JUDGED, now())
             for group in pairs:
                 for pair in pairs[group]:
                     chat = chats[rng.integers(len(chats))]
@@ -55,7 +56,7 @@ class Pair(Chore):
 
 
 class Battle(Chore):
-    name = "battle"
+    name = rounds.STEP
     reads_the_hub = asks_a_judge = is_long = True
 
     @property
@@ -93,19 +94,15 @@ class Battle(Chore):
             judge=self.judge,
             concurrency=self.settings.score_concurrency,
             timeout=self.settings.score_timeout,
+            checkpoint_uri=rounds.checkpoint(self).uri,
         )
 
     def conclude(self, result: Json | None) -> Conclusion:
         if result is None:
             return Conclusion({"battles": 0})
-        fought, names = BattleResult.model_validate(result), set()
+        fought = BattleResult.model_validate(result)
         with self.registry.transaction() as session:
-            for verdict in fought.verdicts:
-                battle = session.get(BattleRow, verdict.battle_id)
-                if battle and battle.winner is None:  # An earlier try may have got this far.
-                    battles.answer(session, battle, *verdict.replies)
-                    battles.decide(battle, verdict.winner, fought.judge)
-                    names |= {battle.left, battle.right}
+            names = rounds.record(session, fought)
             for row in submissions.having(session, Status.DEPLOYED):
                 if row.predict_url in fought.given_up:
                     row.resting_until = now() + REST
@@ -149,8 +146,7 @@ class EndBattles(Rate):
     """Runs last, however the run went."""
 
     def conclude(self, result: Json | None) -> Conclusion:
-        stop_stages(self, [Battle.name])
+        rounds.end(self, now())
         with self.registry.transaction() as session:
-            battles.drop_undecided(session, Pool.JUDGED, now())
             battles.drop_undecided(session, Pool.PEOPLE, now() - VOTE_WITHIN)
         return super().conclude(result)

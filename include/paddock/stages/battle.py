@@ -1,14 +1,17 @@
 """Have pairs of services answer the same chat, and a judge say which did better."""
 
 import logging
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from paddock.arena.judges import NoVerdict, Preference, open_judge, winner
 from paddock.errors import Refusal
 from paddock.serving.client import NoReply, ServiceClient
-from paddock.stages.contracts import BattleRequest, BattleResult, Pairing, Reporter, Verdict
+from paddock.stages.contracts import VERDICTS, BattleRequest, BattleResult, Pairing, Reporter, Verdict
+from paddock.store import Store, open_store
 
+SAVE_SECONDS = 1
 MAX_FAILURES = 3  # Of one service, after which it is asked no more in this run.
 
 log = logging.getLogger(__name__)
@@ -17,24 +20,42 @@ log = logging.getLogger(__name__)
 def run(request: BattleRequest, progress: Reporter) -> BattleResult:
     progress("loading the judge")
     name, prefers = open_judge(request.judge)
-    result, failures = BattleResult(judge=name, verdicts=[], problems=[]), Counter[str]()
+    checkpoint = open_store(request.checkpoint_uri) if request.checkpoint_uri else None
+    result = BattleResult(judge=name, verdicts=_resumed(checkpoint, request, name), problems=[])
+    decided, failures = {verdict.battle_id for verdict in result.verdicts}, Counter[str]()
     pool = ThreadPoolExecutor(request.concurrency)
     try:
         outcomes = pool.map(
-            lambda pairing: _fight(pairing, prefers, request.timeout, failures), request.pairings
+            lambda pairing: _fight(pairing, prefers, request.timeout, failures),
+            [pairing for pairing in request.pairings if pairing.battle_id not in decided],
         )
-        for done, outcome in enumerate(outcomes, 1):
-            progress("battling", done, len(request.pairings))
+        due = 0.0
+        for done, outcome in enumerate(outcomes, len(decided) + 1):
             if isinstance(outcome, Verdict):
                 result.verdicts.append(outcome)
             else:
                 result.problems.append(outcome)
+            if checkpoint and time.monotonic() >= due:
+                checkpoint.save(VERDICTS, result)
+                due = time.monotonic() + SAVE_SECONDS
+            progress("battling", done, len(request.pairings))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        if checkpoint:
+            checkpoint.save(VERDICTS, result)
     for problem, count in Counter(result.problems).items():
         log.warning("%d battle(s) are void: %s", count, problem)
     result.given_up = [url for url in failures if failures[url] >= MAX_FAILURES]
     return result
+
+
+def _resumed(checkpoint: Store | None, request: BattleRequest, judge: str) -> list[Verdict]:
+    """The verdicts that an earlier try reached. Its void battles are fought again."""
+    earlier = checkpoint.load(VERDICTS, BattleResult) if checkpoint else None
+    if earlier is None or earlier.judge != judge:
+        return []
+    wanted = {pairing.battle_id for pairing in request.pairings}
+    return [verdict for verdict in earlier.verdicts if verdict.battle_id in wanted]
 
 
 def _fight(pairing: Pairing, prefers: Preference, timeout: float, failures: Counter[str]) -> Verdict | str:

@@ -194,6 +194,9 @@ class Verdict(BaseModel):
     winner: Literal["left", "right", "tie"]
 
 
+VERDICTS = "verdicts.json"  # The result so far, in a battle's checkpoint.
+
+
 class BattleResult(BaseModel):
     judge: str
     verdicts: list[Verdict]

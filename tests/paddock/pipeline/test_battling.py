@@ -5,11 +5,13 @@ import pytest
 
 from paddock.errors import Refusal
 from paddock.pipeline import voting
-from paddock.pipeline.battling import Battle, EndBattles, Pair
+from paddock.pipeline.battling import Battle, EndBattles, Pair, Rate
 from paddock.pipeline.exchanging import export_rows
 from paddock.pipeline.rating import rate_all
+from paddock.pipeline.reconciling import Compare
 from paddock.pipeline.step import Skip
 from paddock.serving.conversation import Conversation
+from paddock.stages import battle
 from tests.command import Command
 from tests.paddock.pipeline.runs import in_process, perform
 from tests.stand_ins.http import serving
@@ -129,3 +131,34 @@ def test_a_bare_file_needs_its_pool_keeps_its_repeats_and_is_refused_whole(setti
     assert paddock.json("battles", "import", file, "--pool", "people")["added"] == 2
     file.write_text("model_a,model_b,winner\na,b,model_a\n")
     assert paddock.json("battles", "import", file, "--pool", "people")["added"] == 1
+
+
+def killed_after(battles):
+    """Runs the stage as far as so many verdicts, and records nothing."""
+
+    def progress(note, done=0, total=None):
+        if done == battles:
+            raise KeyboardInterrupt
+
+    return lambda request: battle.run(request, progress)
+
+
+@pytest.mark.parametrize(
+    ("then", "kept"), [((Battle, EndBattles), 6), ((EndBattles,), 2), ((Compare, Rate), 2), ((Pair, Rate), 2)]
+)
+def test_the_verdicts_of_a_stage_that_was_killed_are_kept_once(settings, saying, judge, then, kept):
+    good, _ = saying("good"), saying("bad")
+    with pytest.raises(KeyboardInterrupt):
+        perform(settings, Pair, Battle, run_stage=killed_after(2), run_id="killed")
+    assert perform(settings, Compare, going=["killed"]).metrics["found"] == []
+    perform(settings, *then)
+    assert good.record.num_battles == kept
+
+
+def test_a_second_try_fights_only_the_battles_that_have_no_verdict(settings, saying, judge):
+    saying("good"), saying("bad")
+    with pytest.raises(KeyboardInterrupt):
+        perform(settings, Pair, Battle, run_stage=killed_after(4))
+    fought = []
+    battle.run(Battle(settings, "installation").request(), lambda note, done=0, total=0: fought.append(done))
+    assert fought == [0, 5, 6]
