@@ -3,9 +3,9 @@
 from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import DAG, BaseOperator
+from airflow.sdk import DAG, BaseOperator, WeightRule
 
-from paddock.airflow_client import JOB_DAGS
+from paddock.airflow_client import DEACTIVATE_DAG, JOB_DAGS, PROMOTE_DAG
 from paddock.pipeline.chores import Due
 from paddock.pipeline.registration import Register
 from paddock.pipeline.work import Work
@@ -13,6 +13,8 @@ from paddock.registry.status import Job
 from paddock.settings import Settings
 from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor, SubprocessStageOperator
 from paddock_airflow.starting import DueOperator, StartFor, StartMeasuring
+
+URGENT = 100  # Any other task weighs as much as there are tasks up to it in its DAG.
 
 
 def dag_id(name: str) -> str:
@@ -33,8 +35,16 @@ def paddock_dag(
         tags=["paddock"],
         # Runs that wait for room or for their turn must not hold up later ones.
         max_active_runs=256 if every is None else 1,
-        default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)},
+        default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)}
+        | _priority(is_urgent=every is not None or name in (DEACTIVATE_DAG, PROMOTE_DAG)),
     )
+
+
+def _priority(*, is_urgent: bool) -> dict[str, Any]:
+    """By Airflow's default, a crowd's first tasks would go ahead of all that finishes work or frees room."""
+    if is_urgent:
+        return {"weight_rule": WeightRule.ABSOLUTE, "priority_weight": URGENT}
+    return {"weight_rule": WeightRule.UPSTREAM}
 
 
 def register() -> BaseOperator:

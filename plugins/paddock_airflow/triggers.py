@@ -1,6 +1,7 @@
 """Waiting, in the triggerer, where it holds no worker."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from pkgutil import resolve_name
 from typing import Any
@@ -9,11 +10,13 @@ from airflow.triggers.base import BaseTrigger, TriggerEvent
 from asgiref.sync import sync_to_async
 
 from paddock.connections import Connections
+from paddock.errors import diagnose, is_expected
 from paddock.pipeline.work import Work
 from paddock.settings import Settings
 from paddock_airflow.connections import connections_of
 
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.25, 2.0
+OUTAGE_SECONDS = 30 * 60  # For so long a wait outlasts a registry, a store or a cluster that is away.
 
 
 class StepTrigger(BaseTrigger):
@@ -24,22 +27,32 @@ class StepTrigger(BaseTrigger):
         self.step_class = step_class
         self.submission_id = submission_id
         self._connections: Connections | None = None
+        self._patience = 0.0
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.StepTrigger", {"step_class": self.step_class, "submission_id": self.submission_id}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        pause = FIRST_POLL_SECONDS
-        try:
-            while not await sync_to_async(self.is_over, thread_sensitive=False)():
-                await asyncio.sleep(pause)
-                pause = min(pause * 1.02, LONGEST_POLL_SECONDS)
-        except Exception:
-            self.log.exception("Polling failed; the task will try for itself")
+        pause, answered = FIRST_POLL_SECONDS, time.monotonic()
+        while True:
+            try:
+                if await sync_to_async(self.is_over, thread_sensitive=False)():
+                    break
+                answered = time.monotonic()
+            except Exception as error:
+                may_pass = is_expected(error) and diagnose(error).transient
+                if not may_pass or time.monotonic() - answered > OUTAGE_SECONDS:
+                    self.log.exception("Polling failed; the task will try for itself")
+                    break
+                self.log.warning("Polling failed, and goes on: %s", error)
+            await asyncio.sleep(max(pause, self._patience))
+            pause = min(pause * 1.02, LONGEST_POLL_SECONDS)
         yield TriggerEvent({"submission_id": self.submission_id})
 
     def is_over(self) -> bool:
-        return self.open_step().poll()
+        step = self.open_step()
+        is_over, self._patience = step.poll(), step.patience
+        return is_over
 
     def open_step(self) -> Work:
         settings = Settings.load()

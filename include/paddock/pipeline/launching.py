@@ -4,7 +4,7 @@ from paddock.cluster.manifests import Blueprint
 from paddock.eligibility import ineligible_reason
 from paddock.errors import Failure
 from paddock.pipeline.building import files_of
-from paddock.pipeline.step import Conclusion, Step
+from paddock.pipeline.step import Conclusion, RunStage, Step
 from paddock.pipeline.work import NO_USER
 from paddock.processes import describe_exit
 from paddock.registry import artifacts, capacity, submissions, timeline
@@ -18,6 +18,9 @@ from paddock.store.artifacts import address
 from paddock.submission.names import service_for
 
 SHOWN_LOG_LINES = 15
+
+# Each look at the queue takes the registry's write lock, so those far back in it look less often.
+_SECONDS_A_PLACE, _MOST_PATIENCE = 0.25, 30
 
 
 def _cleaned_up() -> Failure:
@@ -49,6 +52,7 @@ class Admit(Step):
             )
         with self.while_wanted() as (session, row):
             place = capacity.request(session, row.id, room, gpus=gpus)
+        self.patience = min(place * _SECONDS_A_PLACE, _MOST_PATIENCE)
         wanted = f"{gpus} of the {room} GPU(s) for services" if gpus else f"one of {room} service slots"
         return f"{wanted}, number {place} in the queue (`paddock deactivate` frees room)" if place else None
 
@@ -201,6 +205,12 @@ class StressCheck(ServiceStep):
 
 class GoLive(ServiceStep):
     name = "go_live"
+
+    def perform(self, run_stage: RunStage, *, last_try: bool = True) -> Conclusion:
+        # An earlier try got this far. To skip would skip the score and the profile too.
+        if (row := self.row).status == Status.DEPLOYED:
+            return Conclusion({"predict_url": row.predict_url})
+        return super().perform(run_stage, last_try=last_try)
 
     def conclude(self, result: Json | None) -> Conclusion:
         self.require_ready()

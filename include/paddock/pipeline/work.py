@@ -64,6 +64,7 @@ class Work:
 
     run = Run("", NO_USER, {})  # A trigger has none, and neither has the command line.
     has_waited = False  # Whether this try comes back from a wait.
+    patience = 0.0  # Seconds for which `poll` need not be called again.
 
     def __init__(self, settings: Settings, subject: str, *, connections: Connections = AMBIENT) -> None:
         self.settings = settings

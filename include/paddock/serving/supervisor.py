@@ -19,6 +19,7 @@ from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run,
 
 POLL_SECONDS = 0.2
 MAX_BACKOFF_SECONDS = 60
+TROUBLE_SECONDS = 3
 
 log = logging.getLogger("paddock.supervisor")
 
@@ -96,7 +97,11 @@ def main(folder: Path) -> None:
     supervisor = Supervisor(LocalServices(folder))
     try:
         while not stopping.wait(POLL_SECONDS):
-            supervisor.reconcile()
+            try:
+                supervisor.reconcile()
+            except OSError as error:  # To end here would take down every service that still answers.
+                log.error("%s; trying again in %g s", error, TROUBLE_SECONDS)
+                stopping.wait(TROUBLE_SECONDS)
     finally:
         supervisor.stop()
 

@@ -1,10 +1,12 @@
 """Run a stage as a subprocess on this machine."""
 
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -17,7 +19,7 @@ from paddock.store.folder import path_of
 
 POLL_SECONDS = 0.25
 
-_PROCESS = "process.json"
+_PROCESS, _SCRATCH = "process.json", "scratch-"
 
 
 class Watcher(Protocol):
@@ -48,7 +50,10 @@ def run_in_subprocess(
         return text
 
     # The scratch folder is beside the store, so that moving a shard into it is a rename.
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, Path(scratch, "output").open("wb") as output:
+    with (
+        tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch,
+        Path(scratch, "output").open("wb") as output,
+    ):
         process = subprocess.Popen(
             python_module("paddock.stages", documents.uri),
             stdin=subprocess.DEVNULL,
@@ -77,10 +82,12 @@ def run_in_subprocess(
 
 
 def stop(documents: Store) -> None:
-    """End the stage that was last started from these documents, if it still runs."""
+    """End the stage that was last started from these documents, if it still runs, and free its disk."""
     identity = documents.load(_PROCESS, ProcessId)
     if identity and (process := identity.find()):
         end([process], grace=3)
+    for scratch in path_of(documents.uri).glob(f"{_SCRATCH}*"):  # A worker that was killed leaves it.
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _inherited() -> dict[str, str]:
@@ -106,8 +113,9 @@ def _follow(
             *lines, unfinished = (unfinished + stream.read() + (b"" if code is None else b"\n")).split(b"\n")
             # A progress bar redraws itself after a carriage return: only its last state is a line.
             texts = [line.decode(errors="replace").rstrip().rpartition("\r")[2] for line in lines]
-            watcher.log(*map(mask, filter(None, texts)))
+            with suppress(Failure):  # The registry may well be back before the stage is over.
+                watcher.log(*map(mask, filter(None, texts)))
+                if code is None and (progress := documents.load(PROGRESS, Progress)) and progress != reported:
+                    watcher.progress(reported := progress)
             if code is not None:
                 return code
-            if (progress := documents.load(PROGRESS, Progress)) and progress != reported:
-                watcher.progress(reported := progress)
