@@ -6,8 +6,8 @@ keep one address. `paddock promote` starts it, and works out which submission a 
 
 #### When it fails
 
-The record still has the name where it was, and the model may be left pinned. If the run was stopped, the
-address may have moved all the same. Mend the cause, and promote the model that is to have the name.
+The record still has the name where it was, and the model may be left pinned. If the address has moved all the
+same, `reconcile` moves it back, with the action `repair`. Mend the cause, and promote the model again.
 """
 
 from paddock.pipeline.promoting import Promote

@@ -2,8 +2,9 @@
 ### Reconcile
 
 Compares the registry with Airflow's runs, the services, the pods and the store. It fails a submission whose
-run has died, restores a deployed model's missing service, and removes orphans that are older than
-`PADDOCK_ORPHAN_HOURS`. It touches only what this installation labelled, and nothing if the registry is empty.
+run has died, restores a deployed model's missing service and a name's address, takes up a teardown that was
+cut short, and removes orphans that are older than `PADDOCK_ORPHAN_HOURS`. It touches only what this
+installation labelled, and nothing if the registry is empty.
 
 #### When it fails
 
@@ -11,8 +12,11 @@ The task names what it could not reach, or the right that it lacks. What it had 
 next run does the rest.
 """
 
-from paddock.airflow_client import JOB_DAGS
-from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
+from airflow.sdk import TriggerRule
+
+from paddock.airflow_client import JOB_DAGS, PROMOTE_DAG
+from paddock.pipeline.reconciling import Compare, Misrouted, Missing, RemoveOrphans
+from paddock.pipeline.retiring import Overdue
 from paddock.settings import Settings
 from paddock_airflow.form import dry_run_form
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage, start_for_each
@@ -24,5 +28,11 @@ with paddock_dag(
     dry_run_form(),
     Settings.load().reconcile_every,
 ) as dag:
-    bookkeeping(Compare) >> stage(RemoveOrphans, task_id="remove")
-    start_for_each(Missing, JOB_DAGS["redeploy"], "restore", restoring=True)  # However the others fare.
+    starts = [
+        start_for_each(Missing, JOB_DAGS["redeploy"], "restore", restoring=True),
+        start_for_each(Misrouted, PROMOTE_DAG, "reroute", action="repair", name=""),
+        start_for_each(Overdue, JOB_DAGS["teardown"], "tear_down"),
+    ]
+    for start in starts:
+        start.trigger_rule = TriggerRule.ALL_DONE  # However `compare` fares.
+    bookkeeping(Compare) >> [stage(RemoveOrphans, task_id="remove"), *starts]

@@ -60,6 +60,9 @@ def promotion_form() -> dict[str, Param]:
     return submission_id_form() | {
         "name": Param(type="string", title="Name", description="The stable name, such as production."),
         "action": Param(
-            "promote", enum=["promote", "rollback", "remove"], title="Action", description="What to do."
+            "promote",
+            enum=["promote", "rollback", "remove", "repair"],
+            title="Action",
+            description="What to do.",
         ),
     }

@@ -79,6 +79,15 @@ class KServeServices:
         )
         return f"http://{alias}.{self._namespace.name}.svc.cluster.local"
 
+    def routes(self) -> dict[str, str]:
+        """Every address that `route` has made, with the name of the service that it leads to."""
+        ours = self._namespace.find("services", labelSelector=f"{INSTALLATION_LABEL}={self._installation}")
+        return {
+            each["metadata"]["name"]: each["spec"].get("selector", {}).get(_SERVICE_LABEL, "")
+            for each in ours
+            if not each["metadata"].get("ownerReferences")  # KServe copies our labels to its own.
+        }
+
     def remove(self, name: str) -> None:
         if self._get(name):
             self._namespace.delete("inferenceservices", name)
@@ -150,7 +159,10 @@ def _crash_looping(pod: Object) -> ServiceState | None:
         if crashes > 1:
             advice = "Mend the cause, then resubmit."
             if container["name"] == pods.DOWNLOADER:
-                advice = "Check that PADDOCK_S3_SECRET, or the service's identity, can read the store."
+                advice = (
+                    "Check that PADDOCK_S3_SECRET, or the service's identity, can read the store, "
+                    "and has s3:ListBucket on the whole bucket."
+                )
             message = (
                 f"The service is crash-looping: its container {container['name']} has died {crashes} times, "
                 f"last with exit code {code}."

@@ -1,7 +1,8 @@
 """`promote_model`: point a stable name at a deployed model, back at the one before, or at nothing."""
 
 from paddock.errors import Refusal
-from paddock.pipeline.step import Conclusion, Run, Step, named_in, owned
+from paddock.pipeline.routes import misrouted
+from paddock.pipeline.step import Conclusion, Run, Skip, Step, named_in, owned
 from paddock.registry import aliases, submissions, timeline
 from paddock.registry.database import open_registry
 from paddock.registry.status import Status
@@ -11,7 +12,10 @@ from paddock.stages.contracts import Routed, RouteRequest
 
 
 class Promote(Step):
-    """The conf has the `name`, the `submission_id` that it is to name or to leave, and an `action`."""
+    """The conf has the `name`, the `submission_id` that it is to name or to leave, and an `action`.
+
+    To `repair` is to take one of its names whose address disagrees with the registry, and make it agree.
+    """
 
     name = "promote"
     runs_while = tuple(Status)
@@ -41,7 +45,7 @@ class Promote(Step):
             if self.action == "remove":
                 if aliases.get(session, self.alias).submission_id != row.id:
                     raise Refusal(f"{row.id} is not promoted as {self.alias}.")
-            else:  # Pinned first, it cannot be retired while the address is moved.
+            elif self.action != "repair":  # Pinned first, it cannot be retired while the address is moved.
                 aliases.require_promotable(row, self.alias)
                 aliases.set_pin(session, row, True, self.run.user)
             timeline.begin(row, self.name)
@@ -49,15 +53,23 @@ class Promote(Step):
     def request(self) -> RouteRequest | None:
         if not self.settings.on_cluster:
             return None
+        row, name, is_named = self.row, self.alias, self.action != "remove"
+        if self.action == "repair":
+            if not (name := next((each for each, owner in misrouted(self).items() if owner == row.id), "")):
+                raise Skip(f"The names of {row.id} lead where they should")
+            is_named = any(alias.name == name for alias in row.aliases)
+            self.log(f"{'Restoring' if is_named else 'Removing'} the address of {name}")
         return RouteRequest(
             services_uri=self.settings.services_uri,
-            alias=self.alias,
-            service_name=None if self.action == "remove" else self.row.service_name,
+            alias=name,
+            service_name=row.service_name if is_named else None,
             port=self.settings.front_port,
         )
 
     def conclude(self, result: Json | None) -> Conclusion:
         url = Routed.model_validate(result).url if result else None
+        if self.action == "repair":
+            return Conclusion({"url": url})
         with self.changing() as (session, row):
             if self.action == "remove":
                 session.delete(aliases.get(session, self.alias))

@@ -1,40 +1,23 @@
 """`reconcile`: compare the registry with runs, services, pods and the store, and repair the difference."""
 
-from collections.abc import Callable, Iterator
 from datetime import timedelta
-from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
-from paddock.airflow_client import JOB_DAGS, SUBMIT_DAG
-from paddock.errors import Diagnosis, Failure, diagnose
-from paddock.pipeline.building import delete_discarded
+from paddock.errors import Failure, diagnose
 from paddock.pipeline.chores import Chore, Due
-from paddock.pipeline.measuring import EndScore, RemoveProfiler
-from paddock.pipeline.redeploying import EndRedeploy, should_serve
-from paddock.pipeline.settling import ORDER, Settle, close_failed_stage
-from paddock.pipeline.stopping import close_stages, stop_stages
+from paddock.pipeline.redeploying import should_serve
+from paddock.pipeline.repairs import ACTOR, SURVEYS, TRIGGERED_WITHIN, Repair, grace
+from paddock.pipeline.routes import misrouted
 from paddock.pipeline.work import Conclusion, Skip
-from paddock.registry import artifacts, capacity, jobs, submissions, timeline
-from paddock.registry.status import ArtifactState, Job, Purpose, Status
-from paddock.registry.tables import ArtifactRow, JobRow, Json, SlotRow, SubmissionRow, now
+from paddock.registry import capacity, jobs, submissions
+from paddock.registry.status import Job, Purpose, Status
+from paddock.registry.tables import AliasRow, JobRow, Json, SlotRow, SubmissionRow, now
 from paddock.stages.contracts import RemoveRequest
-from paddock.store.artifacts import MANIFEST
 from paddock.submission.names import service_for
 
-ACTOR = "reconcile"
-TRIGGERED_WITHIN = timedelta(minutes=2)  # The command line registers first, and starts the run afterwards.
-
-Repair = tuple[str, Callable[[], object]]  # What is wrong, and what mends it.
-
-_STEPS = {Job.SCORE: EndScore.stops, Job.PROFILE: RemoveProfiler.stops, Job.REDEPLOY: EndRedeploy.stops}
-_DIED = Diagnosis(
-    fault="platform",
-    message="Its run was deleted, or ended without cleaning up.",
-    advice="Start it again.",
-    transient=True,
-)
+__all__ = ["ACTOR", "TRIGGERED_WITHIN", "Compare", "Misrouted", "Missing", "RemoveOrphans", "Repair"]
 
 
 class _Reconciling(Chore):
@@ -45,16 +28,13 @@ class _Reconciling(Chore):
 
     @property
     def grace(self) -> timedelta:
-        return timedelta(hours=self.settings.orphan_hours)
+        return grace(self)
 
     def lost(self) -> list[str]:
         """The models that have no service, although they are deployed or an app calls them by name."""
         with self.registry.reading() as session:
-            rows = [
-                row
-                for row in submissions.having(session, Status.DEPLOYED, Status.INACTIVE)
-                if should_serve(row) and not jobs.find(row, Job.REDEPLOY)
-            ]
+            found = _rows(session, SubmissionRow.status == Status.DEPLOYED, _has(AliasRow))
+            rows = [row for row in found if should_serve(row) and not jobs.find(row, Job.REDEPLOY)]
         present = self.services.created() if rows else {}
         return [row.id for row in rows if row.service_name not in present]
 
@@ -70,8 +50,8 @@ class Compare(_Reconciling):
 
     def conclude(self, result: Json | None) -> Conclusion:
         found, failure = [], None
-        for survey in (self._dead_runs, self._stray_pods, self._partial_artifacts):
-            for wrong, mend in list(survey()):
+        for survey in SURVEYS:
+            for wrong, mend in list(survey(self)):
                 found.append(wrong)
                 try:
                     if not self.is_dry:
@@ -79,80 +59,8 @@ class Compare(_Reconciling):
                 except (Failure, OSError) as error:  # The other repairs are still worth making.
                     failure = diagnose(error)
         found += [f"{name} should be serving, but has no service" for name in self.lost()]
+        found += [f"The address of {name} does not lead where the registry says" for name in misrouted(self)]
         return Conclusion(self.report(found).metrics, failure)
-
-    def _dead_runs(self) -> Iterator[Repair]:
-        with self.registry.reading() as session:
-            due = now() - min(self.grace, TRIGGERED_WITHIN)
-            pending = [row for row in submissions.having(session, Status.PENDING) if row.created_at < due]
-            held = [job for job in session.scalars(select(JobRow)) if job.kind in _STEPS]
-        for row in pending:
-            if not self.run.is_going(SUBMIT_DAG, row.run_id):
-                yield f"{row.id} is pending, but its run has died", partial(self._fail, row.id)
-        for job in held:
-            if not self.run.is_going(JOB_DAGS[job.kind], job.run_id):
-                yield (
-                    f"The run that held the {job.kind} job of {job.submission_id} has died",
-                    partial(self._end, job),
-                )
-
-    def _fail(self, submission_id: str) -> None:
-        settle = Settle(self.settings, submission_id, connections=self.connections)
-        with settle.changing() as (session, row):
-            if row.status != Status.PENDING:
-                return
-            close_stages(row, ORDER, _DIED)
-            timeline.fail(session, row, *close_failed_stage(row, _DIED), actor=ACTOR)
-        stop_stages(settle, ORDER)
-
-    def _end(self, job: JobRow) -> None:
-        step = Settle(self.settings, job.submission_id, connections=self.connections)
-        with step.changing() as (session, row):
-            if (held := jobs.find(row, job.kind)) is None or held.run_id != job.run_id:
-                return
-            close_stages(row, _STEPS[job.kind], _DIED)
-            jobs.drop(session, row, job.kind)
-        stop_stages(step, _STEPS[job.kind])
-
-    def _stray_pods(self) -> Iterator[Repair]:
-        if self.settings.on_cluster:
-            from paddock.pipeline.pods import strays  # The local mode needs no Kubernetes client.
-
-            for name, remove in strays(self, before=now() - self.grace):
-                yield f"The pod {name} belongs to no stage that is running", remove
-
-    def _partial_artifacts(self) -> Iterator[Repair]:
-        folder = self.store.at("artifacts")
-        prefixes = folder.folders()  # Before the rows are read, since a row is made before its files.
-        with self.registry.reading() as session:
-            rows = {row.prefix: row for row in session.scalars(select(ArtifactRow))}
-            abandoned = [prefix for prefix, row in rows.items() if self._is_abandoned(session, row)]
-            abandoned += [row.prefix for row in artifacts.discarded(session)]
-        for prefix in abandoned:
-            yield f"The artifact {prefix} was left half made or half deleted", partial(self._discard, prefix)
-        for prefix in set(prefixes) - rows.keys():
-            files = folder.at(prefix)
-            # A sealed one may be known to a newer copy of the registry, so only a person deletes that.
-            if (
-                MANIFEST not in files.sizes()
-                and (changed := files.changed_at())
-                and now() - changed >= self.grace
-            ):
-                yield f"The unsealed files in {files.uri} belong to no artifact", files.clear
-
-    def _is_abandoned(self, session: Session, artifact: ArtifactRow) -> bool:
-        owner = session.get_one(SubmissionRow, artifact.owner)
-        is_over = (
-            owner.status not in (Status.PENDING, Status.TEARING_DOWN)
-            and now() - owner.status_since >= self.grace
-        )
-        return artifact.state == ArtifactState.BUILDING and is_over
-
-    def _discard(self, prefix: str) -> None:
-        with self.registry.transaction() as session:
-            if (artifact := session.get(ArtifactRow, prefix)) and self._is_abandoned(session, artifact):
-                artifacts.discard(session, artifact)
-        delete_discarded(self.registry, self.store)
 
 
 class RemoveOrphans(_Reconciling):
@@ -191,15 +99,20 @@ class RemoveOrphans(_Reconciling):
     def _orphans(self) -> list[str]:
         created = self.services.created()  # First, since a row is made before its service.
         with self.registry.reading() as session:
-            rows = submissions.having(session, *set(Status) - {Status.TORNDOWN, Status.FAILED})
+            is_busy = SubmissionRow.status.in_([Status.PENDING, Status.DEPLOYED, Status.TEARING_DOWN])
+            found = _rows(session, is_busy, _has(SlotRow), _has(JobRow))
+            rows = [row for row in found if row.status not in (Status.TORNDOWN, Status.FAILED)]
             purposes = (Purpose.SERVICE, Purpose.PROFILER)
             kept = {
                 service_for(row.service_name, each) for row in rows for each in purposes if _wants(row, each)
             }
             # Stopping an inactive model is for `deactivate_models`, which gives way to a redeploy.
             kept |= {row.service_name for row in rows if capacity.holds(session, row.id)}
+            given_up = set(_unwanted_slots(session).values())  # Known to be ours, so they need no grace.
         return sorted(
-            name for name, time in created.items() if name not in kept and now() - time >= self.grace
+            name
+            for name, time in created.items()
+            if name not in kept and (name in given_up or now() - time >= self.grace)
         )
 
 
@@ -208,6 +121,22 @@ class Missing(_Reconciling, Due):
 
     def find(self) -> list[str]:
         return self.lost()
+
+
+class Misrouted(_Reconciling, Due):
+    name = "misrouted"
+
+    def find(self) -> list[str]:
+        return list(misrouted(self).values())  # Once for each name, since a run repairs one.
+
+
+def _rows(session: Session, *either: ColumnElement[bool]) -> list[SubmissionRow]:
+    """Asked this way, a survey takes no longer for all the submissions that are at rest."""
+    return list(session.scalars(select(SubmissionRow).where(or_(*either)).order_by(SubmissionRow.created_at)))
+
+
+def _has(table: type[AliasRow | JobRow | SlotRow]) -> ColumnElement[bool]:
+    return SubmissionRow.id.in_(select(table.submission_id))
 
 
 def _wants(row: SubmissionRow, purpose: Purpose) -> bool:

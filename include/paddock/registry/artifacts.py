@@ -20,7 +20,10 @@ def sealed(row: SubmissionRow) -> ArtifactRow | None:
 
 def claim(session: Session, row: SubmissionRow, address: str) -> str | None:
     """Refer `row` to the sealed artifact or to a build of its own, or name the live builder to wait for."""
-    artifact = find(session, address)
+    artifact, earlier = find(session, address), row.artifact
+    if earlier and earlier is not artifact:  # Its source has changed, and its run was cleared.
+        row.artifact = None
+        discard_if_unused(session, earlier)
     if artifact and artifact.state == ArtifactState.BUILDING and artifact.owner != row.id:
         if session.get_one(SubmissionRow, artifact.owner).status == Status.PENDING:
             return artifact.owner
