@@ -1,0 +1,82 @@
+"""What must be true of an installation: at any moment, and once it is at rest after a `reconcile`."""
+
+from itertools import pairwise
+
+from sqlalchemy import select
+
+from paddock.registry import artifacts
+from paddock.registry.status import LIVE, TRANSITIONS, ArtifactState, Purpose, Status
+from paddock.registry.tables import ArtifactRow, BattleRow, SubmissionRow
+from paddock.store.artifacts import MANIFEST, Manifest, is_whole
+
+
+def always(registry, store, room):
+    """Yields each breach, as a sentence."""
+    with registry.reading() as session:
+        rows = session.scalars(select(SubmissionRow)).all()
+        for row in rows:
+            statuses = [event.status for event in row.events]
+            if statuses[-1] != row.status or any(
+                new not in TRANSITIONS[old] for old, new in pairwise(statuses)
+            ):
+                yield f"{row.id} is {row.status} after {statuses}"
+            if row.status in (Status.DEPLOYED, Status.INACTIVE):
+                artifact = artifacts.sealed(row)
+                if not (artifact and is_whole(store.at("artifacts", artifact.prefix))):
+                    yield f"{row.id} is {row.status} without a whole artifact"
+            if row.status == Status.FAILED and not row.failure:
+                yield f"{row.id} has failed for no reason"
+            if row.status == Status.TORNDOWN and row.artifact:
+                yield f"{row.id} is torn down, and refers to an artifact"
+        granted = [slot for row in rows for slot in row.slots if slot.granted_at]
+        if sum(slot.purpose != Purpose.QUANTIZE for slot in granted) > room:
+            yield f"More than {room} services have room"
+
+
+def at_rest(registry, store, services):
+    """A submission may still be waiting for room. Nothing else may be going on."""
+    with registry.reading() as session:
+        rows = session.scalars(select(SubmissionRow)).all()
+        for row in rows:
+            yield from _unsettled(row)
+        serving = {row.service_name for row in rows if row.status == Status.DEPLOYED}
+        yield from (f"The service {name} is left" for name in set(services) - serving)
+        yield from (f"The service {name} is missing" for name in serving - set(services))
+
+        used = {row.artifact_prefix for row in rows if row.status in LIVE}
+        known = {each.prefix: each for each in session.scalars(select(ArtifactRow))}
+        for prefix in {*known, *store.at("artifacts").folders()}:
+            files = store.at("artifacts", prefix)
+            if prefix not in known:
+                if files.changed_at():  # SeaweedFS lists a folder for a while after it is emptied.
+                    yield f"The files of {prefix} are left"
+            elif prefix not in used or known[prefix].state != ArtifactState.SEALED:
+                yield f"The {known[prefix].state} artifact {prefix} is left"
+            elif not is_whole(files) or set(files.sizes()) != {
+                MANIFEST,
+                *files.load(MANIFEST, Manifest).files,
+            }:
+                yield f"The artifact {prefix} is not what its manifest says"
+        for row in rows:
+            if row.status == Status.TORNDOWN and store.at("stages", row.id).changed_at():
+                yield f"The documents of {row.id} are left"
+        for battle in session.scalars(select(BattleRow).where(BattleRow.winner.is_(None))):
+            yield f"The battle {battle.id} is left open"
+
+
+def _unsettled(row):
+    is_pending, is_deployed = row.status == Status.PENDING, row.status == Status.DEPLOYED
+    found = {
+        "stages": [(stage.name, stage.state) for stage in row.stages if not stage.state.is_over],
+        "slots": [(slot.purpose, bool(slot.granted_at)) for slot in row.slots],
+        "jobs": [job.kind for job in row.jobs],
+        "url": bool(row.service_url),
+    }
+    wanted = {
+        "stages": [("admit", "waiting")] if is_pending else [],
+        "slots": [("service", is_deployed)] if is_pending or is_deployed else [],
+        "jobs": [],
+        "url": is_deployed,
+    }
+    if row.status == Status.TEARING_DOWN or found != wanted:
+        yield f"{row.id} is {row.status}, with {found}"
