@@ -39,12 +39,30 @@ class Login(BaseModel):
     password: str
 
 
+class Rejected(Failure):
+    """Airflow answered, with an error."""
+
+    def __init__(self, status: int, message: str, advice: str) -> None:
+        super().__init__("platform", message, advice)
+        self.status = status
+
+
 class AirflowClient:
-    def __init__(self, login: Login, dag_prefix: str = "", advice: str = _RESTART) -> None:
+    def __init__(
+        self,
+        login: Login,
+        dag_prefix: str = "",
+        advice: str = _RESTART,
+        *,
+        token: str | None = None,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        """With a `token`, it acts as whoever that was given to, and the login's password is not used."""
         self.login = login
         self._dag_prefix = dag_prefix
         self._advice = advice
-        self._http = httpx.Client(base_url=login.url, timeout=60, trust_env=False)
+        self._http = httpx.Client(base_url=login.url, timeout=60, trust_env=False, transport=transport)
+        self._given_token = token
 
     def dag_id(self, name: str) -> str:
         return self._dag_prefix + name
@@ -56,6 +74,13 @@ class AirflowClient:
     def trigger(self, dag_id: str, run_id: str | None, conf: dict[str, Any]) -> str:
         body = {"dag_run_id": run_id, "logical_date": None, "conf": conf}
         return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
+
+    def start(self, name: str, conf: dict[str, Any]) -> str:
+        """Trigger one of Paddock's DAGs, unless it is paused, which would leave the run queued."""
+        dag_id = self.dag_id(name)
+        if self.call("GET", f"dags/{dag_id}")["is_paused"]:
+            raise Failure("platform", f"The DAG {dag_id} is paused.", "Unpause it in Airflow.")
+        return self.trigger(dag_id, None, conf)
 
     def run_state(self, dag_id: str, run_id: str) -> str:
         return str(self.call("GET", f"dags/{dag_id}/dagRuns/{quote(run_id, safe='')}")["state"])
@@ -74,6 +99,8 @@ class AirflowClient:
 
     @cached_property
     def _token(self) -> str:
+        if self._given_token:
+            return self._given_token
         credentials = self.login.model_dump(include={"username", "password"})
         return str(self._send("POST", "/auth/token", credentials, {})["access_token"])
 
@@ -91,5 +118,5 @@ class AirflowClient:
             ) from error
         if not response.is_success:
             message = f"Airflow answered {response.status_code} to {method} {path}: {response.text[:300]}"
-            raise Failure("platform", message, advice)
+            raise Rejected(response.status_code, message, advice)
         return response.json() if response.content else None

@@ -17,6 +17,14 @@ class Refusal(Exception):
         self.causes = causes
 
 
+class NotFound(Refusal):
+    """What was named does not exist."""
+
+
+class Conflict(Refusal):
+    """The input is sound, but what it names is in no state for it."""
+
+
 class Diagnosis(BaseModel):
     fault: Fault
     message: str

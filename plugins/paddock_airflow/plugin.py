@@ -1,7 +1,10 @@
 """The plugin, which Airflow finds through the `airflow.plugins` entry point."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
+from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
 from paddock.errors import Refusal
@@ -11,6 +14,11 @@ from paddock.pipeline import battling, promoting, reconciling, retiring  # noqa:
 from paddock.settings import Settings
 from paddock_airflow import form, tasks  # noqa: F401
 
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp, Receive, Scope, Send
+
+_ROOT = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
+
 with suppress(Refusal, ImportError):  # The DAG files report these, where an operator will look.
     if Settings.load().on_cluster:
         import airflow.providers.amazon.aws.hooks.s3  # noqa: F401
@@ -18,5 +26,40 @@ with suppress(Refusal, ImportError):  # The DAG files report these, where an ope
         import paddock_airflow.pod_operator  # noqa: F401
 
 
+class WebApp:
+    """Every Airflow process loads the plugin, and only the API server should pay for building the app."""
+
+    server: "ASGIApp"
+    _app: "ASGIApp | None" = None
+
+    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+        if self._app is None:
+            from paddock_airflow.web import hosted_in
+
+            self._app = hosted_in(self.server)
+        await self._app(scope, receive, send)
+
+
+class Hosting:
+    """A middleware, since only those are told which server they are in, and when it starts and stops."""
+
+    def __init__(self, app: "ASGIApp") -> None:
+        self._app = app
+
+    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+        if scope["type"] != "lifespan":
+            return await self._app(scope, receive, send)
+        from paddock.web.housekeeping import housekeeping
+
+        WebApp.server = scope["app"]
+        with housekeeping():
+            return await self._app(scope, receive, send)
+
+
 class PaddockPlugin(AirflowPlugin):
     name = "paddock"
+    fastapi_apps = [{"name": "Paddock", "app": WebApp(), "url_prefix": "/paddock"}]  # noqa: RUF012
+    fastapi_root_middlewares = [{"name": "Paddock", "middleware": Hosting}]  # noqa: RUF012
+    external_views = [  # noqa: RUF012
+        {"name": "Paddock", "href": f"{_ROOT}/paddock/", "url_route": "paddock", "nav_top_level": True}
+    ]

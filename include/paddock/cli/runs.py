@@ -17,9 +17,7 @@ def run_to_end(settings: Settings, dag: str, conf: dict[str, Any]) -> tuple[str,
     """The run's id, and whether it succeeded."""
     airflow = connect(settings)
     dag_id = airflow.dag_id(dag)
-    if airflow.call("GET", f"dags/{dag_id}")["is_paused"]:
-        raise Failure("platform", f"The DAG {dag_id} is paused.", "Unpause it in Airflow.")
-    run_id = airflow.trigger(dag_id, None, conf)
+    run_id = airflow.start(dag, conf)
     with stderr.status(f"Waiting for {dag_id}"):
         while (state := airflow.run_state(dag_id, run_id)) not in ("success", "failed"):
             require_running(settings)

@@ -52,7 +52,9 @@ def _start(settings: "Settings", parsed: "Parsed", wait: bool, as_json: bool) ->
 
     warn(parsed.warnings)
     registry, airflow = open_registry(settings), connect(settings)
-    submission_id = submitting.submit(registry, airflow, parsed, settings.longest_service_name)
+    submission_id = submitting.submit(
+        registry, airflow, parsed, settings.longest_service_name, limits=settings
+    )
     say(
         f"Submitted {submission_id}"
         + ("" if wait or as_json else f"; follow it with `paddock show {submission_id} --wait`")

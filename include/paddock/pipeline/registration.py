@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from paddock.connections import AMBIENT, Connections
 from paddock.errors import Refusal
+from paddock.pipeline import quotas
 from paddock.pipeline.step import Conclusion, Run, Step, owned, submission_of_run
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
@@ -51,11 +52,12 @@ class Register(Step):
         if isinstance(self._parsed, Refusal):
             raise self._parsed
         submission = self._parsed.submission.model_dump(mode="json")
-        with self.while_wanted() as (_, row):
+        with self.while_wanted() as (session, row):
             if row.submission is None:  # Refused on an earlier try, under other settings.
                 row.submission, row.warnings = submission, self._parsed.warnings
             elif row.submission != submission:
                 raise Refusal(f"The run id {row.run_id} belongs to another submission; choose a new one.")
+            quotas.require_room(session, self.settings, row.developer_uid, row)
         self.log(
             f"Registered {row.id} for {row.developer_uid}", *(f"Warning: {text}" for text in row.warnings)
         )

@@ -1,53 +1,53 @@
 """People's battles: an app asks for a pair of replies, and posts the vote. Until then they are blind."""
 
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import lru_cache
 
 import numpy as np
-from pydantic import BaseModel
+from sqlalchemy import select
 
 from paddock.arena.pairing import choose_pairs
-from paddock.errors import Failure, Refusal
-from paddock.pipeline.rating import fit, pairable
+from paddock.arena.ratings import Battles, Ratings, rate
+from paddock.errors import Conflict, Failure, NotFound, Refusal
+from paddock.pipeline.rating import pairable
 from paddock.registry import battles, submissions
-from paddock.registry.database import open_registry
-from paddock.registry.status import Pool
+from paddock.registry.database import Registry, open_registry
+from paddock.registry.status import Pool, Status
 from paddock.registry.tables import BattleRow, SubmissionRow, now
 from paddock.serving.client import NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
 from paddock.settings import Settings
+from paddock.web.bodies import Ballot, Vote
+
+__all__ = ["MAX_VOTER_CHARS", "REST", "Ballot", "Vote", "ask", "vote"]
 
 MAX_VOTER_CHARS = 128
 REST = timedelta(minutes=2)
 
-
-class Ballot(BaseModel):
-    battle_id: str
-    left_reply: str
-    right_reply: str
-
-
-class Vote(BaseModel):
-    battle_id: str
-    ranking_group: str
-    left: str
-    right: str
-    winner: battles.Winner
+_FIT_LASTS = 30  # Seconds.
+_FITTING = threading.Lock()
+# Writers take turns anyway. Queued here, they hold no connection, and none is starved as SQLite polls.
+_WRITING = threading.Lock()
 
 
 def ask(settings: Settings, conversation: Conversation, group: str) -> Ballot:
     registry = open_registry(settings)
     with registry.reading() as session:
-        rows = {row.id: row for row in submissions.deployed_by_group(session).get(group, [])}
-        if len(live := pairable(rows.values())) < 2:
-            raise Refusal(
-                f"A battle needs two eligible models that answer, and the group {group} has {len(live)}."
-            )
-        ratings = fit(session, settings, group, Pool.PEOPLE, live)
+        deployed = select(SubmissionRow).filter_by(ranking_group=group, status=Status.DEPLOYED)
+        rows = {row.id: row for row in session.scalars(deployed)}
+    if len(live := pairable(rows.values())) < 2:
+        raise Conflict(
+            f"A battle needs two eligible models that answer, and the group {group} has {len(live)}."
+        )
+    with _FITTING:
+        ratings = _standing(registry, frozenset(live), time.monotonic() // _FIT_LASTS)
     (pair,) = choose_pairs(ratings, live, settings.keep, 1, np.random.default_rng())
     with ThreadPoolExecutor(2) as pool:
         left, right = pool.map(lambda name: _reply(settings, rows[name], conversation), pair)
-    with registry.transaction() as session:
+    with _WRITING, registry.transaction() as session:
         battle = battles.add(session, group, Pool.PEOPLE, pair, conversation.model_dump())
         battles.answer(session, battle, left, right)
     return Ballot(battle_id=battle.id, left_reply=left, right_reply=right)
@@ -56,11 +56,12 @@ def ask(settings: Settings, conversation: Conversation, group: str) -> Ballot:
 def vote(settings: Settings, battle_id: str, winner: battles.Winner, voter: str) -> Vote:
     if not 0 < len(voter) <= MAX_VOTER_CHARS:
         raise Refusal(f"voter: must have 1 to {MAX_VOTER_CHARS} characters.")
-    with open_registry(settings).transaction() as session:
+    with _WRITING, open_registry(settings).transaction() as session:
         battle = session.get(BattleRow, battle_id)
         if battle is None or battle.pool != Pool.PEOPLE:
-            raise Refusal(f"There is no battle {battle_id[:80]} to vote on.")
-        battles.decide(battle, winner, voter)
+            raise NotFound(f"There is no battle {battle_id[:80]} to vote on.")
+        if (battle.winner, battle.voter) != (winner, voter):  # An app may repeat a vote that it is unsure of.
+            battles.decide(battle, winner, voter)
     return Vote(
         battle_id=battle.id,
         ranking_group=battle.ranking_group,
@@ -70,9 +71,19 @@ def vote(settings: Settings, battle_id: str, winner: battles.Winner, voter: str)
     )
 
 
+@lru_cache(maxsize=32)
+def _standing(registry: Registry, live: frozenset[str], period: float) -> Ratings:
+    """The live models, by their battles with each other. It only guides pairing, so it may be stale."""
+    with registry.reading() as session:
+        tally = battles.tally_among(session, live, Pool.PEOPLE)
+    once = Battles.of([row[:3] for row in tally], sorted(live))
+    often = np.array([row[3] for row in tally], dtype=np.intp)
+    return rate(Battles(once.names, *(each.repeat(often) for each in (once.left, once.right, once.score))))
+
+
 def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -> str:
     try:
-        with ServiceClient(row.predict_url, settings.score_timeout) as client:
+        with ServiceClient(row.predict_url, settings.chat_timeout) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
         with open_registry(settings).transaction() as session:

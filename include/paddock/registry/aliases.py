@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
-from paddock.errors import Refusal
+from paddock.errors import Conflict, NotFound, Refusal
 from paddock.registry import submissions, timeline
 from paddock.registry.status import Status
 from paddock.registry.tables import AliasRow, SubmissionRow, now
@@ -23,13 +23,13 @@ def resolve(session: Session, name_or_id: str) -> SubmissionRow:
 def get(session: Session, name: str) -> AliasRow:
     if alias := session.get(AliasRow, name):
         return alias
-    raise Refusal(f"Nothing has been promoted as {name}.")
+    raise NotFound(f"Nothing has been promoted as {name}.")
 
 
 def previous(session: Session, name: str) -> str:
     if earlier := get(session, name).earlier:
         return earlier[-1]
-    raise Refusal(f"{name} has never named another model, so there is nothing to roll back to.")
+    raise Conflict(f"{name} has never named another model, so there is nothing to roll back to.")
 
 
 def require_promotable(row: SubmissionRow, name: str) -> None:
@@ -39,15 +39,15 @@ def require_promotable(row: SubmissionRow, name: str) -> None:
             "and not end in -predictor."
         )
     if row.status != Status.DEPLOYED:
-        raise Refusal(f"{row.id} is {row.status}; only a deployed model can be given a name.")
+        raise Conflict(f"{row.id} is {row.status}; only a deployed model can be given a name.")
 
 
 def require_unnamed(row: SubmissionRow) -> None:
     """Apps depend on a model that has a name."""
     if (promoting := timeline.find_open(row, "promote")) and now() - promoting.started_at < _PROMOTING_LASTS:
-        raise Refusal(f"{row.id} is being promoted.")
+        raise Conflict(f"{row.id} is being promoted.")
     for alias in row.aliases:
-        raise Refusal(
+        raise Conflict(
             f"{row.id} is promoted as {alias.name}. "
             f"Promote another model first, or run `paddock promote --as {alias.name} --remove`."
         )
@@ -66,7 +66,7 @@ def set_pin(session: Session, row: SubmissionRow, pinned: bool, actor: str) -> N
     if not pinned:
         require_unnamed(row)
     elif row.status in (Status.TEARING_DOWN, Status.TORNDOWN):
-        raise Refusal(f"{row.id} is {row.status}, so there is nothing left to pin.")
+        raise Conflict(f"{row.id} is {row.status}, so there is nothing left to pin.")
     if row.pinned != pinned:
         row.pinned = pinned
         timeline.write_log(session, row.id, "pin", [f"{'Pinned' if pinned else 'Unpinned'} by {actor}"])

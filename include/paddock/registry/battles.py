@@ -1,16 +1,17 @@
 """Open battles, give them their verdicts, and read them back."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, delete, func, or_, select, union_all, update
 from sqlalchemy.orm import Session
 
-from paddock.errors import Refusal
+from paddock.errors import Conflict
 from paddock.registry.status import Pool
-from paddock.registry.tables import BattleRow, Json, SubmissionRow, now
+from paddock.registry.tables import HAS_CHAT, BattleRow, Json, SubmissionRow, now
 
 Winner = Literal["left", "right", "tie"]
 
@@ -39,7 +40,7 @@ def answer(session: Session, battle: BattleRow, left_reply: str, right_reply: st
 
 def decide(battle: BattleRow, winner: Winner, voter: str) -> None:
     if battle.winner is not None:
-        raise Refusal(f"The battle {battle.id} has had its vote.")
+        raise Conflict(f"The battle {battle.id} has had its vote.")
     battle.winner, battle.voter, battle.decided_at = winner, voter, now()
 
 
@@ -66,6 +67,41 @@ def results(session: Session, group: str, pool: Pool) -> Iterable[Any]:
         BattleRow.right_length,
     )
     return session.execute(select(*columns).where(*_decided(group, pool)).execution_options(yield_per=10_000))
+
+
+def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterable[Any]:
+    """Each as (left, right, winner, how often). One index holds all of that, so no battle is read."""
+    keys = (BattleRow.left, BattleRow.winner, BattleRow.right)
+    among = (BattleRow.left.in_(names), *_decided(None, pool))
+    found = session.execute(select(*keys, func.count()).where(*among).group_by(*keys))
+    return [(left, right, winner, count) for left, winner, right, count in found if right in names]
+
+
+def votes_on(session: Session, name: str, offset: int, limit: int) -> tuple[list[BattleRow], Counter[str]]:
+    """Some of people's votes on a model, newest first, and how many of all it has won, lost and tied."""
+    outcomes: Counter[str] = Counter()
+    for side in (BattleRow.left, BattleRow.right):
+        query = select(BattleRow.winner, func.count()).where(side == name, *_decided(None, Pool.PEOPLE))
+        for winner, count in session.execute(query.group_by(BattleRow.winner)):
+            outcomes["tied" if winner == "tie" else "won" if winner == side.key else "lost"] += count
+    sides = union_all(
+        *(
+            select(BattleRow.id, BattleRow.created_at).where(side == name, *_decided(None, Pool.PEOPLE))
+            for side in (BattleRow.left, BattleRow.right)
+        )
+    ).subquery()
+    page = select(sides.c.id).order_by(sides.c.created_at.desc(), sides.c.id).offset(offset).limit(limit)
+    rows = select(BattleRow).where(BattleRow.id.in_(page)).order_by(BattleRow.created_at.desc(), BattleRow.id)
+    return list(session.scalars(rows)), outcomes
+
+
+def forget_chats(session: Session, before: datetime, limit: int) -> int:
+    """Erase what was said in some of people's older battles. The verdicts and lengths stay, for ratings."""
+    old = select(BattleRow.id).where(HAS_CHAT, BattleRow.pool == Pool.PEOPLE, BattleRow.created_at < before)
+    ids = session.scalars(old.limit(limit)).all()
+    erase = update(BattleRow).values(conversation=None, left_reply=None, right_reply=None)
+    session.execute(erase.where(BattleRow.id.in_(ids)))
+    return len(ids)
 
 
 def whole(session: Session, group: str | None, pool: Pool | None) -> Iterator[BattleRow]:

@@ -5,12 +5,13 @@ import difflib
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, selectinload
 
-from paddock.errors import Refusal
+from paddock.errors import NotFound
 from paddock.registry.status import TRANSITIONS, Status
 from paddock.registry.tables import EventRow, SubmissionRow
 from paddock.submission.names import Names
 from paddock.submission.parsing import Parsed
 
+_HINTS_AMONG = 300
 _PARTS = (
     SubmissionRow.aliases,
     SubmissionRow.events,
@@ -51,11 +52,10 @@ def add(
 def get(session: Session, submission_id: str) -> SubmissionRow:
     if row := session.get(SubmissionRow, submission_id):
         return row
-    nearest = difflib.get_close_matches(
-        submission_id[:80], session.scalars(select(SubmissionRow.id)).all(), n=1
-    )
+    recent = select(SubmissionRow.id).order_by(SubmissionRow.created_at.desc()).limit(_HINTS_AMONG)
+    nearest = difflib.get_close_matches(submission_id[:80], session.scalars(recent).all(), n=1)
     hint = f"Did you mean {nearest[0]}?" if nearest else "`paddock list` shows them all."
-    raise Refusal(f"There is no submission {submission_id}. {hint}")
+    raise NotFound(f"There is no submission {submission_id[:200]}. {hint}")
 
 
 def of_run(session: Session, run_id: str) -> SubmissionRow | None:
@@ -66,6 +66,18 @@ def newest_first(session: Session, status: Status | None = None) -> list[Submiss
     query = select(SubmissionRow).order_by(SubmissionRow.created_at.desc())
     query = query.options(*map(selectinload, _PARTS))
     return list(session.scalars(query.where(SubmissionRow.status == status) if status else query))
+
+
+def whole(session: Session, ids: list[str]) -> list[SubmissionRow]:
+    """In the order given, with all that a record needs."""
+    query = select(SubmissionRow).where(SubmissionRow.id.in_(ids)).options(*map(selectinload, _PARTS))
+    return sorted(session.scalars(query), key=lambda row: ids.index(row.id))
+
+
+def of_key(session: Session, owner: str, idempotency_key: str) -> SubmissionRow | None:
+    return session.scalar(
+        select(SubmissionRow).filter_by(developer_uid=owner, idempotency_key=idempotency_key)
+    )
 
 
 def having(session: Session, *statuses: Status) -> list[SubmissionRow]:

@@ -16,8 +16,9 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    text,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 
 from paddock.registry.status import ArtifactState, Job, Pool, Purpose, StageState, Status
 from paddock.serving.spec import predict_url
@@ -25,6 +26,7 @@ from paddock.serving.spec import predict_url
 Json = dict[str, Any]
 
 _UNSTORABLE = re.compile("[\0\\ud800-\\udfff]")
+HAS_CHAT = text("(conversation IS NOT NULL OR left_reply IS NOT NULL OR right_reply IS NOT NULL)")
 
 
 def now() -> datetime:
@@ -83,7 +85,16 @@ class ArtifactRow(Base):
 
 class SubmissionRow(Base):
     __tablename__ = "submissions"
-    __table_args__ = (UniqueConstraint("family", "version"),)
+    __table_args__ = (
+        UniqueConstraint("family", "version"),
+        Index(None, "developer_uid", "idempotency_key", unique=True),
+        # All that a list is filtered and sorted by, so that no wide row is read but those of its page.
+        Index(
+            "ix_submissions_listing",
+            *("ranking_group", "status", "id", "developer_uid", "created_at", "model_name", "pinned"),
+            *("ineligible_reason", "family_friendly_score", "latency", "gpus"),
+        ),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     family: Mapped[str]
@@ -109,6 +120,14 @@ class SubmissionRow(Base):
     used_at: Mapped[datetime | None]  # When it last battled or was chatted with.
     resting_until: Mapped[datetime | None]  # Not paired until then, since its service gave errors.
     retirement: Mapped[Json | None]  # Why it was retired or, in a dry run, would be.
+    idempotency_key: Mapped[str | None]
+
+    # Copied out of the documents above whenever one is assigned, for lists.
+    ranking_group: Mapped[str] = mapped_column(default="single", server_default="single")
+    model_name: Mapped[str | None]
+    family_friendly_score: Mapped[float | None]
+    latency: Mapped[float | None]  # The mean, at one client.
+    gpus: Mapped[int | None]
 
     ratings: Mapped[list["RatingRow"]] = relationship(
         primaryjoin="foreign(RatingRow.name) == SubmissionRow.id", viewonly=True
@@ -122,9 +141,20 @@ class SubmissionRow(Base):
         order_by="StageRow.started_at", cascade="all, delete-orphan"
     )
 
-    @property
-    def ranking_group(self) -> str:
-        return str((self.submission or {}).get("ranking_group", "single"))
+    @validates("submission", "inspection", "score", "profile")
+    def _copy_out(self, name: str, document: Json | None) -> Json | None:
+        found = document or {}
+        if name == "submission":
+            self.ranking_group = found.get("ranking_group", "single")
+            self.model_name = found.get("model_name")
+        elif name == "inspection":
+            self.gpus = (found.get("sizing") or {}).get("gpus")
+        elif name == "score":
+            self.family_friendly_score = found.get("family_friendly_score")
+        else:
+            self.latency = (found.get("latencies") or [{}])[0].get("latency_mean")
+            self.gpus = sum((found.get("gpu_counts") or {}).values()) or self.gpus
+        return document
 
     @property
     def predict_url(self) -> str:
@@ -202,7 +232,12 @@ class BattleRow(Base):
     """One chat, two replies and a verdict. Its models are only names, since an import may bring others'."""
 
     __tablename__ = "battles"
-    __table_args__ = (Index(None, "ranking_group", "pool", "winner"),)
+    __table_args__ = (
+        Index(None, "ranking_group", "pool", "winner"),
+        Index(None, "left", "pool", "winner", "right"),
+        Index(None, "right", "pool", "winner"),
+        Index(None, "pool", "created_at", sqlite_where=HAS_CHAT, postgresql_where=HAS_CHAT),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     ranking_group: Mapped[str]
@@ -239,6 +274,21 @@ class RatingRow(Base):
     time: Mapped[datetime] = mapped_column(default=now)
 
 
+class RatingPointRow(Base):
+    """A rating as it once stood."""
+
+    __tablename__ = "rating_points"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    ranking_group: Mapped[str] = mapped_column(primary_key=True)
+    pool: Mapped[Pool] = mapped_column(primary_key=True)
+    battles: Mapped[int] = mapped_column(primary_key=True)
+    time: Mapped[datetime]
+    rating: Mapped[float]
+    low: Mapped[float]
+    high: Mapped[float]
+
+
 class AliasRow(Base):
     """A stable name for a deployed model."""
 
@@ -259,3 +309,27 @@ class LogRow(Base):
     stage: Mapped[str]
     text: Mapped[str]
     routine: Mapped[bool] = mapped_column(default=False)  # Kept as evidence, of something that went well.
+
+
+class AppKeyRow(Base):
+    """A key with which an app may chat and vote. The key itself is never kept."""
+
+    __tablename__ = "app_keys"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(index=True)
+    hint: Mapped[str]  # Its last characters, by which to tell it from another.
+    created_by: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    revoked_at: Mapped[datetime | None]
+
+
+class AnnouncerRow(Base):
+    """How far the webhook has got through the events. There is one row while a webhook is set."""
+
+    __tablename__ = "announcer"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, default=1)
+    last_event: Mapped[int]
+    tries: Mapped[int] = mapped_column(default=0)  # Of the event after that.
+    not_before: Mapped[datetime] = mapped_column(default=now)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paddock.errors import Diagnosis
@@ -74,3 +74,14 @@ def read_log(session: Session, submission_id: str) -> list[LogRow]:
     return list(
         session.scalars(select(LogRow).where(LogRow.submission_id == submission_id).order_by(LogRow.id))
     )
+
+
+def page_of_log(
+    session: Session, submission_id: str, offset: int, limit: int, *, everything: bool
+) -> tuple[list[LogRow], int]:
+    """Some lines, and how many there are. A negative offset counts from the end."""
+    wanted = [LogRow.submission_id == submission_id, *([] if everything else [~LogRow.routine])]
+    total = session.scalar(select(func.count()).where(*wanted)) or 0
+    start = max(0, total + offset) if offset < 0 else offset
+    query = select(LogRow).where(*wanted).order_by(LogRow.id).offset(start).limit(limit)
+    return list(session.scalars(query)), total

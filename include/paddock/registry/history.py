@@ -1,0 +1,30 @@
+"""Ratings over time."""
+
+from sqlalchemy import func, insert, select
+from sqlalchemy.orm import Session
+
+from paddock.registry.status import Pool
+from paddock.registry.tables import RatingPointRow, RatingRow, SubmissionRow
+
+_GROWTH = 1.05  # Of a model's battles, from one point to the next: a million make under 300 points.
+
+
+def extend(session: Session, group: str, pool: Pool) -> None:
+    """Keep the ratings just stored, of the models that have battled enough since their last point."""
+    last = select(func.max(RatingPointRow.battles)).filter_by(
+        name=RatingRow.name, ranking_group=group, pool=pool
+    )
+    names = RatingPointRow.__table__.columns.keys()
+    due = select(*(getattr(RatingRow, name) for name in names)).filter_by(ranking_group=group, pool=pool)
+    due = due.where(RatingRow.battles > func.coalesce(last.scalar_subquery(), 0) * _GROWTH)
+    session.flush()
+    session.execute(insert(RatingPointRow).from_select(names, due))
+
+
+def of(session: Session, row: SubmissionRow) -> list[RatingPointRow | RatingRow]:
+    """By pool and oldest first, ending in the present rating."""
+    past = session.scalars(select(RatingPointRow).filter_by(name=row.id, ranking_group=row.ranking_group))
+    present = [rating for rating in row.ratings if rating.ranking_group == row.ranking_group]
+    both: list[RatingPointRow | RatingRow] = [*past, *present]
+    points = {(point.pool, point.battles): point for point in both}
+    return [points[key] for key in sorted(points)]

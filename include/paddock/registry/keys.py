@@ -1,0 +1,52 @@
+"""App keys. They are long and random, so a plain digest keeps one as safe as a slow one would."""
+
+import hashlib
+import re
+import secrets
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paddock.errors import Conflict, NotFound, Refusal
+from paddock.registry.tables import AppKeyRow, now
+
+PREFIX = "pdk_"
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
+
+
+def create(session: Session, name: str, actor: str) -> tuple[AppKeyRow, str]:
+    """The row, and the key, which cannot be had again."""
+    if not _NAME.fullmatch(name):
+        raise Refusal("name: must be 1 to 40 lower-case letters, digits, dots, hyphens and underscores.")
+    if _valid(session, name=name):
+        raise Conflict(f"There is a key named {name} already. Revoke it, or choose another name.")
+    key = PREFIX + secrets.token_urlsafe(32)
+    session.add(row := AppKeyRow(digest=_digest(key), name=name, hint=key[-4:], created_by=actor))
+    session.flush()
+    return row, key
+
+
+def revoke(session: Session, name: str) -> AppKeyRow:
+    if (row := _valid(session, name=name)) is None:
+        raise NotFound(f"No valid key is named {name[:80]}. `paddock keys list` shows them all.")
+    row.revoked_at = now()
+    return row
+
+
+def newest_first(session: Session) -> list[AppKeyRow]:
+    return list(session.scalars(select(AppKeyRow).order_by(AppKeyRow.created_at.desc())))
+
+
+def name_of(session: Session, key: str) -> str | None:
+    """None for a key that was revoked, or never made."""
+    row = _valid(session, digest=_digest(key))
+    return row.name if row else None
+
+
+def _valid(session: Session, **columns: str) -> AppKeyRow | None:
+    return session.scalar(select(AppKeyRow).filter_by(revoked_at=None, **columns))
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()

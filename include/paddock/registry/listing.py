@@ -1,0 +1,86 @@
+"""Filter, sort and page submissions in the database, from narrow columns alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Row, Select, and_, func, or_, select
+from sqlalchemy.orm import Session
+
+from paddock.registry.status import Pool, Status
+from paddock.registry.tables import RatingRow, SubmissionRow
+
+Sort = Literal[
+    "rating", "battles", "win_ratio", "family_friendly", "latency", "gpus", "status", "name", "submitted"
+]
+
+_SORTS: dict[Sort, Any] = {
+    "rating": RatingRow.rating,
+    "battles": RatingRow.battles,
+    "win_ratio": RatingRow.wins / func.nullif(RatingRow.battles, 0),
+    "family_friendly": SubmissionRow.family_friendly_score,
+    "latency": SubmissionRow.latency,
+    "gpus": SubmissionRow.gpus,
+    "status": SubmissionRow.status,
+    "name": func.lower(func.coalesce(SubmissionRow.model_name, SubmissionRow.id)),
+    "submitted": SubmissionRow.created_at,
+}
+_SUBMITTED = ("id", "model_name", "developer_uid", "status", "ranking_group", "created_at", "pinned")
+_MEASURED = ("ineligible_reason", "family_friendly_score", "latency", "gpus")
+_RATED = ("rating", "low", "high", "battles", "wins", "ties", "flags")
+
+
+@dataclass(frozen=True)
+class Query:
+    status: Status | None = None
+    owner: str | None = None
+    group: str | None = None
+    search: str | None = None  # A part of the id, the name or the owner.
+    ranked: bool = False  # Only the models that are deployed or have battled.
+    pool: Pool = Pool.JUDGED  # Whose ratings are shown, and sorted by.
+    sort: Sort = "submitted"
+    descending: bool = True
+
+
+def standings(
+    session: Session, query: Query, offset: int = 0, limit: int | None = None
+) -> Sequence[Row[Any]]:
+    """What was not measured goes last. Ratings compare only within a group, so it is sorted by first."""
+    columns = [getattr(SubmissionRow, name) for name in (*_SUBMITTED, *_MEASURED)]
+    columns += [getattr(RatingRow, name) for name in _RATED]
+    key = _SORTS[query.sort]
+    order = [(key.desc() if query.descending else key.asc()).nulls_last(), SubmissionRow.created_at.desc()]
+    if query.sort == "rating":
+        order = [SubmissionRow.ranking_group, SubmissionRow.ineligible_reason.is_not(None), *order]
+    own = and_(
+        RatingRow.ranking_group == SubmissionRow.ranking_group,
+        RatingRow.pool == query.pool,
+        RatingRow.name == SubmissionRow.id,
+    )
+    rows = _matching(select(*columns).outerjoin_from(SubmissionRow, RatingRow, own), query)
+    return session.execute(rows.order_by(*order, SubmissionRow.id).offset(offset).limit(limit)).all()
+
+
+def count(session: Session, query: Query) -> int:
+    return session.scalar(_matching(select(func.count()).select_from(SubmissionRow), query)) or 0
+
+
+def groups(session: Session) -> list[str]:
+    return sorted(session.scalars(select(SubmissionRow.ranking_group).distinct()))
+
+
+def _matching(rows: Select[Any], query: Query) -> Select[Any]:
+    for column, wanted in (
+        (SubmissionRow.status, query.status),
+        (SubmissionRow.developer_uid, query.owner),
+        (SubmissionRow.ranking_group, query.group),
+    ):
+        if wanted:
+            rows = rows.where(column == wanted)
+    if query.search:
+        texts = (SubmissionRow.id, SubmissionRow.model_name, SubmissionRow.developer_uid)
+        rows = rows.where(or_(*(text.icontains(query.search, autoescape=True) for text in texts)))
+    if query.ranked:
+        has_battled = SubmissionRow.id.in_(select(RatingRow.name).correlate(None))
+        rows = rows.where(or_(SubmissionRow.status == Status.DEPLOYED, has_battled))
+    return rows

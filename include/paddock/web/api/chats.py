@@ -1,0 +1,41 @@
+"""Chat, battles and votes: all that an app key can reach."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+from pydantic import BaseModel, ConfigDict, Field
+
+from paddock.serving.conversation import Conversation, Reply
+from paddock.web.access import AsApp
+from paddock.web.bodies import Ballot, Vote, Winner
+
+router = APIRouter(tags=["Chat and vote"])
+
+ModelId = Annotated[str, Path(description="A submission's id, or a name that it was promoted as.")]
+
+
+class Voting(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    winner: Winner
+    voter: str | None = Field(
+        None, min_length=1, max_length=80, description="The app's own id for the person."
+    )
+
+
+@router.post("/models/{submission_id}/chat")
+def chat(me: AsApp, submission_id: ModelId, conversation: Conversation) -> Reply:
+    """The model's next message, with the exact prompt and the candidates. Nothing is stored."""
+    return me.chat(submission_id, conversation)
+
+
+@router.post("/battles")
+def ask_for_battle(me: AsApp, conversation: Conversation, group: str = "single") -> Ballot:
+    """Two models of the ranking group answer, unnamed until the vote. The conversation is stored."""
+    return me.ask(conversation, group)
+
+
+@router.post("/battles/{battle_id}/vote")
+def vote(me: AsApp, battle_id: str, voting: Voting) -> Vote:
+    """A battle has one vote. The same vote may be sent again, and counts once."""
+    return me.vote(battle_id, voting.winner, voting.voter)

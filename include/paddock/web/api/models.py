@@ -1,0 +1,193 @@
+"""Submissions: make them, read them and change them."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
+
+from paddock.pipeline.submitting import MAX_KEY_CHARS
+from paddock.registry import listing
+from paddock.registry.record import Record
+from paddock.registry.status import Pool, Status
+from paddock.submission.model import Submission
+from paddock.web.access import AsSubmitter, AsViewer
+from paddock.web.actions.changing import Started
+from paddock.web.api.chats import ModelId
+from paddock.web.api.paging import Paging
+from paddock.web.bodies import Feedback, LogLine, RatingPoint, Run
+from paddock.web.checking import Checked
+
+router = APIRouter(tags=["Models"])
+
+_Document = Annotated[
+    dict[str, Any],
+    Body(
+        description=f"A submission. Only `model_repo` is required of: {', '.join(Submission.model_fields)}.",
+        examples=[{"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "generation_params": {"best_of": 4}}],
+    ),
+]
+_Key = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=MAX_KEY_CHARS,
+        description="Sent again by the same user, it gives the same submission, and starts nothing.",
+    ),
+]
+
+
+async def _filters(
+    me: AsViewer,
+    status: Status | None = None,
+    developer_uid: str | None = None,
+    group: Annotated[str | None, Query(description="A ranking group.")] = None,
+    search: Annotated[str | None, Query(max_length=200, description="In the id, name or owner.")] = None,
+    pool: Annotated[Pool | None, Query(description="Whose ratings to sort by, if not the deciding.")] = None,
+    order: Literal["descending", "ascending"] = "descending",
+) -> listing.Query:
+    by = pool or Pool(me.settings.deciding_pool)
+    return listing.Query(status, developer_uid, group, search, pool=by, descending=order == "descending")
+
+
+class _Answering:
+    """Answers with the record. If a run was started, `Location` says where to follow it."""
+
+    def __init__(self, request: Request, response: Response) -> None:
+        self._root, self._response = request.scope["root_path"], response
+
+    def __call__(self, started: Started) -> Record:
+        if run := started.run:
+            self._response.headers["Location"] = f"{self._root}/api/runs/{run.dag}/{quote(run.run_id)}"
+        return started.record
+
+
+_Filters = Annotated[listing.Query, Depends(_filters)]
+_Answer = Annotated[_Answering, Depends()]
+
+
+@router.post("/models/submit")
+def submit(me: AsSubmitter, submission: _Document, idempotency_key: _Key = None) -> Record:
+    """Register a submission as the caller's, and start its run."""
+    return me.submit(submission, idempotency_key)
+
+
+@router.post("/models/check")
+def check(me: AsSubmitter, submission: _Document) -> Checked:
+    """Validate a submission and inspect its model, without starting anything."""
+    return me.check(submission)
+
+
+@router.get("/models")
+def list_models(
+    me: AsViewer, query: _Filters, paging: Paging, sort: listing.Sort = "submitted"
+) -> list[Record]:
+    page = me.listing(replace(query, sort=sort), paging.offset, paging.limit)
+    paging.announce(page.total)
+    return page.items
+
+
+@router.get("/leaderboard")
+def leaderboard(
+    me: AsViewer, query: _Filters, paging: Paging, sort: listing.Sort = "rating"
+) -> dict[str, Record]:
+    """Those that are deployed or have battled, by id: in each group the best first, the ineligible last."""
+    page = me.listing(replace(query, sort=sort, ranked=True), paging.offset, paging.limit)
+    paging.announce(page.total)
+    return {record.submission_id: record for record in page.items}
+
+
+@router.get("/models/{submission_id}")
+def get_model(me: AsViewer, submission_id: ModelId) -> Record:
+    return me.record(submission_id)
+
+
+@router.get("/models/{submission_id}/logs")
+def logs(
+    me: AsViewer,
+    submission_id: ModelId,
+    paging: Paging,
+    everything: Annotated[bool, Query(description="With the evidence of pods that ended well.")] = False,
+) -> list[LogLine]:
+    """Its own log, oldest first. Lines are only added, so `offset` follows it."""
+    page = me.log(submission_id, paging.offset, paging.limit, everything)
+    paging.announce(page.total)
+    return page.items
+
+
+@router.get("/models/{submission_id}/ratings")
+def rating_history(me: AsViewer, submission_id: ModelId, paging: Paging) -> list[RatingPoint]:
+    """Its rating over time, by pool and oldest first."""
+    paging.announce(len(points := me.rating_history(submission_id)))
+    return points[paging.offset :][: paging.limit]
+
+
+@router.get("/feedback/{submission_id}")
+def feedback(me: AsViewer, submission_id: ModelId, paging: Paging) -> Feedback:
+    """People's votes on it. Chats, replies and voters are shown only to its owner and to admins."""
+    found = me.feedback(submission_id, paging.offset, paging.limit)
+    paging.announce(found.thumbs_up + found.thumbs_down + found.ties)
+    return found
+
+
+@router.post("/models/{submission_id}/resubmit")
+def resubmit(me: AsSubmitter, submission_id: ModelId, idempotency_key: _Key = None) -> Record:
+    """Submit the same settings again, as the caller's."""
+    return me.resubmit(submission_id, idempotency_key)
+
+
+@router.post("/models/{submission_id}/deactivate")
+def deactivate(me: AsSubmitter, submission_id: ModelId, answer: _Answer) -> Record:
+    """Start a run that stops its service and keeps its artifact. `Location` names the run."""
+    return answer(me.deactivate(submission_id))
+
+
+@router.post("/models/{submission_id}/redeploy")
+def redeploy(me: AsSubmitter, submission_id: ModelId, answer: _Answer) -> Record:
+    """Start a run that serves an inactive model again. `Location` names the run."""
+    return answer(me.redeploy(submission_id))
+
+
+@router.post("/models/{submission_id}/teardown")
+def teardown(me: AsSubmitter, submission_id: ModelId, answer: _Answer) -> Record:
+    """Start a run that removes all but its record. `Location` names the run."""
+    return answer(me.teardown(submission_id))
+
+
+@router.post("/models/{submission_id}/pin")
+def pin(me: AsSubmitter, submission_id: ModelId) -> Record:
+    """Keep it from being retired or torn down on a schedule."""
+    return me.pin(submission_id, True)
+
+
+@router.post("/models/{submission_id}/unpin")
+def unpin(me: AsSubmitter, submission_id: ModelId) -> Record:
+    return me.pin(submission_id, False)
+
+
+@router.post("/models/{submission_id}/promote")
+def promote(
+    me: AsSubmitter,
+    submission_id: ModelId,
+    name: Annotated[str, Body(embed=True, examples=["production"])],
+    answer: _Answer,
+) -> Record:
+    """Pin it and point a stable name at it. On a cluster that takes a run, which `Location` names."""
+    return answer(me.promote(submission_id, name))
+
+
+@router.post("/names/{name}/rollback")
+def roll_back(me: AsSubmitter, name: str, answer: _Answer) -> Record:
+    """Point the name at the model that it named before."""
+    return answer(me.roll_back(name))
+
+
+@router.post("/names/{name}/remove")
+def remove_name(me: AsSubmitter, name: str, answer: _Answer) -> Record:
+    return answer(me.unname(name))
+
+
+@router.get("/runs/{dag}/{run_id}")
+def get_run(me: AsViewer, dag: str, run_id: str) -> Run:
+    """How a run that an action started is faring. If it failed, the record's stages say why."""
+    return me.run(dag, run_id)

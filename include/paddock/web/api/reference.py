@@ -1,0 +1,32 @@
+"""The OpenAPI document, and Swagger UI from files of our own."""
+
+from importlib.resources import files
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse, HTMLResponse
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/openapi.json")
+def document(request: Request) -> dict[str, Any]:
+    return {**request.app.openapi(), "servers": [{"url": request.scope["root_path"] or "/"}]}
+
+
+@router.get("/docs")
+def page() -> HTMLResponse:
+    return get_swagger_ui_html(
+        title="Paddock's API",
+        openapi_url="openapi.json",
+        swagger_js_url="docs/swagger-ui-bundle.js",
+        swagger_css_url="docs/swagger-ui.css",
+        swagger_favicon_url="data:,",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+
+
+@router.get("/docs/{name}")
+def asset(name: Literal["swagger-ui-bundle.js", "swagger-ui.css"]) -> FileResponse:
+    return FileResponse(str(files("fastapi_offline") / "static" / name))

@@ -1,0 +1,47 @@
+"""The app, whole or with only what an app key can reach."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+from fastapi import APIRouter, Depends, FastAPI
+
+from paddock.settings import Settings
+from paddock.web import api
+from paddock.web.access import SIGNED_IN, caller_of
+from paddock.web.host import Host
+from paddock.web.limits import BodyLimit, OwnThreads
+from paddock.web.problems import answer_errors
+
+__all__ = ["PREFIX", "Host", "create_app", "create_gateway"]
+
+PREFIX = "/paddock"
+
+
+def create_app(settings: Settings, host: Host) -> FastAPI:
+    """To be mounted at `PREFIX`."""
+    app = _app(settings, host)
+    app.include_router(api.for_apps, prefix="/api")
+    app.include_router(api.for_users, prefix="/api", dependencies=[SIGNED_IN])
+    if find_spec("paddock.web.pages"):
+        pages: APIRouter = import_module("paddock.web.pages").router
+        app.include_router(pages, dependencies=[SIGNED_IN], include_in_schema=False)
+    return app
+
+
+def create_gateway(settings: Settings) -> FastAPI:
+    """Chat and votes at the same paths, for app keys alone. It needs the registry and no Airflow."""
+    app = _app(settings, None)
+    app.include_router(api.for_apps, prefix=f"{PREFIX}/api")
+    return app
+
+
+def _app(settings: Settings, host: Host | None) -> FastAPI:
+    # FastAPI's own documentation routes would skip the dependency, and load from a CDN.
+    app = FastAPI(
+        title="Paddock", description=api.__doc__, openapi_url=None, dependencies=[Depends(caller_of)]
+    )
+    app.state.settings, app.state.host = settings, host
+    app.add_middleware(BodyLimit)
+    app.add_middleware(OwnThreads, threads=settings.web_threads)
+    answer_errors(app)
+    return app

@@ -1,0 +1,54 @@
+"""Run `inspect` on a submission before anything starts. It has a process of its own, as in a run."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from paddock.errors import Failure
+from paddock.pipeline.building import inspect_request
+from paddock.settings import Settings
+from paddock.stages.contracts import Inspection, Progress
+from paddock.stages.runner import run_in_subprocess
+from paddock.store.folder import FolderStore
+from paddock.submission.model import Submission
+from paddock.submission.parsing import Parsed
+
+PATIENCE_SECONDS = 60
+
+_ROOM = threading.Semaphore(2)  # Each imports transformers.
+
+
+class Checked(BaseModel):
+    submission: Submission
+    warnings: list[str]
+    model: Inspection | None = Field(description="Null on a cluster, where only a run's pod can inspect.")
+
+
+class _Unwatched:
+    def log(self, *lines: str, routine: bool = False) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
+
+
+def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, str]]) -> Checked:
+    if settings.on_cluster:
+        return Checked(submission=parsed.submission, warnings=parsed.warnings, model=None)
+    if not _ROOM.acquire(timeout=PATIENCE_SECONDS):
+        raise Failure("platform", "Too many models are being checked.", "Try again.", transient=True)
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            request, documents = (
+                inspect_request(settings, parsed.submission),
+                FolderStore(Path(folder, "check")),
+            )
+            outcome = run_in_subprocess(request, documents, _Unwatched(), hub_token())
+    finally:
+        _ROOM.release()
+    if outcome.failure:
+        raise Failure.of(outcome.failure)
+    model = Inspection.model_validate(outcome.result)
+    filled = parsed.submission.model_copy(update={"formatter": model.formatter})
+    return Checked(submission=filled, warnings=parsed.warnings + model.warnings, model=model)

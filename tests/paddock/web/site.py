@@ -1,0 +1,55 @@
+"""The web app on a real registry, mounted as in Airflow."""
+
+import threading
+import time
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+from paddock.registry import submissions
+from paddock.registry.database import open_registry
+from paddock.registry.status import Status
+from paddock.submission.names import Names
+from paddock.submission.parsing import parse_submission
+from paddock.web.app import PREFIX, create_app
+from tests.stand_ins.airflow import Airflow
+
+
+class Site:
+    def __init__(self, settings):
+        self.settings, self.registry, self.airflow = settings, open_registry(settings), Airflow()
+        self.app = create_app(settings, self.airflow.host)
+        self.server = FastAPI()
+        self.server.mount(PREFIX, self.app)
+
+    def client(self, token=None, under="/api"):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return TestClient(
+            self.server, f"http://testserver{PREFIX}{under}", headers=headers, follow_redirects=False
+        )
+
+    def add(self, owner="ada", status=Status.DEPLOYED, url="http://127.0.0.1:9", fields=None, **columns):
+        """A submission's id. `url` is its service's."""
+        parsed = parse_submission({"model_repo": "team/model", **(fields or {})}, [])
+        with self.registry.transaction() as session:
+            row = submissions.add(session, Names.of(parsed.submission.model_repo), parsed, owner)
+            for name, value in {"status": status, "service_url": url, **columns}.items():
+                setattr(row, name, value)
+        return row.id
+
+
+@contextmanager
+def listening(app):
+    """Yields the URL at which uvicorn serves it."""
+    server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="warning"))
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    while thread.is_alive() and not server.started:
+        time.sleep(0.01)
+    try:
+        yield f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
+    finally:
+        server.should_exit = True
+        thread.join()
