@@ -19,17 +19,17 @@ def who_am_i(me: AsViewer) -> Identity:
 @router.post("/keys")
 def create_key(me: AsAdmin, name: Annotated[str, Body(embed=True, examples=["ios"])]) -> NewAppKey:
     """For admins. Only the key's digest is kept."""
-    return me.create_key(name)
+    return me.keyring.create_key(name)
 
 
 @router.get("/keys")
 def list_keys(me: AsAdmin, paging: Paging) -> list[AppKey]:
     """For admins. Newest first, with those that were revoked."""
-    paging.announce(len(found := me.list_keys()))
+    paging.announce(len(found := me.keyring.list_keys()))
     return found[paging.offset :][: paging.limit]
 
 
 @router.post("/keys/{name}/revoke")
 def revoke_key(me: AsAdmin, name: str) -> AppKey:
     """For admins. The key is refused from the next request on."""
-    return me.revoke_key(name)
+    return me.keyring.revoke_key(name)

@@ -1,0 +1,13 @@
+"""Paddock from Python. It imports neither Airflow, torch nor a database driver.
+
+from paddock.client import Client
+client = Client("https://airflow.example.com", username="me", password=password)
+record = client.submit("me/my-model", wait=True)
+"""
+
+from paddock.client.client import Client
+from paddock.client.record import Record
+from paddock.errors import Conflict, Failure, NotFound, Refusal
+from paddock.serving.conversation import Conversation
+
+__all__ = ["Client", "Conflict", "Conversation", "Failure", "NotFound", "Record", "Refusal"]
