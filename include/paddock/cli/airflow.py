@@ -1,4 +1,4 @@
-"""The Airflow that commands talk to: the one that `up` started, unless PADDOCK_AIRFLOW_URL names another."""
+"""The Airflow that commands talk to: the one that `up` started, unless a setting names another."""
 
 from paddock.airflow_client import AirflowClient, Login
 from paddock.errors import Refusal
@@ -8,7 +8,7 @@ from paddock.settings import Settings
 
 
 def is_embedded(settings: Settings) -> bool:
-    return not settings.on_cluster and settings.airflow_url is None
+    return not settings.on_cluster and not (settings.url or settings.airflow_url)
 
 
 def user_of(settings: Settings) -> str:
@@ -24,10 +24,11 @@ def require_running(settings: Settings) -> None:
 def connect(settings: Settings) -> AirflowClient:
     if is_embedded(settings):
         return instance.connect(settings)
-    password = settings.airflow_password.get_secret_value()
-    if not (settings.airflow_url and password):
+    url = settings.url or settings.airflow_url
+    password, token = settings.airflow_password.get_secret_value(), settings.token.get_secret_value()
+    token = token if settings.url else ""
+    if not (url and (password or token)):
         raise Refusal("PADDOCK_AIRFLOW_URL and PADDOCK_AIRFLOW_PASSWORD: this command needs Airflow's login.")
-    login = Login(url=settings.airflow_url.rstrip("/"), username=settings.airflow_username, password=password)
-    return AirflowClient(
-        login, settings.dag_prefix, "Check it, and the PADDOCK_AIRFLOW_… and PADDOCK_DAG_PREFIX settings."
-    )
+    login = Login(url=url.rstrip("/"), username=settings.airflow_username, password=password)
+    advice = "Check it, and the PADDOCK_AIRFLOW_… and PADDOCK_DAG_PREFIX settings."
+    return AirflowClient(login, settings.dag_prefix, advice, token=token)

@@ -13,6 +13,7 @@ from paddock.cli import (
     database,
     doctor,
     installation,
+    keys,
     leaderboard,
     lifecycle,
     promotion,
@@ -32,7 +33,7 @@ app = typer.Typer(
 )
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "The installation": [installation.up, installation.down, doctor.doctor, chores.reconcile],
+    "The installation": [installation.up, installation.down, doctor.doctor, chores.reconcile, keys.gateway],
     "Submissions": [
         submit.submit,
         submit.resubmit,
@@ -60,6 +61,12 @@ _BATTLE_COMMANDS: list[Callable[..., None]] = [battles.ask, battles.vote, battle
 for _command in _BATTLE_COMMANDS:
     _battles.command(_command.__name__.rstrip("_"))(reporting_errors(_command))
 app.add_typer(_battles, name="battles", rich_help_panel="The arena")
+
+_keys = typer.Typer(help="Keys with which apps chat and vote.", no_args_is_help=True)
+_KEY_COMMANDS: list[Callable[..., None]] = [keys.create, keys.list_, keys.revoke]
+for _command in _KEY_COMMANDS:
+    _keys.command(_command.__name__.rstrip("_"))(reporting_errors(_command))
+app.add_typer(_keys, name="keys", rich_help_panel="The installation")
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from paddock.documents import read_document
 from paddock.submission.location import is_url
@@ -11,14 +12,16 @@ _FILE_ENDINGS = (".json", ".yaml", ".yml", ".txt")
 
 
 def read_submission(argument: str, model_roots: list[str]) -> Parsed:
+    return parse_submission(document_of(argument), model_roots)
+
+
+def document_of(argument: str) -> dict[str, Any]:
     # os.path, unlike Path, answers False for a name that is too long to be a file's.
     if os.path.isdir(argument):  # noqa: PTH112
-        document = {"model_repo": str(Path(argument).resolve())}
-    elif argument == "-" or os.path.exists(argument) or _looks_like_a_file(argument):  # noqa: PTH110
-        document = read_document(Path(argument), MAX_SUBMISSION_BYTES)
-    else:
-        document = {"model_repo": argument}
-    return parse_submission(document, model_roots)
+        return {"model_repo": str(Path(argument).resolve())}
+    if argument == "-" or os.path.exists(argument) or _looks_like_a_file(argument):  # noqa: PTH110
+        return read_document(Path(argument), MAX_SUBMISSION_BYTES)
+    return {"model_repo": argument}
 
 
 def _looks_like_a_file(argument: str) -> bool:

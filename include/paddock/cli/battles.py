@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from paddock.cli.output import AsJson, emit, say, stderr, warn
+from paddock.cli.remote import refuse_remote, remote
 from paddock.errors import Refusal
 from paddock.registry.status import Pool
 
@@ -28,10 +29,9 @@ def ask(
     if message is None and conversation is None:
         raise Refusal("Give --message or --conversation.")
     chat = opening(conversation)
+    chat = chat if message is None else chat.then(chat.user_name, message)
     with stderr.status("Waiting for the replies"):
-        ballot = voting.ask(
-            Settings.load(), chat if message is None else chat.then(chat.user_name, message), group
-        )
+        ballot = client.ask(chat, group) if (client := remote()) else voting.ask(Settings.load(), chat, group)
     emit(as_json, ballot, f"Left:  {ballot.left_reply}\nRight: {ballot.right_reply}")
     say(f"Vote with `paddock battles vote {ballot.battle_id} left|right|tie`", "dim")
 
@@ -48,9 +48,12 @@ def vote(
     from paddock.registry.database import open_registry
     from paddock.settings import Settings
 
-    settings = Settings.load()
-    cast = voting.vote(settings, battle_id, winner, voter or user_of(settings))
-    rating.rate_group(open_registry(settings), settings, cast.ranking_group, Pool.PEOPLE)
+    if client := remote():
+        cast = client.vote(battle_id, winner, voter)
+    else:
+        settings = Settings.load()
+        cast = voting.vote(settings, battle_id, winner, voter or user_of(settings))
+        rating.rate_group(open_registry(settings), settings, cast.ranking_group, Pool.PEOPLE)
     emit(as_json, cast, f"Left was {cast.left}, and right was {cast.right}.")
 
 
@@ -67,6 +70,7 @@ def export(
     from paddock.registry.database import open_registry
     from paddock.settings import Settings
 
+    refuse_remote("`battles export`")
     rows = export_rows(open_registry(Settings.load()), group, pool)
     if str(file) == "-":
         return write_rows(sys.stdout, rows, "jsonl")
@@ -89,6 +93,7 @@ def import_(
     from paddock.registry.database import open_registry
     from paddock.settings import Settings
 
+    refuse_remote("`battles import`")
     settings = Settings.load()
     registry = open_registry(settings)
     imported = exchanging.import_rows(registry, read_rows(file), group, pool)

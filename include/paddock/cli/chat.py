@@ -1,12 +1,14 @@
 """`chat`."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from paddock.cli.output import AsJson, SubmissionId, emit, say, stderr
+from paddock.cli.remote import refuse_remote, remote
 from paddock.errors import Failure, Refusal
 
 if TYPE_CHECKING:
@@ -25,10 +27,12 @@ def chat(
     """Chat with a deployed model. Without --message, it reads lines until Ctrl-D."""
     if as_json and message is None and conversation is None:
         raise Refusal("--json needs --message or --conversation.")
-    url = _ready_url(submission_id, url)
+    client = None if url else remote()
+    ask = partial(client.chat, submission_id) if client else partial(_ask, _ready_url(submission_id, url))
     so_far = opening(conversation)
     if message is not None or as_json:
-        reply = _ask(url, so_far if message is None else so_far.then(so_far.user_name, message))
+        with stderr.status("Waiting for the reply"):
+            reply = ask(so_far if message is None else so_far.then(so_far.user_name, message))
         emit(as_json, reply, reply.model_output)
         return None
 
@@ -40,7 +44,8 @@ def chat(
             return say("")
         if line:
             so_far = so_far.then(so_far.user_name, line)
-            so_far = so_far.then(so_far.bot_name, text := _ask(url, so_far).model_output)
+            with stderr.status("Waiting for the reply"):
+                so_far = so_far.then(so_far.bot_name, text := ask(so_far).model_output)
             emit(False, None, f"{so_far.bot_name}: {text}")
 
 
@@ -59,6 +64,7 @@ def _ready_url(submission_id: str, forwarded: str | None) -> str:
     from paddock.serving.spec import predict_url
     from paddock.settings import Settings
 
+    refuse_remote("--url")
     settings = Settings.load()
     record = read_record(open_registry(settings), submission_id)
     if record.status != Status.DEPLOYED or not record.predict_url:
@@ -78,7 +84,7 @@ def _ask(url: str, conversation: "Conversation") -> "Reply":
     from paddock.serving.client import NoReply, ServiceClient
 
     try:
-        with ServiceClient(url, REPLY_SECONDS) as client, stderr.status("Waiting for the reply"):
+        with ServiceClient(url, REPLY_SECONDS) as client:
             return client.reply(conversation)
     except NoReply as error:
         advice = "See `paddock logs ID --service`."

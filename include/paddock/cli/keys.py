@@ -55,7 +55,9 @@ def gateway(
     settings = Settings.load()
     open_registry(settings)
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise Refusal(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
     say(f"Serving http://{host}:{listener.getsockname()[1]}{PREFIX}/api")

@@ -1,13 +1,13 @@
 """`leaderboard`."""
 
-import math
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from paddock.cli.output import AsJson, emit
-from paddock.registry.status import Pool, Status
+from paddock.cli.remote import remote, whole
+from paddock.registry.status import Pool
 
 if TYPE_CHECKING:
     from paddock.registry.record import Record
@@ -19,24 +19,21 @@ def leaderboard(
     as_json: AsJson = False,
 ) -> None:
     """Rank the models that are deployed or have battled, best first in each ranking group."""
-    from paddock.registry import submissions
+    from paddock.registry import listing
     from paddock.registry.database import open_registry
     from paddock.registry.record import Record
     from paddock.settings import Settings
 
     settings = Settings.load()
     by = pool or Pool(settings.deciding_pool)
-    with open_registry(settings).reading() as session:
-        rows = [
-            row for row in submissions.newest_first(session) if row.ratings or row.status == Status.DEPLOYED
-        ]
-        records = [Record.of(row) for row in rows if group in (None, row.ranking_group)]
-
-    def place(record: "Record") -> tuple[str, bool, float]:
-        rating = record.ratings[by]["rating"] if by in record.ratings else -math.inf
-        return str(record.ranking_group), bool(record.ineligible_reason), -rating
-
-    records.sort(key=place)
+    if client := remote():
+        records = [*map(whole, client.leaderboard(group=group, pool=pool))]
+        deciding = (name for record in records for name, each in record.ratings.items() if each["decides"])
+        by = pool or Pool(next(deciding, by))
+    else:
+        with open_registry(settings).reading() as session:
+            query = listing.Query(group=group, ranked=True, pool=by, sort="rating")
+            records = [*map(Record.of, listing.rows(session, query))]
     emit(
         as_json,
         records,

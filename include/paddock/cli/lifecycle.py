@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paddock.cli.output import AsJson, SubmissionId, say
-from paddock.cli.records import show
+from paddock.cli.records import present, show
+from paddock.cli.remote import remote, whole
 from paddock.errors import Failure, Refusal
 from paddock.registry.status import Status
 
@@ -20,8 +21,10 @@ def deactivate(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson
     """Stop a deployed model's service and free its room. Its artifact is kept, for `redeploy`."""
     from paddock.settings import Settings
 
+    if client := remote():
+        return present(whole(client.deactivate(submission_id, wait=wait)), as_json)
     stop_service(Settings.load(), submission_id, wait=wait)
-    show(submission_id, as_json=as_json)
+    return show(submission_id, as_json=as_json)
 
 
 def redeploy(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson = False) -> None:
@@ -31,6 +34,8 @@ def redeploy(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
     from paddock.pipeline.redeploying import EndRedeploy, Readmit
     from paddock.settings import Settings
 
+    if client := remote():
+        return present(whole(client.redeploy(submission_id, wait=wait)), as_json)
     settings = Settings.load()
     row = as_its_task(Readmit, settings, {"submission_id": submission_id}).row
     if row.status not in Readmit.runs_while:
@@ -44,7 +49,7 @@ def redeploy(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
         (*EndRedeploy.stops, EndRedeploy.name),
         wait=wait,
     )
-    _show_once(settings, row.id, Status.DEPLOYED if wait else None, as_json)
+    return _show_once(settings, row.id, Status.DEPLOYED if wait else None, as_json)
 
 
 def teardown(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson = False) -> None:
@@ -55,6 +60,8 @@ def teardown(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
     from paddock.registry import aliases
     from paddock.settings import Settings
 
+    if client := remote():
+        return present(whole(client.teardown(submission_id, wait=wait)), as_json)
     settings = Settings.load()
     row = as_its_task(RemoveServices, settings, {"submission_id": submission_id}).row
     aliases.require_unnamed(row)
@@ -62,7 +69,7 @@ def teardown(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
         say(f"{row.id} has been torn down already.")
     else:
         act_on(settings, JOB_DAGS["teardown"], {"submission_id": row.id}, TEARDOWN, wait=wait)
-    _show_once(settings, row.id, Status.TORNDOWN if wait else None, as_json)
+    return _show_once(settings, row.id, Status.TORNDOWN if wait else None, as_json)
 
 
 def stop_service(settings: "Settings", submission_id: str, *, wait: bool) -> None:

@@ -6,7 +6,8 @@ import typer
 
 from paddock.cli.lifecycle import as_its_task, perform_here
 from paddock.cli.output import AsJson, SubmissionId, say
-from paddock.cli.records import show
+from paddock.cli.records import present, show
+from paddock.cli.remote import remote, whole
 from paddock.errors import Refusal
 
 
@@ -30,6 +31,9 @@ def promote(
 
     if bool(submission_id) + rollback + remove != 1:
         raise Refusal("Give one of an ID, --rollback and --remove.")
+    if client := remote():
+        move = client.roll_back if rollback else client.remove_name
+        return present(whole(client.promote(submission_id, name) if submission_id else move(name)), as_json)
     settings = Settings.load()
     with open_registry(settings).reading() as session:
         before = session.get(AliasRow, name)
@@ -52,7 +56,7 @@ def promote(
         say(
             f"{before.submission_id} no longer has the name, and stays pinned until `paddock unpin` frees it."
         )
-    show(target, as_json=as_json)
+    return show(target, as_json=as_json)
 
 
 def pin(submission_id: SubmissionId, as_json: AsJson = False) -> None:
@@ -70,7 +74,9 @@ def _set_pin(submission_id: str, pinned: bool, as_json: bool) -> None:
     from paddock.registry import aliases
     from paddock.settings import Settings
 
+    if client := remote():
+        return present(whole(client.pin(submission_id, pinned)), as_json)
     step = as_its_task(Promote, Settings.load(), {"submission_id": submission_id})
     with step.changing() as (session, row):
         aliases.set_pin(session, row, pinned, step.run.user)
-    show(submission_id, as_json=as_json)
+    return show(submission_id, as_json=as_json)

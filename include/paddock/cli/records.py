@@ -1,28 +1,44 @@
 """`show`, `list` and `logs`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from paddock.cli.output import EXIT_FAILED, AsJson, SubmissionId, Wait, emit
+from paddock.cli.remote import refuse_remote, remote, whole
 from paddock.registry.status import Status
+
+if TYPE_CHECKING:
+    from paddock.registry.record import Record
 
 SERVICE_LOG_LINES = 200
 
 
 def show(submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = False) -> None:
     """Show a submission's record."""
-    from paddock.cli.views import record_view
-    from paddock.cli.watch import watch
+    from paddock.cli.watch import display, watch
     from paddock.registry.database import open_registry
     from paddock.registry.record import read_record
     from paddock.settings import Settings
 
     settings = Settings.load()
-    record = watch(settings, submission_id) if wait else read_record(open_registry(settings), submission_id)
-    emit(as_json, record, record_view(record, with_stages=not wait))
+    if client := remote():
+        record = (
+            display(map(whole, client.follow(submission_id))) if wait else whole(client.get(submission_id))
+        )
+    else:
+        record = (
+            watch(settings, submission_id) if wait else read_record(open_registry(settings), submission_id)
+        )
+    present(record, as_json, with_stages=not wait)
     if wait and record.status == Status.FAILED:
         raise typer.Exit(EXIT_FAILED)
+
+
+def present(record: "Record", as_json: bool, *, with_stages: bool = True) -> None:
+    from paddock.cli.views import record_view
+
+    emit(as_json, record, record_view(record, with_stages=with_stages))
 
 
 def list_(
@@ -36,8 +52,11 @@ def list_(
     from paddock.registry.record import Record
     from paddock.settings import Settings
 
-    with open_registry(Settings.load()).reading() as session:
-        records = [Record.of(row) for row in submissions.newest_first(session, status)]
+    if client := remote():
+        records = [*map(whole, client.models(status=status))]
+    else:
+        with open_registry(Settings.load()).reading() as session:
+            records = [Record.of(row) for row in submissions.newest_first(session, status)]
     empty = f"Nothing is {status}." if status else "No submissions yet. Start with `paddock submit REPO`."
     emit(as_json, records, list_view(records) if records else empty)
 
@@ -55,18 +74,21 @@ def logs(
     from paddock.registry.database import open_registry
     from paddock.serving.backends import open_services
     from paddock.settings import Settings
+    from paddock.web.bodies import LogLine
 
     settings = Settings.load()
-    with open_registry(settings).reading() as session:
-        row = submissions.get(session, submission_id)
-        lines = [line for line in timeline.read_log(session, row.id) if everything or not line.routine]
     if service:
-        texts = open_services(settings.services_uri).log(row.service_name, SERVICE_LOG_LINES)
+        refuse_remote("--service")
+        with open_registry(settings).reading() as session:
+            name = submissions.get(session, submission_id).service_name
+        texts = open_services(settings.services_uri).log(name, SERVICE_LOG_LINES)
         emit(as_json, [{"text": text} for text in texts], "\n".join(texts) or "It has no service.")
         return
-    emit(
-        as_json,
-        [{"time": line.time, "stage": line.stage, "text": line.text} for line in lines],
-        "\n".join(f"{line.time.astimezone():%F %T} {line.stage:<12} {line.text}" for line in lines)
-        or "Its run has not started yet.",
-    )
+    if client := remote():
+        lines = list(client.logs(submission_id, everything=everything))
+    else:
+        with open_registry(settings).reading() as session:
+            stored = timeline.read_log(session, submissions.get(session, submission_id).id)
+        lines = [LogLine.model_validate(line) for line in stored if everything or not line.routine]
+    texts = [f"{line.time.astimezone():%F %T} {line.stage:<12} {line.text}" for line in lines]
+    emit(as_json, lines, "\n".join(texts) or "Its run has not started yet.")

@@ -27,7 +27,9 @@ def refuse_remote(what: str) -> None:
     from paddock.settings import Settings
 
     if Settings.load().url:
-        raise Refusal(f"PADDOCK_URL: {what} is not in the API. Run it where the registry is, without that setting.")
+        raise Refusal(
+            f"PADDOCK_URL: {what} is not in the API. Run it where the registry is, without that setting."
+        )
 
 
 def whole(record: "client.Record") -> "Record":

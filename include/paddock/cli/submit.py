@@ -1,10 +1,13 @@
 """`submit` and `resubmit`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from paddock.cli.lifecycle import deactivate
 from paddock.cli.output import AsJson, FileOrRepo, SubmissionId, Wait, say, warn
 from paddock.cli.records import show
+from paddock.cli.remote import remote
 from paddock.errors import Refusal
 
 if TYPE_CHECKING:
@@ -13,29 +16,47 @@ if TYPE_CHECKING:
 
 __all__ = ["deactivate", "resubmit", "submit"]
 
+_Key = Annotated[
+    str | None, typer.Option(help="Given again, it finds the same submission and starts nothing.")
+]
 
-def submit(submission: FileOrRepo, wait: Wait = False, as_json: AsJson = False) -> None:
+
+def submit(
+    submission: FileOrRepo, wait: Wait = False, as_json: AsJson = False, idempotency_key: _Key = None
+) -> None:
     """Submit a model: inspect, quantize, deploy and stress-check it."""
-    from paddock.cli.arguments import read_submission
+    from paddock.cli.arguments import document_of, read_submission
     from paddock.settings import Settings
 
+    if client := remote():
+        record = client.submit(document_of(submission), idempotency_key=idempotency_key)
+        warn(record.warnings)
+        return _announce(record.submission_id, wait, as_json)
     settings = Settings.load()
-    _start(settings, read_submission(submission, _model_roots(settings)), wait, as_json)
+    parsed = read_submission(submission, _model_roots(settings))
+    return _announce(_start(settings, parsed, idempotency_key), wait, as_json)
 
 
-def resubmit(submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = False) -> None:
+def resubmit(
+    submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = False, idempotency_key: _Key = None
+) -> None:
     """Submit the same settings again, as the next version."""
     from paddock.registry import submissions
     from paddock.registry.database import open_registry
     from paddock.settings import Settings
     from paddock.submission.parsing import parse_submission
 
+    if client := remote():
+        return _announce(
+            client.resubmit(submission_id, idempotency_key=idempotency_key).submission_id, wait, as_json
+        )
     settings = Settings.load()
     with open_registry(settings).reading() as session:
         document = submissions.get(session, submission_id).submission
     if document is None:
         raise Refusal(f"{submission_id} was refused, so its settings were not kept. Submit a corrected one.")
-    _start(settings, parse_submission(document, _model_roots(settings)), wait, as_json)
+    parsed = parse_submission(document, _model_roots(settings))
+    return _announce(_start(settings, parsed, idempotency_key), wait, as_json)
 
 
 def _model_roots(settings: "Settings") -> list[str]:
@@ -45,16 +66,24 @@ def _model_roots(settings: "Settings") -> list[str]:
     return (running(settings) or settings).model_roots
 
 
-def _start(settings: "Settings", parsed: "Parsed", wait: bool, as_json: bool) -> None:
+def _start(settings: "Settings", parsed: "Parsed", idempotency_key: str | None) -> str:
     from paddock.cli.airflow import connect
     from paddock.pipeline import submitting
     from paddock.registry.database import open_registry
 
     warn(parsed.warnings)
     registry, airflow = open_registry(settings), connect(settings)
-    submission_id = submitting.submit(
-        registry, airflow, parsed, settings.longest_service_name, limits=settings
+    return submitting.submit(
+        registry,
+        airflow,
+        parsed,
+        settings.longest_service_name,
+        limits=settings,
+        idempotency_key=idempotency_key,
     )
+
+
+def _announce(submission_id: str, wait: bool, as_json: bool) -> None:
     say(
         f"Submitted {submission_id}"
         + ("" if wait or as_json else f"; follow it with `paddock show {submission_id} --wait`")

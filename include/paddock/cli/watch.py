@@ -22,15 +22,20 @@ RUN_CHECK_SECONDS = 15
 
 
 def watch(settings: Settings, submission_id: str) -> Record:
+    return display(_until_over(settings, submission_id))
+
+
+def display(records: Iterator[Record]) -> Record:
+    """Returns the last."""
     if stderr.is_terminal:
         with Live(console=stderr, auto_refresh=False) as live:
-            for record in _until_over(settings, submission_id):
+            for record in records:
                 live.update(stages_view(record), refresh=True)
         stderr.print()
         return record
 
     shown: dict[str, str] = {}
-    for record in _until_over(settings, submission_id):
+    for record in records:
         for stage in filter(None, map(record.stage, ORDER)):
             note = stage.progress.note if stage.progress else stage.state.value
             line = f"{stage.state} in {stage.seconds:.1f} s" if stage.seconds is not None else note

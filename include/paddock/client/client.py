@@ -3,8 +3,6 @@
 import time
 import uuid
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic_core import to_jsonable_python
@@ -45,7 +43,9 @@ class Client:
             from paddock.settings import Settings
 
             configured = _configured(Settings.load(), url)
-            url, token, credentials = (configured[0], token, credentials) if token or credentials else configured
+            url, token, credentials = (
+                (configured[0], token, credentials) if token or credentials else configured
+            )
         self._api = Connection(url, token, credentials, timeout)
 
     def __enter__(self) -> Self:
@@ -71,7 +71,9 @@ class Client:
         record = self._once("models/submit", to_jsonable_python({**document, **fields}), idempotency_key)
         return self.wait(record.submission_id, timeout=timeout) if wait else record
 
-    def resubmit(self, submission_id: str, *, wait: bool = False, idempotency_key: str | None = None) -> Record:
+    def resubmit(
+        self, submission_id: str, *, wait: bool = False, idempotency_key: str | None = None
+    ) -> Record:
         record = self._once(path("models", submission_id, "resubmit"), None, idempotency_key)
         return self.wait(record.submission_id) if wait else record
 
@@ -79,7 +81,11 @@ class Client:
         """Until it is no longer pending. It raises `Failure` if it failed, and `TimeoutError` past `timeout`."""
         started = time.monotonic()
         for record in self.follow(submission_id):
-            if record.status == Status.PENDING and timeout is not None and time.monotonic() - started > timeout:
+            if (
+                record.status == Status.PENDING
+                and timeout is not None
+                and time.monotonic() - started > timeout
+            ):
                 raise TimeoutError(f"{submission_id} is still pending after {timeout:g} s. It carries on.")
         if record.status == Status.FAILED and (failure := record.failure):
             message = f"{record.submission_id} failed at {failure.stage}: {failure.message}"
@@ -118,7 +124,9 @@ class Client:
         return map(LogLine.model_validate, lines)
 
     def feedback(self, submission_id: str, *, offset: int = 0, limit: int = 50) -> Feedback:
-        return Feedback.model_validate(self._api.get(path("feedback", submission_id), offset=offset, limit=limit))
+        return Feedback.model_validate(
+            self._api.get(path("feedback", submission_id), offset=offset, limit=limit)
+        )
 
     def deactivate(self, submission_id: str, *, wait: bool = False) -> Record:
         return self._act(path("models", submission_id, "deactivate"), wait, Status.INACTIVE)
@@ -143,7 +151,9 @@ class Client:
 
     def chat(self, submission_id: str, conversation: str | Conversation | Mapping[str, Any]) -> Reply:
         """Text is taken as the user's first message."""
-        return Reply.model_validate(self._api.post(path("models", submission_id, "chat"), _chat(conversation)))
+        return Reply.model_validate(
+            self._api.post(path("models", submission_id, "chat"), _chat(conversation))
+        )
 
     def ask(self, conversation: str | Conversation | Mapping[str, Any], group: str = "single") -> Ballot:
         return Ballot.model_validate(self._api.post("battles", _chat(conversation), group=group))
@@ -166,7 +176,9 @@ class Client:
         if key and not (key.isascii() and key.isprintable()):
             raise Refusal("The idempotency key must be printable ASCII.")
         headers = {"Idempotency-Key": (key or "").strip() or uuid.uuid4().hex}
-        return Record.model_validate(self._api.request("POST", route, body, headers=headers, repeatable=True).json())
+        return Record.model_validate(
+            self._api.request("POST", route, body, headers=headers, repeatable=True).json()
+        )
 
     def _act(self, route: str, wait: bool = True, wanted: Status | None = None, body: Any = None) -> Record:
         response = self._api.request("POST", route, body)
@@ -180,9 +192,13 @@ class Client:
             for stage in record.stages:
                 if stage.failure and stage not in before.stages:
                     raise Failure("platform", stage.failure.message, stage.failure.advice)
-            raise Failure("platform", f"The run {run.run_id} of {run.dag} failed.", "Read its logs in Airflow.")
+            raise Failure(
+                "platform", f"The run {run.run_id} of {run.dag} failed.", "Read its logs in Airflow."
+            )
         if wanted and record.status != wanted:
-            message = f"{record.submission_id} is {record.status}: another run is doing this, or has overtaken it."
+            message = (
+                f"{record.submission_id} is {record.status}: another run is doing this, or has overtaken it."
+            )
             raise Failure("platform", message, "Follow its record.")
         return record
 
@@ -214,7 +230,11 @@ def _chat(conversation: str | Conversation | Mapping[str, Any]) -> Any:
 def _configured(settings: "Settings", url: str | None) -> tuple[str, str | None, tuple[str, str] | None]:
     if url := url or settings.url or settings.airflow_url:
         password = settings.airflow_password.get_secret_value()
-        return url, settings.token.get_secret_value(), (settings.airflow_username, password) if password else None
+        return (
+            url,
+            settings.token.get_secret_value(),
+            (settings.airflow_username, password) if password else None,
+        )
     from paddock.local.instance import connect
 
     login = connect(settings).login

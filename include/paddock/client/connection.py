@@ -24,15 +24,20 @@ def path(*parts: str) -> str:
 
 
 class Connection:
-    def __init__(self, url: str, token: str | None, credentials: tuple[str, str] | None, timeout: float) -> None:
+    def __init__(
+        self, url: str, token: str | None, credentials: tuple[str, str] | None, timeout: float
+    ) -> None:
         self.url = url.rstrip("/").removesuffix("/paddock/api").removesuffix("/paddock")
         if not self.url.startswith(("http://", "https://")):
             raise Refusal("url: must start with http:// or https://.")
         if not (token or credentials):
-            raise Refusal("Give a token, or a username and password: PADDOCK_TOKEN or PADDOCK_AIRFLOW_PASSWORD.")
+            raise Refusal(
+                "Give a token, or a username and password: PADDOCK_TOKEN or PADDOCK_AIRFLOW_PASSWORD."
+            )
         self._token, self._credentials = token and token.strip(), credentials
         if self._token and not (self._token.isascii() and self._token.isprintable()):
             raise Refusal("token: holds characters that no token has.")
+        self.has_answered = False
         self._http = httpx.Client(timeout=timeout, trust_env=urlsplit(url).hostname not in _LOOPBACK)
 
     def close(self) -> None:
@@ -82,10 +87,13 @@ class Connection:
             return self._send(method, f"/paddock/api/{route}", headers=signed, **options)
 
         response = send()
-        if response.status_code == httpx.codes.UNAUTHORIZED and self._credentials:  # Training outlasts a token.
+        if (
+            response.status_code == httpx.codes.UNAUTHORIZED and self._credentials
+        ):  # Training outlasts a token.
             self._token = None
             response = send()
         if response.is_success and "json" in response.headers.get("Content-Type", ""):
+            self.has_answered = True
             return response
         raise self._error(response)
 

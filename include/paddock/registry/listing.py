@@ -1,12 +1,13 @@
 """Filter, sort and page submissions in the database, from narrow columns alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import Row, Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
+from paddock.registry import submissions
 from paddock.registry.status import Pool, Status
 from paddock.registry.tables import RatingRow, SubmissionRow
 
@@ -25,6 +26,7 @@ _SORTS: dict[Sort, Any] = {
     "name": func.lower(func.coalesce(SubmissionRow.model_name, SubmissionRow.id)),
     "submitted": SubmissionRow.created_at,
 }
+_BATCH = 500
 _SUBMITTED = ("id", "model_name", "developer_uid", "status", "ranking_group", "created_at", "pinned")
 _MEASURED = ("ineligible_reason", "family_friendly_score", "latency", "gpus")
 _RATED = ("rating", "low", "high", "battles", "wins", "ties", "flags")
@@ -57,8 +59,17 @@ def standings(
         RatingRow.pool == query.pool,
         RatingRow.name == SubmissionRow.id,
     )
-    rows = _matching(select(*columns).outerjoin_from(SubmissionRow, RatingRow, own), query)
-    return session.execute(rows.order_by(*order, SubmissionRow.id).offset(offset).limit(limit)).all()
+    found = _matching(select(*columns).outerjoin_from(SubmissionRow, RatingRow, own), query)
+    return session.execute(found.order_by(*order, SubmissionRow.id).offset(offset).limit(limit)).all()
+
+
+def rows(
+    session: Session, query: Query, offset: int = 0, limit: int | None = None
+) -> Iterator[SubmissionRow]:
+    """With all that a record needs."""
+    ids = [row.id for row in standings(session, query, offset, limit)]
+    for start in range(0, len(ids), _BATCH):
+        yield from submissions.whole(session, ids[start : start + _BATCH])
 
 
 def count(session: Session, query: Query) -> int:
@@ -69,18 +80,18 @@ def groups(session: Session) -> list[str]:
     return sorted(session.scalars(select(SubmissionRow.ranking_group).distinct()))
 
 
-def _matching(rows: Select[Any], query: Query) -> Select[Any]:
+def _matching(found: Select[Any], query: Query) -> Select[Any]:
     for column, wanted in (
         (SubmissionRow.status, query.status),
         (SubmissionRow.developer_uid, query.owner),
         (SubmissionRow.ranking_group, query.group),
     ):
         if wanted:
-            rows = rows.where(column == wanted)
+            found = found.where(column == wanted)
     if query.search:
         texts = (SubmissionRow.id, SubmissionRow.model_name, SubmissionRow.developer_uid)
-        rows = rows.where(or_(*(text.icontains(query.search, autoescape=True) for text in texts)))
+        found = found.where(or_(*(text.icontains(query.search, autoescape=True) for text in texts)))
     if query.ranked:
         has_battled = SubmissionRow.id.in_(select(RatingRow.name).correlate(None))
-        rows = rows.where(or_(SubmissionRow.status == Status.DEPLOYED, has_battled))
-    return rows
+        found = found.where(or_(SubmissionRow.status == Status.DEPLOYED, has_battled))
+    return found

@@ -3,9 +3,10 @@ import json
 import pytest
 from sqlalchemy import text
 
-from paddock.registry import capacity, timeline
+from paddock.registry import capacity, history, listing, submissions, timeline
 from paddock.registry.database import SCHEMAS, Registry, open_registry
 from paddock.registry.record import read_record
+from paddock.registry.status import Pool
 from tests.command import Command
 
 ON_A_CLUSTER = {"PADDOCK_MODE": "kubernetes", "PADDOCK_IMAGE": "image", "PADDOCK_STORE_URI": "s3://bucket"}
@@ -44,6 +45,38 @@ def test_a_registry_of_the_first_schema_opens_whole(settings, database):
         assert [(line.text, line.routine) for line in timeline.read_log(session, "a-b_v1")] == [
             ("a-b_v1 is live", False)
         ]
+
+
+@pytest.mark.parametrize("released", ["0003", "0004"])
+def test_what_lists_are_sorted_by_is_copied_from_a_released_registry(settings, database, released):
+    documents = {
+        "submission": {"model_repo": "a/b", "model_name": "B", "ranking_group": "g", "revision": "\0"},
+        "score": {"family_friendly_score": 0.75},
+        "profile": {"latencies": [{"latency_mean": 1.5}], "gpu_counts": {"H100": 2}},
+    }
+    old = Registry(database)
+    old.upgrade("0001")
+    with old.transaction() as session:
+        session.execute(text(AS_OF_0001[0]), {"inspection": json.dumps(INSPECTION)})
+    old.upgrade(released)
+    with old.transaction() as session:
+        for name, document in documents.items():
+            session.execute(text(f"UPDATE submissions SET {name} = :it"), {"it": json.dumps(document)})
+        if is_rated := released == "0004":
+            figures = "true, 1100, 1000, 1200, 9, 6, 0, '[]', '2026-01-01 00:00:00'"
+            session.execute(text(f"INSERT INTO ratings VALUES ('g', 'people', 'a-b_v1', {figures})"))
+
+    with open_registry(settings).reading() as session:
+        (found,) = listing.standings(session, listing.Query(group="g", pool=Pool.PEOPLE))
+        row = submissions.get(session, found.id)
+        assert (found.model_name, found.family_friendly_score, found.latency, found.gpus) == (
+            "B",
+            0.75,
+            1.5,
+            2,
+        )
+        assert {name: getattr(row, name) for name in documents} == documents
+        assert [point.rating for point in history.of(session, row)] == [1100][:is_rated]
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)

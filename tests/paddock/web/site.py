@@ -53,3 +53,11 @@ def listening(app):
     finally:
         server.should_exit = True
         thread.join()
+
+
+def eventually(find):
+    deadline = time.monotonic() + 30
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found

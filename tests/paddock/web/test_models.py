@@ -106,7 +106,9 @@ def test_a_log_is_followed_by_offset(site):
         timeline.write_log(session, model, "deploy", ["one", "two"])
         timeline.write_log(session, model, "deploy", ["manifest"], routine=True)
     for query, texts in (("offset=1", ["two"]), ("offset=1&everything=true", ["two", "manifest"])):
-        assert [line["text"] for line in site.client("vic").get(f"/models/{model}/logs?{query}").json()] == texts
+        assert [
+            line["text"] for line in site.client("vic").get(f"/models/{model}/logs?{query}").json()
+        ] == texts
 
 
 def test_an_action_names_its_run(site):

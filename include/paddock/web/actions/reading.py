@@ -2,7 +2,7 @@
 
 from paddock.airflow_client import DAG_IDS, Rejected
 from paddock.errors import Conflict, NotFound
-from paddock.registry import aliases, battles, history, listing, submissions, timeline
+from paddock.registry import aliases, battles, history, listing, timeline
 from paddock.registry.record import Record, read_record
 from paddock.registry.tables import BattleRow, Json
 from paddock.web.actions.chatting import Chatting
@@ -26,8 +26,7 @@ class Reading(Chatting):
 
     def listing(self, query: listing.Query, offset: int = 0, limit: int = 50) -> Page[Record]:
         with self.registry.reading() as session:
-            ids = [row.id for row in listing.standings(session, query, offset, limit)]
-            records = [Record.of(row) for row in submissions.whole(session, ids)]
+            records = [*map(Record.of, listing.rows(session, query, offset, limit))]
             return Page(items=records, total=listing.count(session, query))
 
     def log(
