@@ -78,7 +78,7 @@ class Client:
         return self.wait(record.submission_id) if wait else record
 
     def wait(self, submission_id: str, *, timeout: float | None = None) -> Record:
-        """Until it is no longer pending. It raises `Failure` if it failed, and `TimeoutError` past `timeout`."""
+        """Until it is no longer pending. Raises `Failure` if it failed, and `TimeoutError` past `timeout`."""
         started = time.monotonic()
         for record in self.follow(submission_id):
             if (
