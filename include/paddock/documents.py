@@ -1,15 +1,12 @@
 """Read a mapping from a file as people save one: JSON, YAML, a Python literal or a pasted record page."""
 
 import ast
-import codecs
 import difflib
 import json
 import re
-import sys
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +14,8 @@ import yaml
 from pydantic import ValidationError
 
 from paddock.errors import Refusal
+from paddock.rows import unique
+from paddock.text import file_at, read_whole
 
 MAX_CAUSES = 50
 
@@ -29,14 +28,7 @@ _PAGE_END = re.compile(r"^[ \t]*Resubmit model", re.MULTILINE)
 def read_document(path: Path, max_bytes: int) -> dict[str, Any]:
     """Read a file, or standard input for `-`."""
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
-            data = stream.read(max_bytes + 1)
-    except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from None
-    if len(data) > max_bytes:
-        raise Refusal(f"{path} is larger than the limit of {max_bytes // 1024} KiB.")
-    try:
-        return parse_document(_decode(data))
+        return parse_document(read_whole(file_at(path), max_bytes))
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
 
@@ -78,21 +70,8 @@ def explain(error: ValidationError, keys: Mapping[tuple[str, ...], Sequence[str]
     return causes
 
 
-def _decode(data: bytes) -> str:
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if utf16 else json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Refusal(f"line {line} is not UTF-8 text; save the file as UTF-8.") from None
-    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
-
-
 def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
-    pairs = [(str(key), value) for key, value in pairs]
-    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise Refusal(f"the key {repeated[0][:80]} is given twice.")
-    return dict(pairs)
+    return unique([(str(key), value) for key, value in pairs])
 
 
 def _braces(text: str) -> Any:

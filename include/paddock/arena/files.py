@@ -4,12 +4,15 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
 from paddock.arena.battles import Battles
 from paddock.arena.records import read_records, write_csv, write_json_lines
 from paddock.errors import Refusal
+
+MAX_BATTLES = 20_000_000  # They are rated in memory.
 
 _DIALECTS = (("left", "right", "winner"), ("model_a", "model_b", "winner"))
 _COLUMNS = _DIALECTS[0]
@@ -23,7 +26,7 @@ _WINNERS = {
 
 
 def read_battles(path: Path) -> Battles:
-    """The battles alone. A CSV or JSON Lines file is never held in memory."""
+    """The battles alone. The file is never held in memory."""
     return Battles.of(battle for battle, _, _ in _read(path))
 
 
@@ -51,7 +54,8 @@ def _read(path: Path) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]
     """Each battle as Battles.of takes it, the other columns' names and places, and all the values."""
     try:
         header = None
-        for line, keys, values in read_records(path, lambda keys: _dialect(keys) is not None):
+        records = read_records(path, lambda keys: _dialect(keys) is not None)
+        for line, keys, values in islice(records, MAX_BATTLES):
             try:
                 if keys is not header:
                     header, ((left, right, winner, *lengths), others) = keys, _layout(keys)
@@ -61,6 +65,8 @@ def _read(path: Path) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]
             except ValueError as error:
                 raise Refusal(f"line {line}: {error}") from None
             yield battle, others, values
+        if next(records, None):
+            raise Refusal(f"it has more than {MAX_BATTLES:,} battles, which is the limit.")
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
 

@@ -1,13 +1,11 @@
 """Who says which of two replies is the better: a reward model, or a chat model behind an endpoint."""
 
-import os
 import re
 from collections.abc import Callable
 from threading import Lock
 
-import httpx
-
 from paddock.errors import Failure
+from paddock.scoring.endpoint import KEY, ChatEndpoint, NoAnswer
 from paddock.serving.conversation import Conversation
 from paddock.stages.contracts import BattleJudge
 from quantizer.checkpoint import Checkpoint
@@ -34,7 +32,7 @@ class NoVerdict(Exception):
 def open_judge(spec: BattleJudge) -> tuple[str, Preference]:
     """Its name, as it is recorded, and the judge."""
     if spec.url:
-        return f"{spec.model} at {spec.url}", _Endpoint(spec.url, spec.model)
+        return f"{spec.model} at {spec.url}", _ChatJudge(spec.url, spec.model)
     try:
         return _reward_model(spec)
     except UnusableModel as error:
@@ -67,14 +65,12 @@ def _reward_model(spec: BattleJudge) -> tuple[str, Preference]:
     return f"{checkpoint.source.name}@{checkpoint.source.version[:12]}", prefers
 
 
-class _Endpoint:
+class _ChatJudge:
     """Chat models favour a position, so it is asked in both orders. A verdict that flips is a tie."""
 
     def __init__(self, url: str, model: str) -> None:
-        key = os.environ.get("JUDGE_API_KEY", "").strip()
-        self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self._model = model
-        self._http = httpx.Client(timeout=120, headers={"Authorization": f"Bearer {key}"} if key else {})
+        advice = f"Check PADDOCK_BATTLE_JUDGE_URL, PADDOCK_BATTLE_JUDGE and {KEY}."
+        self._endpoint = ChatEndpoint(url, model, timeout=120, pauses=(), advice=advice)
 
     def __call__(self, conversation: Conversation, first: str, second: str) -> float:
         return self._ask(conversation, first, second) - self._ask(conversation, second, first)
@@ -86,14 +82,11 @@ class _Endpoint:
         case = "\n\n".join(f"<{tag}>\n{text.replace('<', '&lt;')}\n</{tag}>" for tag, text in parts.items())
         messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": case}]
         try:
-            response = self._http.post(
-                self._url, json={"model": self._model, "messages": messages, "temperature": 0}
-            )
-            answer = str(response.raise_for_status().json()["choices"][0]["message"]["content"])
-        except httpx.HTTPStatusError as error:
-            raise NoVerdict(f"the judge answered HTTP {error.response.status_code}") from error
-        except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
-            raise NoVerdict(f"the judge gave no answer ({type(error).__name__})") from error
+            answer, _ = self._endpoint.answer(messages)
+        except NoAnswer as error:
+            answer = f"no chat completion, but {error}"
+        except Failure as failure:
+            raise NoVerdict(" ".join(str(failure).split())) from None
         if not (verdict := _VERDICT.match(answer.rpartition("</think>")[2])):
-            raise NoVerdict(f"the judge answered {answer[:80]!r}")
+            raise NoVerdict(f"the judge answered {self._endpoint.quote(answer)[:80]!r}")
         return {"A": 1, "B": -1}.get(verdict[1], 0)

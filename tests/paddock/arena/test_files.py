@@ -68,8 +68,8 @@ def test_files_are_read_as_people_save_them(saved, content):
         (CSV + "a,b,both", "line 4: the winner must be .* found 'both'"),
         (CSV + "a,b", "line 4: the winner must be .* found nothing"),
         (CSV + '"two\nlines",b,tie\n ,b,tie', "line 6: expected a model's name"),
-        (CSV + "a,b,left,x", "line 4 has 4 values for 3 columns"),
-        (CSV + '"a,b,left\na,b,left\n', "line 4 is not valid CSV"),
+        (CSV + "a,b,left,x", "line 4 has 4 values for 3 column"),
+        (CSV + '"a,b,left\na,b,left\n', "line 4 has an unmatched quote"),
         (CSV.encode("cp1252"), "line 2 is not UTF-8"),
         (CSV.encode("utf-16")[:-1], "it is not text, or is cut short"),
         (b"PK\x03\x04", "it is a workbook"),
@@ -81,8 +81,8 @@ def test_files_are_read_as_people_save_them(saved, content):
         (LINES + '{"left": [], "right": "b", "winner": "tie"}', "line 3: expected a model's name"),
         (LINES + r'{"left": "\ud800", "right": "b", "winner": "tie"}', "line 3: expected a model's name"),
         (json.dumps([*ROWS, {}], indent=1), "line 12: expected the columns"),
-        (json.dumps(ROWS, indent=1)[:-1], "line 11 is not valid JSON"),
-        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        (json.dumps(ROWS, indent=1)[:-1], "it ends at line 12 without the ]"),
+        pytest.param('{"a":' + "[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_refusal_names_the_file_and_the_line(saved, content, message):

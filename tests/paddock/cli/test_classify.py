@@ -34,7 +34,7 @@ def test_a_column_is_read_however_it_was_saved(tmp_path, data):
         (b"id,text\n", "no rows"),
         (b"id,body\n1,Hi\n", "no column 'text'; it starts with 'id', 'body'"),
         (b"text,text\na,b\n", "2 columns are named"),
-        (b"id,text\n1,Hi\n2,Hi, you\n", "line 3 has 3 cell"),
+        (b"id,text\n1,Hi\n2,Hi, you\n", "line 3 has 3 values"),
         (b'id,text\n1,"Hi\n2,Ho\n', "line 2 has an unmatched quote"),
         (b"id,text\n1,Caf\xe9\n", "line 2 is not UTF-8"),
         (b"PK\x03\x04", "workbook"),

@@ -67,7 +67,7 @@ def test_how_a_file_was_saved_changes_neither_its_version_nor_its_order(saved, t
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
-        ('{"memory": ', "line 2 starts a row that is not JSON"),
+        ('{"memory": ', "line 2 is not valid JSON"),
         ("[1]", "line 2 is not an object"),
         (line("Hi", memroy=""), "line 2: memroy: unknown key; did you mean memory"),
         (line("Hi", bot_name="You"), "line 2: chat_history: must end with a message from the user"),

@@ -1,0 +1,66 @@
+"""From a file's bytes to its text, in whichever Unicode encoding it was saved."""
+
+import codecs
+import io
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+from paddock.errors import Refusal
+
+Opener = Callable[[], AbstractContextManager[BinaryIO]]
+
+BLOCK_BYTES = 2**18
+
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")
+
+
+def file_at(path: Path) -> Opener:
+    """`-` is standard input."""
+    return lambda: nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
+
+
+def read_whole(opener: Opener, max_bytes: int) -> str:
+    """With every line ending as \\n."""
+    return re.sub(r"\r\n?", "\n", "".join(read_blocks(opener, max_bytes)))
+
+
+def read_blocks(opener: Opener, max_bytes: int | None = None) -> Iterator[str]:
+    """The text a piece at a time, with its line endings as they are. No piece ends inside a \\r\\n."""
+    try:
+        with opener() as stream:
+            data, size, line = stream.read(BLOCK_BYTES), 0, 1
+            if data.startswith(_NOT_TEXT):
+                raise Refusal("it is a workbook, an archive or Parquet; save it as text.")
+            encoding = json.detect_encoding(data)
+            decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=False)
+            text = decoder.decode(data).lstrip("\ufeff")
+            while data:
+                size += len(data)
+                if max_bytes is not None and size > max_bytes:
+                    raise Refusal(f"it is larger than the limit of {_amount(max_bytes)}.")
+                yield text
+                line += text.count("\n")
+                data = stream.read(BLOCK_BYTES)
+                text = decoder.decode(data, final=not data)
+            yield text
+    except OSError as error:
+        raise Refusal(f"{error.strerror or error}.") from None
+    except UnicodeDecodeError as error:
+        if error.encoding != "utf-8":
+            raise Refusal("it is not text, or is cut short; save it as UTF-8.") from None
+        line += error.object.count(b"\n", 0, error.start)
+        raise Refusal(f"line {line} is not UTF-8 text; save the file as UTF-8.") from None
+
+
+def pieces_of(text: str) -> Iterator[str]:
+    """What `read_whole` gave, for a reader that takes a piece at a time."""
+    return (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
+
+
+def _amount(size: int) -> str:
+    return f"{size // 2**20} MiB" if size % 2**20 == 0 else f"{size // 1024} KiB"
