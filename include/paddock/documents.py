@@ -18,9 +18,12 @@ from paddock.rows import unique
 from paddock.text import file_at, read_whole
 
 MAX_CAUSES = 50
+MAX_DEPTH = 64
+MAX_ALIASES = 4  # In YAML, where aliases of aliases grow exponentially.
 
-_OPENING_COMMENTS = re.compile(r"\A(?:\s*(?://|#).*\n)+")
-_PAGE_LINE = re.compile(r"[ \t]*([a-z][a-z0-9_]*):[ \t]*(.*?)\s*")
+_FENCED = re.compile(r"```\w*[ \t]*(\n.*\n)```", re.DOTALL)  # As it is copied from a chat or a README.
+_OPENING_COMMENTS = re.compile(r"\A(?:\s*+(?://|#).*+\n)++")
+_PAGE_LINE = re.compile(r"[ \t]*([a-z][a-z0-9_]*):[ \t]*(.*)")
 _PAGE_MARK = re.compile(r"^[ \t]*(generation_params|formatter):[ \t]*\{'.*\}\s*$", re.MULTILINE)
 _PAGE_END = re.compile(r"^[ \t]*Resubmit model", re.MULTILINE)
 
@@ -34,6 +37,8 @@ def read_document(path: Path, max_bytes: int) -> dict[str, Any]:
 
 
 def parse_document(text: str) -> dict[str, Any]:
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
     # Comments may open a JSON file. Their lines stay, so that an error's line number is true.
     bare = _OPENING_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text)
     try:
@@ -46,7 +51,18 @@ def parse_document(text: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         found = "nothing" if document is None else "a list" if isinstance(document, list) else "plain text"
         raise Refusal(f"expected one object of keys and values, but found {found}.")
+    require_shallow(document)
     return document
+
+
+def require_shallow(document: Any) -> None:
+    """What a parser can just read may be too deep for whatever handles it next."""
+    level = [document]
+    for _ in range(MAX_DEPTH):
+        groups = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [item for group in groups for item in group if isinstance(item, dict | list)]):
+            return
+    raise Refusal(f"it is nested too deeply: the limit is {MAX_DEPTH} levels.")
 
 
 def explain(error: ValidationError, keys: Mapping[tuple[str, ...], Sequence[str]]) -> list[str]:
@@ -113,7 +129,7 @@ def _record_page(text: str) -> dict[str, Any] | None:
     """Read `key: value` lines with Python literals. YAML would take them too, but misread '\\n'."""
     if not _PAGE_MARK.search(text):
         return None
-    lines = _PAGE_END.split(text)[0].replace("\xa0", " ").split("\n")
+    lines = [line.rstrip() for line in _PAGE_END.split(text)[0].replace("\xa0", " ").split("\n")]
     fields = _unique((found[1], found[2]) for line in lines if (found := _PAGE_LINE.fullmatch(line)))
     # A whole page may bring stray lines with it. Anything less is YAML at the first sign of being so.
     if "submission_id" not in fields and any(map(_is_yaml, lines)):
@@ -138,15 +154,17 @@ def _is_yaml(line: str) -> bool:
 class _Loader(yaml.SafeLoader):
     """Leaves scalars as text for the model to convert, so that `no` and `1.10` stay as they were written."""
 
+    aliases = 0
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         _unique((key.value, None) for key, _ in node.value)
         return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
-            self.aliases = getattr(self, "aliases", 0) + 1
-            if self.aliases > 4:  # Aliases of aliases grow exponentially.
-                raise Refusal("it has more than 4 YAML aliases.")
+            self.aliases += 1
+            if self.aliases > MAX_ALIASES:
+                raise Refusal(f"it has more than {MAX_ALIASES} YAML aliases.")
         return super().compose_node(parent, index)
 
 
@@ -160,7 +178,8 @@ def _yaml(text: str) -> Any:
         json.dumps(document, default=str)  # An alias can make a mapping hold itself.
     except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise Refusal(f"not valid YAML at line {line}: {error.problem}.") from None
+        hint = " It has no-break spaces: retype any that are not in a text." if "\xa0" in text else ""
+        raise Refusal(f"not valid YAML at line {line}: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, TypeError):
         raise Refusal("it is neither JSON nor YAML.") from None
     return document

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -60,6 +61,11 @@ def read_blocks(opener: Opener, max_bytes: int | None = None) -> Iterator[str]:
 def pieces_of(text: str) -> Iterator[str]:
     """What `read_whole` gave, for a reader that takes a piece at a time."""
     return (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
+
+
+def folded(name: str) -> str:
+    """The same for names that people would take for the same, whatever their case, spaces or composition."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _amount(size: int) -> str:

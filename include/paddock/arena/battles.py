@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock.errors import Refusal
+from paddock.text import folded
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.integer[Any]]
@@ -55,6 +56,12 @@ class Battles:
 
     def __len__(self) -> int:
         return len(self.score)
+
+    def lookalikes(self) -> list[tuple[str, str]]:
+        """Pairs of names that may be one model, spelt in two ways."""
+        first: dict[str, str] = {}
+        pairs = ((first.setdefault(folded(name), name), name) for name in self.names)
+        return [(one, other) for one, other in pairs if one != other]
 
     def tally(self) -> tuple[Indices, Indices]:
         """How often i beat j, and how often they tied: (models, models) each. Self-battles are left out."""

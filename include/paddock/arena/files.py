@@ -18,6 +18,8 @@ _DIALECTS = (("left", "right", "winner"), ("model_a", "model_b", "winner"))
 _COLUMNS = _DIALECTS[0]
 _LENGTHS = ("left_length", "right_length")
 _BROKEN = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, but a database cannot hold them.
+_UNKNOWN = {"", "none", "null", "nan", "na", "n/a"}  # As pandas, R and people write it.
+_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WINNERS = {
     **dict.fromkeys(("left", "model_a"), "left"),
     **dict.fromkeys(("right", "model_b"), "right"),
@@ -113,8 +115,11 @@ def _winner(value: Any) -> str:
 
 
 def _length(value: Any) -> float | None:
-    if value is None or value == "":
+    written = str(value).strip().lower()
+    if written in _UNKNOWN:
         return None
+    if type(value) is str and _GROUPED.fullmatch(written):
+        raise ValueError(f"the length {written} may or may not be in thousands. Write it as a whole number.")
     try:
         length = float(value)
     except (TypeError, ValueError, OverflowError):

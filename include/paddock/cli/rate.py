@@ -32,6 +32,7 @@ def rate(
         raise Refusal(f"--control-length: {file} has no values in the columns left_length and right_length.")
     if alone:
         warn([f"Battles of a model with itself say nothing, and were left out: {alone:,}."])
+    warn([f"{one!r} and {other!r} are rated as two models." for one, other in battles.lookalikes()[:10]])
     prior = ratings.DEFAULT_PRIOR if prior is None else prior
     rows = ratings.rate(battles, prior=prior, control_length=control_length).rows
 

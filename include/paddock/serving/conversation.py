@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from paddock.documents import explain, read_document
 from paddock.errors import Refusal
+from paddock.text import folded
 
 MAX_CONVERSATION_BYTES = 2**20
 
@@ -43,7 +44,7 @@ class Conversation(BaseModel):
     def is_bot(self, message: Message) -> bool:
         if message.sender in (self.bot_name, self.user_name):
             return message.sender == self.bot_name
-        return message.sender.strip().casefold() in (self.bot_name.strip().casefold(), "bot", "assistant")
+        return folded(message.sender) in (folded(self.bot_name), "bot", "assistant")
 
     def then(self, sender: str, text: str) -> "Conversation":
         history = [*self.chat_history, {"sender": sender, "message": text}]

@@ -10,7 +10,7 @@ from paddock.serving.conversation import Conversation, Message
 # While a template is applied, the text of a special token that a person typed is held as a numbered
 # stand-in between two private-use characters.
 _OPEN, _CLOSE = "\ue000", "\ue001"
-_STAND_IN = re.compile(f"{_OPEN}(\\d+){_CLOSE}")
+_STAND_IN = re.compile(f"{_OPEN}([0-9]{{1,9}}){_CLOSE}")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from paddock.errors import Refusal
 from paddock.serving.conversation import Conversation
 from paddock.serving.guard import Guard, Prompt, any_of, special_tokens
 from paddock.serving.rendering import Turns, by_chat_template, by_templates, has_system_role
+from paddock.serving.tokenizer_files import confining_options
 from paddock.serving.truncation import truncate
 from paddock.submission.formatter import CHAT_TEMPLATE, PYGMALION, Formatter, Templates
 
@@ -30,7 +31,9 @@ _CHARACTERS_PER_TOKEN, _CHARACTERS_PER_TURN = 4.0, 20  # For the first guess onl
 
 
 def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
-    tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
+        folder, trust_remote_code=False, **confining_options(folder)
+    )
     return tokenizer
 
 

@@ -2,11 +2,14 @@
 
 import re
 import string
+from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated, Final, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 MAX_TEMPLATE_CHARS = 8192
+MAX_REPEATS = 8
 CHAT_TEMPLATE: Final = "chat_template"
 
 
@@ -41,6 +44,14 @@ class Templates(BaseModel):
     user_template: Annotated[_Template, _allow("message")]
     response_template: Annotated[_Template, _allow()]
     truncate_by_message: bool = False
+
+    def overused(self) -> Iterator[tuple[str, str]]:
+        """Each template and placeholder that would multiply a chat into more than a service can tokenize."""
+        for template, text in self.model_dump(exclude={"truncate_by_message"}).items():
+            each_message = template in ("bot_template", "user_template")
+            for name, count in Counter(name for _, name, _, _ in string.Formatter().parse(text)).items():
+                if name and count > MAX_REPEATS and (each_message or name in ("memory", "prompt")):
+                    yield template, name
 
     def markers(self) -> set[str]:
         """Whatever in the templates is written like a special token, such as `<|im_end|>`."""

@@ -59,14 +59,18 @@ def check_roots(location: str, roots: list[str]) -> None:
             raise _outside(location, roots)
     if not is_folder(location):
         return
-    folder = Path(location)
+    folder = Path(normalize(location))  # A link may have taken its place since it was submitted.
     if not any(folder.is_relative_to(root) for root in roots):
         raise _outside(location, roots)
     # A snapshot in the Hugging Face cache is made of links to the cache's blobs.
     targets = [*roots, str(Path(HF_HUB_CACHE).resolve())]
-    for link in filter(Path.is_symlink, folder.glob("*")):
-        if link.is_file() and not any(link.resolve().is_relative_to(target) for target in targets):
-            raise ValueError(f"{link} links to a file outside PADDOCK_MODEL_ROOTS")
+    try:
+        # transformers reads this one subfolder, and nothing reads another.
+        for file in filter(Path.is_file, [*folder.glob("*"), *folder.glob("additional_chat_templates/*")]):
+            if not any(file.resolve().is_relative_to(target) for target in targets):
+                raise ValueError(f"{file} links to a file outside PADDOCK_MODEL_ROOTS")
+    except OSError as error:
+        raise ValueError(f"{location} cannot be read: {error.strerror}") from None
 
 
 def _outside(location: str, roots: list[str]) -> ValueError:

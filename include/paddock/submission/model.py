@@ -19,6 +19,8 @@ from paddock.submission import location
 from paddock.submission.formatter import Formatter, Templates, stock_formatter
 from quantizer.schemes import SchemeName, scheme_named
 
+_JOINERS = str.maketrans("", "", "\u200c\u200d")  # Emoji and Persian need them.
+
 
 def _not_bool(value: Any) -> Any:
     if isinstance(value, bool):
@@ -27,7 +29,8 @@ def _not_bool(value: Any) -> Any:
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable():
+    text = text.replace("\xa0", " ")  # It comes with a copy from a web page, and would make another name.
+    if not text.translate(_JOINERS).isprintable():
         raise ValueError("must be one line of printable text")
     return text
 

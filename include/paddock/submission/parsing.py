@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from paddock.documents import explain
+from paddock.documents import explain, require_shallow
 from paddock.errors import Refusal
 from paddock.submission.dialects import TOKEN_WARNING, translate
-from paddock.submission.formatter import Templates
+from paddock.submission.formatter import MAX_REPEATS, Templates
 from paddock.submission.model import GenerationParams, Submission
 
 MAX_SUBMISSION_BYTES = 256 * 1024
@@ -30,7 +30,9 @@ class Parsed:
 
 
 def parse_submission(document: Mapping[str, Any], model_roots: list[str]) -> Parsed:
-    if len(json.dumps(document, default=str)) > MAX_SUBMISSION_BYTES:
+    require_shallow(dict(document))
+    written = json.dumps(document, default=str, ensure_ascii=False).encode(errors="replace")
+    if len(written) > MAX_SUBMISSION_BYTES:
         raise Refusal(f"The submission is larger than the limit of {MAX_SUBMISSION_BYTES // 1024} KiB.")
     translation = translate(document)
     causes = translation.causes
@@ -38,9 +40,18 @@ def parse_submission(document: Mapping[str, Any], model_roots: list[str]) -> Par
         submission = Submission.model_validate(translation.fields, context={"model_roots": model_roots})
     except ValidationError as error:
         causes = [*causes, *explain(error, _KEYS)]
+    else:
+        causes = [*causes, *_excesses(submission)]
     if causes:
         raise Refusal(*causes, *([TOKEN_WARNING] if TOKEN_WARNING in translation.warnings else []))
     return Parsed(submission, [*translation.warnings, *_doubts(submission)])
+
+
+def _excesses(submission: Submission) -> Iterator[str]:
+    """Only a new submission is held to this: a stored one must open as it is."""
+    for field, formatter in submission:
+        for template, placeholder in formatter.overused() if isinstance(formatter, Templates) else ():
+            yield f"{field}.{template}: has {{{placeholder}}} more than {MAX_REPEATS} times"
 
 
 def _doubts(submission: Submission) -> Iterator[str]:

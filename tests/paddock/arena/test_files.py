@@ -42,7 +42,9 @@ def exported(rows, form):
         "Battles, March\n\n" + CSV.strip(),
         "Winner,Model A,MODEL_B\nModel_A,é,b\nTie (bothbad),b,c",
         '"left", "right", "winner"\n"é", "b", "left"\n"b", "c", "tie"',
+        CSV.replace("\nb,", "\n\ufeffleft,right,winner\nb,"),
         LINES,
+        f"# March\n{LINES}",
         f"\n{LINES}\n".replace("\n", "\r\n").encode("utf-16"),
         LINES.replace('"left"', '"model_a"').replace('"right"', '"model_b"'),
         json.dumps(ROWS),
@@ -76,6 +78,8 @@ def test_files_are_read_as_people_save_them(saved, content):
         ("left,right,winner,left_length,right_length\na,b,tie,-1,2", "line 2: a reply's length"),
         (LINES + '{"left": \n', "line 3 is not valid JSON"),
         (LINES + "{oops}\n" + LINES, "line 3 is not valid JSON"),
+        ("left;right;winner;left_length;right_length\na;b;tie;1.200;2", "line 2: the length 1.200 may"),
+        (LINES + '{"left": "a", "left": "b"}', "line 3: the key left is given twice"),
         (LINES + "3", "line 3 is not an object"),
         (LINES + '{"left": "a"}', "line 3: expected the columns"),
         (LINES + '{"left": [], "right": "b", "winner": "tie"}', "line 3: expected a model's name"),
@@ -96,7 +100,7 @@ def test_a_missing_file_is_refused(tmp_path):
 
 
 def test_lengths_are_numbers_and_other_columns_are_kept(saved):
-    path = saved("Judge,left,right,winner,left_length,right_length\n007,a,b,tie,12,30\nme,a,b,tie,,\n")
+    path = saved("Judge,left,right,winner,left_length,right_length\n007,a,b,tie,12,30\nme,a,b,tie,NA,NaN\n")
     first, second = read_rows(path)
     assert (first["Judge"], first["left_length"], second["left_length"]) == ("007", 12, None)
     assert read_battles(path).right_length[0] == 30

@@ -30,6 +30,10 @@ def test_rate_shows_names_as_text_and_warns_of_self_battles(rate):
     assert "left out: 1" in done.stderr
 
 
+def test_rate_warns_of_a_name_that_is_spelt_in_two_ways(rate):
+    assert "'a b' and 'A\\xa0b' are rated as two" in rate("left,right,winner\na b,c,tie\nA\xa0b,c,tie").stderr
+
+
 @pytest.mark.parametrize(
     ("battles", "options", "cause"),
     [

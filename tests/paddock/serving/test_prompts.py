@@ -130,3 +130,8 @@ def test_a_chat_template_that_crashes_is_refused():
 @pytest.mark.parametrize("sender", ["ada", " ADA ", "assistant"])
 def test_the_bot_is_known_however_its_name_is_typed(sender):
     assert prompt(chat().then(sender, "Hi")).text.endswith("\nAda: Hi\nAda:")
+
+
+def test_the_bot_is_known_however_its_name_was_typed():
+    chat = Conversation(bot_name="Zoë Li").then("zoe\u0308\xa0li ", "Hello")
+    assert chat.is_bot(chat.chat_history[0])

@@ -155,16 +155,22 @@ def test_a_repo_is_read_as_people_type_it(typed, revision):
 
 def test_a_folder_is_accepted_only_under_a_root(tmp_path):
     root, secret = tmp_path / "models", tmp_path / "models-private"
-    for folder in (root / "mine", root / "leaky", secret):
+    for folder in (root / "mine", root / "leaky", root / "nested", secret):
         folder.mkdir(parents=True)
     (secret / "key").write_text("")
     (root / "link").symlink_to(secret)
     (root / "leaky" / "tokenizer.json").symlink_to(secret / "key")
+    (root / "nested" / "additional_chat_templates").symlink_to(secret)
 
     assert parse([root], model_repo=str(root / "mine")).submission.model_repo == str(root / "mine")
-    for outside in (secret, root / ".." / secret.name, root / "link", root / "leaky"):
+    for outside in (secret, root / ".." / secret.name, root / "link", root / "leaky", root / "nested"):
         assert "PADDOCK_MODEL_ROOTS" in causes(roots=[root], model_repo=str(outside))[0]
     assert causes(reward_repo=str(secret))[0].startswith("reward_repo:")
+
+
+def test_a_name_may_hold_emoji_and_a_pasted_space_is_a_space():
+    assert parse(model_name="Leru\xa0👨\u200d🎨").submission.model_name == "Leru 👨\u200d🎨"
+    assert "printable" in causes(model_name="Leru\u202e")[0]
 
 
 def test_sizes_have_limits():

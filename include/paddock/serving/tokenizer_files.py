@@ -1,0 +1,42 @@
+"""Keep a tokenizer to its own folder.
+
+transformers hands whatever a tokenizer's settings say to its class, which opens a string as a path. A repo
+could so make any file on this machine its vocabulary, and have its model recite it.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from quantizer.errors import UnusableModel
+
+_CONFIG, _SPECIAL_TOKENS = "tokenizer_config.json", "special_tokens_map.json"
+_TEXT_OR_PATH = ("vocab", "merges")
+
+
+def confining_options(folder: Path) -> dict[str, None]:
+    """Options that undo the paths which older releases saved in good faith. Any other path is refused."""
+    config, special = _read(folder / _CONFIG), _read(folder / _SPECIAL_TOKENS)
+    for file, settings in ((_CONFIG, config), (_SPECIAL_TOKENS, special)):
+        for key, value in settings.items():
+            if _leads_out(key, value) or (file == _SPECIAL_TOKENS and _is_path(key)):
+                raise UnusableModel(
+                    f"{file} names a file in {key[:80]}, and a model may read only its own.",
+                    "Remove that key, or save the tokenizer again with save_pretrained().",
+                )
+    return {key: None for key, value in config.items() if _is_path(key) and value}
+
+
+def _is_path(key: str) -> bool:
+    return key.endswith(("_file", "_path")) and not key.endswith("name_or_path")
+
+
+def _leads_out(key: str, value: Any) -> bool:
+    if key == "fast_tokenizer_files":
+        return "/" in str(value)
+    return bool(value) and (key == "init_inputs" or (key in _TEXT_OR_PATH and isinstance(value, str)))
+
+
+def _read(file: Path) -> dict[str, Any]:
+    settings = json.loads(file.read_bytes()) if file.is_file() else {}
+    return settings if isinstance(settings, dict) else {}
