@@ -70,14 +70,16 @@ def read_csv(pieces: Iterable[str], is_header: IsHeader, *, trim: bool = False) 
 
 def read_objects(pieces: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each JSON object and the line it starts on. They may follow one another, or stand in an array."""
-    reader, in_array = _JsonReader(_Text(pieces)), False
+    reader = _JsonReader(_Text(pieces))
+    if in_array := reader.peek() == "[":
+        reader.step()
     while character := reader.peek():
-        if character == ("]" if in_array else "["):
-            in_array = not in_array
+        if in_array and character == "]":
+            in_array = False
             reader.step()
         elif character == "{":
             yield reader.line, reader.take()
-        elif character == "[" or character.isdigit() or character == '"':
+        elif character in '["0123456789':
             raise Refusal(f"line {reader.line} is not an object of keys and values.")
         else:
             raise Refusal(f"line {reader.line} is not valid JSON. Give one object a line, or an array.")
