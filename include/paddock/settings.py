@@ -21,12 +21,14 @@ from paddock.arena.settings import ArenaSettings
 from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
+from paddock.separated import Phrases, separated_by
 from paddock.serving.spec import Precision
 from paddock.submission.model import GenerationParams
 from paddock.web.settings import WebSettings
 from quantizer.schemes import SchemeName
 
 _MEMORY_PER_SERVICE = 3 * 2**30
+_Measures = Annotated[list[Literal["score", "profile"]], NoDecode, separated_by(r"\W|\bnone\b")]
 
 
 def _home() -> Path:
@@ -54,7 +56,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     """The registry's database. A cluster needs `postgresql://…`."""
     store_uri: str = Field(default_factory=lambda settings: (settings["home"] / "store").as_uri())
     """The object store: `file://…` locally, `s3://BUCKET[/PREFIX]` on a cluster."""
-    model_roots: Annotated[list[str], NoDecode] = Field([])
+    model_roots: Annotated[list[str], NoDecode, separated_by(r",|:(?!//)")] = Field([])
     """Folders and `s3://` prefixes under which models may be submitted."""
 
     airflow_url: str | None = Field(None, pattern="^https?://")
@@ -63,7 +65,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     """The login at that Airflow."""
     airflow_password: SecretStr = SecretStr("")
     """Its password."""
-    admins: Annotated[list[str], NoDecode] = Field(["admin"])
+    admins: Phrases = Field(["admin"])
     """Airflow users who may act on anyone's submission."""
     dag_prefix: str = Field("", pattern=r"^[A-Za-z0-9_.-]{0,64}$")
     """Goes before each DAG id, such as `paddock_`."""
@@ -108,7 +110,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     score_concurrency: int = Field(default_factory=_by_mode(local=2, kubernetes=8), ge=1, le=100)
     """The scorer's requests at once."""
 
-    measure: Annotated[list[Literal["score", "profile"]], NoDecode] = Field(["score", "profile"])
+    measure: _Measures = Field(["score", "profile"])
     """What going live starts; or `none`."""
     profile_requests: PositiveInt = Field(default_factory=_by_mode(local=1, kubernetes=20))
     """Requests for each client at each level of the profile."""
@@ -142,26 +144,10 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
                 *(f"PADDOCK_{str(item['loc'][0]).upper()}: {item['msg']}" for item in problems)
             ) from None
 
-    @field_validator("model_roots", mode="before")
+    @field_validator("model_roots")
     @classmethod
-    def _split_roots(cls, roots: str | list[str]) -> list[str]:
-        names = re.split(r",|:(?!//)", roots) if isinstance(roots, str) else roots
-        names = [name.strip() for name in names if name.strip()]
-        return [name if "://" in name else str(Path(name).expanduser().resolve()) for name in names]
-
-    @field_validator("admins", mode="before")
-    @classmethod
-    def _split_admins(cls, admins: str | list[str]) -> list[str]:
-        return [name.strip() for name in admins.split(",")] if isinstance(admins, str) else admins
-
-    @field_validator("measure", mode="before")
-    @classmethod
-    def _split_measures(cls, names: str | list[str]) -> list[str]:
-        return (
-            [name for name in re.findall(r"\w+", names) if name != "none"]
-            if isinstance(names, str)
-            else names
-        )
+    def _resolved(cls, roots: list[str]) -> list[str]:
+        return [root if "://" in root else str(Path(root).expanduser().resolve()) for root in roots]
 
     @field_validator("required_params")
     @classmethod

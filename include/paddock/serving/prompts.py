@@ -4,17 +4,16 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import accumulate
-from pathlib import Path
 
-from transformers import AutoTokenizer, PreTrainedTokenizerBase
+from transformers import PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
 from paddock.serving.conversation import Conversation
 from paddock.serving.guard import Guard, Prompt, any_of, special_tokens
 from paddock.serving.rendering import Turns, by_chat_template, by_templates, has_system_role
-from paddock.serving.tokenizer_files import confining_options
 from paddock.serving.truncation import truncate
 from paddock.submission.formatter import CHAT_TEMPLATE, PYGMALION, Formatter, Templates
+from quantizer.tokenizer import load_tokenizer
 
 __all__ = [
     "Prompt",
@@ -28,13 +27,6 @@ __all__ = [
 
 _GUESSES = 6  # Then it bisects.
 _CHARACTERS_PER_TOKEN, _CHARACTERS_PER_TURN = 4.0, 20  # For the first guess only.
-
-
-def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
-    tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
-        folder, trust_remote_code=False, **confining_options(folder)
-    )
-    return tokenizer
 
 
 def apply_chat_template(tokenizer: PreTrainedTokenizerBase, turns: Turns, *, open_reply: bool = False) -> str:

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from paddock.serving.prompts import load_tokenizer
 from quantizer.errors import UnusableModel
+from quantizer.tokenizer import load_tokenizer
 from tests.tiny_models import edit_json
 
 

@@ -1,4 +1,4 @@
-"""Keep a tokenizer to its own folder.
+"""Load a tokenizer, and keep it to its own folder.
 
 transformers hands whatever a tokenizer's settings say to its class, which opens a string as a path. A repo
 could so make any file on this machine its vocabulary, and have its model recite it.
@@ -8,13 +8,22 @@ import json
 from pathlib import Path
 from typing import Any
 
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
+
 from quantizer.errors import UnusableModel
 
 _CONFIG, _SPECIAL_TOKENS = "tokenizer_config.json", "special_tokens_map.json"
 _TEXT_OR_PATH = ("vocab", "merges")
 
 
-def confining_options(folder: Path) -> dict[str, None]:
+def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
+    tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
+        folder, trust_remote_code=False, **_confining_options(folder)
+    )
+    return tokenizer
+
+
+def _confining_options(folder: Path) -> dict[str, None]:
     """Options that undo the paths which older releases saved in good faith. Any other path is refused."""
     config, special = _read(folder / _CONFIG), _read(folder / _SPECIAL_TOKENS)
     for file, settings in ((_CONFIG, config), (_SPECIAL_TOKENS, special)):
