@@ -1,0 +1,9 @@
+"""The pages. Each is drawn whole on the server, and does only what its caller could do through the API."""
+
+from fastapi import APIRouter
+
+from paddock.web.pages import assets, chat, compare, leaderboard, submission, submit
+
+router = APIRouter()
+for _module in (leaderboard, submission, submit, chat, compare, assets):
+    router.include_router(_module.router)

@@ -1,0 +1,77 @@
+"""What each plot shows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from paddock.registry.record import Record
+from paddock.web.bodies import RatingPoint
+from paddock.web.pages.figures import counted, moment
+from paddock.web.pages.plots import Plot, Point, Series
+from paddock.web.pages.standings import Standing
+
+_LATENCIES = {"latency_mean": "mean", "latency_p90": "90th percentile", "latency_p50": "median"}
+_MOST_POINTS = 120  # Of a rating's history. More would not be seen.
+
+
+def stress(records: Mapping[str, Record]) -> Plot | None:
+    def points(record: Record) -> list[Point]:
+        stage = record.stage("stress_check")
+        seconds = ((stage and stage.metrics) or {}).get("percentiles", {})
+        return sorted(Point(int(rank), each, f"p{rank}: {each:.2f} s") for rank, each in seconds.items())
+
+    series = (Series(name, points(record)) for name, record in records.items())
+    return Plot.of("Percentile", "Latency, s", series, from_zero=True)
+
+
+def profile(record: Record) -> Plot | None:
+    series = (Series(name, _levels(record, key)) for key, name in _LATENCIES.items())
+    return Plot.of("Clients at once", "Latency, s", series, from_zero=True)
+
+
+def profiles(records: Mapping[str, Record]) -> Plot | None:
+    series = (Series(name, _levels(record, "latency_mean")) for name, record in records.items())
+    return Plot.of("Clients at once", "Mean latency, s", series, from_zero=True)
+
+
+def ratings_over_time(histories: Mapping[str, Sequence[RatingPoint]]) -> Plot | None:
+    def points(history: Sequence[RatingPoint]) -> Iterable[Point]:
+        for fit in history[:: -(1 + len(history) // _MOST_POINTS)][::-1]:  # Thinned from the latest back.
+            note = f"{fit.rating:.0f} after {counted(fit.battles, 'battle')}, {moment(fit.time)}"
+            yield Point(fit.time.timestamp(), fit.rating, note, (fit.low, fit.high))
+
+    series = (Series(name, list(points(history))) for name, history in histories.items())
+    return Plot.of("Time, UTC", "Rating", series, over_time=True)
+
+
+def rating_against_latency(standings: Iterable[Standing]) -> Plot | None:
+    """The frontier is the models that no other beats on both."""
+    frontier: list[Point] = []
+    others: list[Point] = []
+    points = [point for each in standings if (point := _placed(each))]
+    for point in sorted(points, key=lambda point: (point.x, -point.y)):
+        if frontier and point.y <= frontier[-1].y:
+            others.append(point._replace(label=None))
+        else:
+            frontier.append(point)
+    series = [
+        Series("best for their speed", frontier, joined=False),
+        Series("the rest", others, joined=False, is_minor=True),
+    ]
+    return Plot.of("Mean latency at one client, s", "Rating", series, width=1200)
+
+
+def _placed(row: Standing) -> Point | None:
+    if not row.rank or row.rating is None or row.low is None or row.high is None or row.latency_mean is None:
+        return None
+    note = f"{row.model_name or row.submission_id}: {row.rating:.0f}, {row.latency_mean:.2f} s"
+    return Point(row.latency_mean, row.rating, note, (row.low, row.high), row.submission_id, f"#{row.rank}")
+
+
+def _levels(record: Record, key: str) -> list[Point]:
+    return [
+        Point(
+            level["batch_size"],
+            level[key],
+            f"{level[key]:.2f} s at {level['batch_size']}; {level['throughput']:.2f} replies a second",
+        )
+        for level in record.latencies or []
+    ]

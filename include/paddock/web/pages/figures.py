@@ -1,0 +1,60 @@
+"""Numbers, times and templates as the pages write them. What was not measured is a dash, never 0."""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from paddock.registry.status import Pool
+from paddock.registry.tables import now
+from paddock.serving.conversation import Conversation
+from paddock.submission.formatter import STOCK, Formatter
+
+UNMEASURED = "\N{EN DASH}"
+POOLS = {Pool.JUDGED: "model-judged", Pool.PEOPLE: "people's votes"}
+
+
+def figure(value: float | None, spec: str, unit: str = "") -> str:
+    return UNMEASURED if value is None else f"{value:{spec}}{unit}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def ago(time: datetime) -> str:
+    seconds = (now() - time).total_seconds()
+    for length, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def formatter_name(formatter: Formatter | None) -> str:
+    """Empty where it was left to Paddock."""
+    stock = (name for name, each in STOCK.items() if each == formatter)
+    return "" if formatter is None else next(stock, "custom")
+
+
+def turns(conversation: Conversation) -> list[tuple[bool, str]]:
+    return [(conversation.is_bot(turn), turn.message) for turn in conversation.chat_history]
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    each.__name__: each for each in (figure, duration, moment, ago, counted, as_json, formatter_name, turns)
+}

@@ -1,0 +1,77 @@
+"""The leaderboard, its export, and the list of all submissions."""
+
+import io
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from sqlalchemy.orm import Session
+
+from paddock.arena.records import write_csv
+from paddock.registry import listing
+from paddock.registry.status import Pool
+from paddock.registry.tables import SubmissionRow
+from paddock.settings import Settings
+from paddock.web.access import AsViewer
+from paddock.web.pages import charts, queries
+from paddock.web.pages.lists import PAGE_ROWS, Filters, Paging, Ranking
+from paddock.web.pages.page import HEADERS, PageRoute, ThisPage
+from paddock.web.pages.plots import Scale
+from paddock.web.pages.standings import Standing, standings
+
+router = APIRouter(route_class=PageRoute)
+
+
+@router.get("/")
+def leaderboard(me: AsViewer, page: ThisPage, asked: Annotated[Ranking, Query()]) -> Response:
+    with me.registry.reading() as session:
+        groups = listing.groups(session)
+        view = _filled(session, me.settings, asked, groups)
+        query = view.query(me.caller.name)
+        paging = Paging(view.page, listing.count(session, query))
+        rows = standings(session, query, paging.skipped, PAGE_ROWS)
+        aliases = queries.aliases(session)
+    ends = [end for row in rows for end in (row.low, row.high) if end is not None]
+    return page.render(
+        "leaderboard.html",
+        me=me,
+        filters=view,
+        groups=groups,
+        paging=paging,
+        rows=rows,
+        aliases=aliases,
+        scale=Scale.around(ends, 0, 100) if ends else None,
+        plot=charts.rating_against_latency(rows),
+    )
+
+
+@router.get("/leaderboard.csv")
+def export(me: AsViewer, asked: Annotated[Ranking, Query()]) -> Response:
+    """Every page of it."""
+    with me.registry.reading() as session:
+        view = _filled(session, me.settings, asked, listing.groups(session))
+        rows = standings(session, view.query(me.caller.name))
+    text = io.StringIO(newline="")
+    write_csv(text, Standing._fields, rows)
+    headers = HEADERS | {"Content-Disposition": f'attachment; filename="leaderboard-{view.pool}.csv"'}
+    # Without the byte-order mark, Excel takes it for another encoding.
+    return Response(text.getvalue().encode("utf-8-sig"), headers=headers, media_type="text/csv")
+
+
+@router.get("/submissions")
+def submissions(me: AsViewer, page: ThisPage, filters: Annotated[Filters, Query()]) -> Response:
+    query = filters.query(me.caller.name)
+    with me.registry.reading() as session:
+        paging = Paging(filters.page, listing.count(session, query))
+        listed = listing.standings(session, query, paging.skipped, PAGE_ROWS)
+        rows = [session.get_one(SubmissionRow, each.id) for each in listed]
+    return page.render("submissions.html", me=me, filters=filters, paging=paging, rows=rows)
+
+
+def _filled(session: Session, settings: Settings, asked: Ranking, groups: list[str]) -> Ranking:
+    """Left out, the pool is the deciding one, and the group the one with the most models deployed."""
+    group = asked.group
+    if group not in groups:
+        live = Counter(row.ranking_group for row in queries.deployed(session))
+        group = max(groups, key=lambda each: (live[each], each == "single"), default="single")
+    return asked.model_copy(update={"group": group, "pool": asked.pool or Pool(settings.deciding_pool)})

@@ -1,0 +1,66 @@
+"""What a list's address asks for: its filters, its order and its page."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from paddock.registry import listing
+from paddock.registry.status import Pool, Status
+
+PAGE_ROWS = 25
+
+_LOWEST_FIRST = ("name", "status", "latency", "gpus")
+
+
+class Filters(BaseModel):
+    q: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
+    status: Status | Literal[""] = ""
+    mine: bool = False
+    page: int = Field(1, ge=1)
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.q or self.status or self.mine)
+
+    def query(self, user: str) -> listing.Query:
+        return listing.Query(self.status or None, user if self.mine else None, search=self.q.strip())
+
+
+class Ranking(Filters):
+    group: str = ""
+    pool: Pool | None = None
+    sort: listing.Sort = "rating"
+    reverse: bool = False
+
+    @property
+    def descends(self) -> bool:
+        """Unless it is reversed, the best comes first."""
+        return (self.sort in _LOWEST_FIRST) == self.reverse
+
+    def query(self, user: str) -> listing.Query:
+        ranked = replace(super().query(user), ranked=True, group=self.group, pool=self.pool or Pool.JUDGED)
+        return replace(ranked, sort=self.sort, descending=self.descends)
+
+
+@dataclass(frozen=True)
+class Paging:
+    asked: int
+    total: int
+
+    @property
+    def last(self) -> int:
+        return max(1, math.ceil(self.total / PAGE_ROWS))
+
+    @property
+    def number(self) -> int:
+        return min(self.asked, self.last)
+
+    @property
+    def skipped(self) -> int:
+        return (self.number - 1) * PAGE_ROWS
+
+    @property
+    def reached(self) -> int:
+        return min(self.total, self.skipped + PAGE_ROWS)

@@ -1,0 +1,112 @@
+"""What every page has: its caller, its links, its template, and a page for its errors."""
+
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+from urllib.parse import quote, urlencode
+
+import jinja2
+from fastapi import Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+
+from paddock.errors import Failure, Refusal
+from paddock.web.callers import Anonymous
+from paddock.web.pages import assets, figures
+from paddock.web.problems import causes_of, status_of
+
+# Should a submitter's or a model's text ever escape its escaping, it still could not run or load anything.
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
+    "frame-ancestors 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_HEADINGS = {401: "Sign in first", 403: "That is not allowed", 404: "Not found", 503: "That did not work"}
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= figures.FILTERS
+_TEMPLATES.globals |= {"zip": zip, "pools": figures.POOLS}
+
+
+@dataclass(frozen=True)
+class Trouble:
+    status: int
+    heading: str
+    lines: list[str]
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        status = status_of(error)
+        return cls(status, _HEADINGS.get(status, "That was refused"), causes_of(error))
+
+
+class Page:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._root: str = request.scope["root_path"]
+
+    def url(self, path: str, /, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value})
+        return f"{self._root}/{path}?{given}" if given else f"{self._root}/{path}"
+
+    def with_query(self, path: str, /, **changes: object) -> str:
+        """With this request's filters, as changed."""
+        return self.url(path, **{**self._request.query_params, **changes})
+
+    def submission(self, submission_id: str, **query: object) -> str:
+        return self.url(f"submissions/{quote(submission_id, safe='')}", **query)
+
+    def static(self, name: str) -> str:
+        return self.url(f"static/{name}", v=assets.VERSION)
+
+    def in_airflow(self, *parts: str) -> str:
+        return "/".join([self._root.rpartition("/")[0], *(quote(part, safe="") for part in parts)])
+
+    def render(self, template: str, trouble: Trouble | None = None, **context: object) -> Response:
+        html = _TEMPLATES.get_template(template).render(page=self, trouble=trouble, **context)
+        # A reply or a pasted file can hold half a character.
+        return HTMLResponse(html.encode(errors="replace"), trouble.status if trouble else 200, HEADERS)
+
+
+class PageRoute(APIRoute):
+    """Answers an error with a page, and sends someone who is not signed in to Airflow's login."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_errors(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (Refusal, Failure, RequestValidationError) as error:
+                if isinstance(error, Anonymous) and error.login_url and request.method == "GET":
+                    return see(error.login_url)
+                return Page(request).render("error.html", Trouble.of(error))
+
+        return handle_errors
+
+
+def see(url: str) -> Response:
+    return RedirectResponse(url, 303)
+
+
+async def _page(request: Request) -> Page:
+    return Page(request)
+
+
+async def _posted(request: Request) -> dict[str, str]:
+    """A browser sends each line break of a form as two characters."""
+    async with request.form(max_files=0) as form:
+        return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
+
+
+ThisPage = Annotated[Page, Depends(_page)]
+Posted = Annotated[dict[str, str], Depends(_posted)]

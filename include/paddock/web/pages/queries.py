@@ -1,0 +1,39 @@
+"""What only the pages ask of the registry."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+from sqlalchemy import Row, select
+from sqlalchemy.orm import Session
+
+from paddock.registry.status import Pool, Status
+from paddock.registry.tables import AliasRow, RatingRow, SubmissionRow
+
+
+def ranker(session: Session, group: str, pool: Pool) -> Callable[[float], int]:
+    """From a rating to its place among the group's eligible models, whatever a list is filtered by."""
+    eligible = select(SubmissionRow.id).filter_by(ranking_group=group, ineligible_reason=None)
+    query = select(RatingRow.rating).filter_by(ranking_group=group, pool=pool)
+    ratings = sorted(session.scalars(query.where(RatingRow.name.in_(eligible))))
+    return lambda rating: 1 + len(ratings) - bisect_right(ratings, rating)
+
+
+def aliases(session: Session) -> dict[str, list[str]]:
+    """By the submission that they name."""
+    found: dict[str, list[str]] = {}
+    for alias in session.scalars(select(AliasRow).order_by(AliasRow.name)):
+        found.setdefault(alias.submission_id, []).append(alias.name)
+    return found
+
+
+def deployed(session: Session) -> list[Row[tuple[str, str | None, str, str | None]]]:
+    """The newest first."""
+    row = SubmissionRow
+    query = select(row.id, row.model_name, row.ranking_group, row.ineligible_reason)
+    return list(session.execute(query.filter_by(status=Status.DEPLOYED).order_by(row.created_at.desc())))
+
+
+def newest(session: Session, count: int) -> list[str]:
+    return list(
+        session.scalars(select(SubmissionRow.id).order_by(SubmissionRow.created_at.desc()).limit(count))
+    )

@@ -1,0 +1,82 @@
+"""A submission's stages as the lines of a timeline."""
+
+from dataclasses import dataclass
+
+from paddock.pipeline.measuring import MEASURING
+from paddock.pipeline.promoting import Promote
+from paddock.pipeline.redeploying import EndRedeploy
+from paddock.pipeline.settling import ORDER, Deactivate
+from paddock.pipeline.tearing_down import TEARDOWN
+from paddock.registry.record import Record, Stage
+from paddock.registry.status import StageState, Status
+from paddock.registry.tables import now
+from paddock.stages.contracts import Progress
+
+_BOOKKEEPING = ("settle", "end_score", "end_redeploy", "remove_profiler", "deploy_profiler", "wait_profiler")
+_MATTERING = {
+    Status.DEPLOYED: (*MEASURING, Promote.name),
+    Status.INACTIVE: (*EndRedeploy.stops, Deactivate.name),
+    Status.TEARING_DOWN: TEARDOWN,
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    state: str = "ahead"
+    seconds: float | None = None
+    detail: str = ""
+    progress: Progress | None = None
+
+
+def timeline(record: Record) -> list[Line]:
+    """Those of its own run, with the ones still ahead of it, and then whatever was done to it later."""
+    own = [_line(stage) if (stage := record.stage(name)) else Line(name) for name in ORDER]
+    is_unfinished = record.status in (Status.PENDING, Status.FAILED)
+    later = [
+        _line(stage)
+        for stage in record.stages
+        if stage.name not in ORDER and (stage.name not in _BOOKKEEPING or _is_notable(stage))
+    ]
+    return [line for line in own if is_unfinished or line.state != "ahead"] + later
+
+
+def setbacks(record: Record) -> list[Stage]:
+    """The later stages that failed, where that still matters."""
+    names = _MATTERING.get(record.status, ())
+    return [stage for stage in record.stages if stage.name in names and stage.failure and stage.state.is_over]
+
+
+def is_moving(record: Record) -> bool:
+    waits = record.status in (Status.PENDING, Status.TEARING_DOWN)
+    return waits or any(not stage.state.is_over for stage in record.stages)
+
+
+def _is_notable(stage: Stage) -> bool:
+    return stage.state not in (StageState.SUCCESS, StageState.SKIPPED)
+
+
+def _line(stage: Stage) -> Line:
+    seconds = (now() - stage.started_at).total_seconds() if stage.seconds is None else stage.seconds
+    return Line(stage.name, stage.state, seconds, _detail(stage), stage.progress)
+
+
+def _detail(stage: Stage) -> str:
+    if stage.failure:
+        return stage.failure.message
+    if stage.progress:
+        return stage.progress.note
+    match stage.metrics:
+        case {"bytes_in": int(before), "bytes_out": int(after)}:
+            return f"{_size(before)} to {_size(after)}"
+        case {"files": int(files), "bytes": int(size)}:
+            return f"{files} files, {_size(size)}"
+        case {"requests": requests, "failed": failed, "mean": mean}:
+            return f"{requests} requests, {failed} failed, mean {mean:.2f} s"
+        case {"samples": samples}:
+            return f"{samples} replies judged"
+    return "" if stage.state in (StageState.SUCCESS, StageState.RUNNING) else stage.state
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"

@@ -1,0 +1,94 @@
+"""A submission's page, its buttons and its log."""
+
+import sys
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import PlainTextResponse
+
+from paddock.airflow_client import SUBMIT_DAG
+from paddock.errors import Failure, Refusal
+from paddock.registry.status import Status
+from paddock.web.access import AsSubmitter, AsViewer
+from paddock.web.actions import Changing, Reading
+from paddock.web.pages import charts, stages
+from paddock.web.pages.figures import POOLS
+from paddock.web.pages.page import HEADERS, Page, PageRoute, Posted, ThisPage, Trouble, see
+
+LOG_LINES = 300
+
+router = APIRouter(route_class=PageRoute)
+
+
+@router.get("/submissions/{submission_id}")
+def show(
+    me: AsViewer,
+    page: ThisPage,
+    submission_id: str,
+    asked: Annotated[float | None, Query(description="When a button started a run.")] = None,
+) -> Response:
+    return _render(me, page, submission_id, asked)
+
+
+@router.post("/submissions/{submission_id}")
+def change(me: AsSubmitter, page: ThisPage, submission_id: str, posted: Posted) -> Response:
+    asked = time.time()
+    try:
+        started_a_run = _press(me, submission_id, posted.get("do", ""), posted.get("name", ""))
+    except (Refusal, Failure) as error:
+        return _render(me, page, submission_id, trouble=Trouble.of(error))
+    return see(page.submission(submission_id, asked=started_a_run and asked))
+
+
+@router.get("/submissions/{submission_id}/log.txt")
+def log(me: AsViewer, submission_id: str) -> Response:
+    submission_id = me.record(submission_id).submission_id
+    lines = me.log(submission_id, limit=sys.maxsize, everything=True).items
+    text = "".join(f"{line.time:%Y-%m-%dT%H:%M:%SZ} {line.stage:<12} {line.text}\n" for line in lines)
+    saved_as = {"Content-Disposition": f'attachment; filename="{submission_id}.log"'}
+    return PlainTextResponse(text, headers=HEADERS | saved_as)
+
+
+def _press(me: Changing, submission_id: str, button: str, name: str) -> bool:
+    """Whether it started a run."""
+    if button in ("pin", "unpin"):
+        me.pin(submission_id, button == "pin")
+        return False
+    actions = {
+        "deactivate": lambda: me.deactivate(submission_id),
+        "redeploy": lambda: me.redeploy(submission_id),
+        "teardown": lambda: me.teardown(submission_id),
+        "promote": lambda: me.promote(submission_id, name),
+        "unname": lambda: me.unname(name),
+    }
+    if button not in actions:
+        raise Refusal(f"do: must be pin, unpin, {', '.join(actions)}.")
+    return actions[button]().run is not None
+
+
+def _render(
+    me: Reading, page: Page, submission_id: str, asked: float | None = None, trouble: Trouble | None = None
+) -> Response:
+    record = me.record(submission_id)
+    history = me.rating_history(record.submission_id)
+    by_pool = {name: [point for point in history if point.pool == pool] for pool, name in POOLS.items()}
+    is_queued = asked is not None and all(stage.started_at.timestamp() < asked for stage in record.stages)
+    return page.render(
+        "submission.html",
+        trouble,
+        me=me,
+        record=record,
+        run_url=page.in_airflow("dags", me.settings.dag_prefix + SUBMIT_DAG, "runs", record.run_id),
+        asked=asked if is_queued else None,
+        is_moving=is_queued or stages.is_moving(record),
+        has_served=any(event.status == Status.DEPLOYED for event in record.events),
+        timeline=stages.timeline(record),
+        setbacks=stages.setbacks(record),
+        log=me.log(record.submission_id, -LOG_LINES, LOG_LINES),
+        plots={
+            "Rating over time": charts.ratings_over_time(by_pool),
+            "Stress check": charts.stress({"latency": record}),
+            "Profile": charts.profile(record),
+        },
+    )

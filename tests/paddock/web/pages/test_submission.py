@@ -1,0 +1,57 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paddock.errors import Diagnosis
+from paddock.registry import submissions, timeline
+from paddock.registry.status import StageState, Status
+from paddock.submission.names import Names
+from paddock.web.pages.plots import Scale
+
+
+def test_only_those_who_may_change_a_model_get_its_buttons(site, visit):
+    path = f"/submissions/{site.add('ada')}"
+    buttons = {
+        name: set(visit(name).open(path).all("button", "value")) for name in ("ada", "admin", "bob", "vic")
+    }
+    assert buttons["ada"] == buttons["admin"] == {"promote", "pin", "deactivate", "teardown"}
+    assert buttons["bob"] == buttons["vic"] == set()
+    assert (visit("bob").press(path, "teardown").status, site.airflow.runs) == (403, [])
+
+
+def test_buttons_act_and_the_page_follows(site, ada):
+    live, resting = (f"/submissions/{site.add(status=each)}" for each in (Status.DEPLOYED, Status.INACTIVE))
+    for button, then in (("pin", "unpin"), ("unpin", "pin"), ("promote", "unname"), ("unname", "deactivate")):
+        assert ada.press(live, button, name="production").location == f"/paddock{live}"
+        assert then in ada.open(live).all("button", "value")
+    assert "lower-case letters, digits and hyphens, start" in ada.press(live, "promote", name="No!").text
+
+    ada.press(live, "deactivate")
+    asked = ada.press(resting, "redeploy").location.partition("asked=")[2]
+    assert [run["dag"] for run in site.airflow.runs] == ["deactivate_model", "redeploy_model"]
+    assert "Airflow has been asked" in ada.open(resting, asked=asked).text
+    with site.registry.transaction() as session:
+        stage = timeline.begin(submissions.get(session, resting.split("/")[-1]), "redeploy")
+        diagnosis = Diagnosis(fault="platform", message="No GPU.", advice="Add one.")
+        timeline.finish(stage, StageState.FAILED, failure=diagnosis)
+    text = ada.open(resting, asked=asked).text
+    assert "Airflow has been asked" not in text
+    assert "redeploy failed: the platform's fault No GPU. What to do: Add one." in text
+
+
+def test_one_that_airflow_refused_has_a_page_too(site, ada):
+    with site.registry.transaction() as session:
+        row = submissions.add(session, Names.of(""), None, "ada", "manual__1+00:00")
+        diagnosis = Diagnosis(fault="submitter", message="model_repo: is required", advice="Correct it.")
+        timeline.fail(session, row, "register", diagnosis, "ada")
+    shown = ada.open(f"/submissions/{row.id}")
+    assert shown.text.index("Failed at register: the submitter's fault") < shown.text.index("Stages")
+    assert "/dags/submit_model/runs/manual__1%2B00%3A00" in shown.all("a", "href")
+    assert ada.open("/compare", id=[row.id, site.add()]).status == ada.open("/submissions").status == 200
+
+
+@given(st.lists(st.floats(-1e4, 1e4), min_size=1), st.booleans())
+def test_an_axis_holds_its_values_and_has_a_few_ticks(values, is_time):
+    values = [1.8e9 + 1000 * value for value in values] if is_time else [round(value, 4) for value in values]
+    scale = Scale.around(values, 0, 100, is_time=is_time)
+    assert all(0 <= at <= 100 for at in [*map(scale, values), *(at for at, _ in scale.ticks())])
+    assert 1 <= len(scale.ticks()) <= 7

@@ -1,0 +1,65 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paddock.submission.formatter import CHATML, PYGMALION
+from paddock.web.pages.submission_form import escaped, unescaped
+
+
+@given(st.text(st.sampled_from('\\"nu01a\n\r\t\0 é{')))
+def test_a_template_survives_a_field_of_one_line(template):
+    assert unescaped(escaped(template)) == template
+    assert not {"\n", "\r", "\0"} & set(escaped(template))
+
+
+def test_resubmit_is_prefilled_changes_only_what_was_edited_and_counts_once(site, ada):
+    own = PYGMALION.model_dump() | {"memory_template": ' "{memory}"\\\r\n', "prompt_template": ""}
+    params = {"stopping_words": ["\n", "You:"], "top_p": 0.95}
+    fields = {"formatter": own, "reward_formatter": "chatml", "revision": "v2", "generation_params": params}
+    first = site.add("bob", fields=fields | {"quantization": "int4"})
+    form = ada.open("/submit", origin=first).form
+
+    sent = [ada.press("/submit", "insist", form, temperature="0.5").location for _ in range(2)]
+    assert sent == ["/paddock/submissions/team-model_v2"] * 2
+    (run,) = site.airflow.runs
+    assert run["user"] == "ada"
+    assert (run["conf"]["formatter"], run["conf"]["reward_formatter"]) == (own, CHATML.model_dump())
+    assert (run["conf"]["revision"], run["conf"]["quantization"]) == ("v2", "int4")
+    assert run["conf"]["generation_params"].items() >= (params | {"temperature": 0.5}).items()
+
+
+def test_the_preview_follows_a_preset_and_then_ones_own_edits(ada):
+    preset = ada.press("/submit", "preview", ada.open("/submit").form, formatter="vicuna")
+    assert "### Response: Saffron:" in preset.text
+    edited = preset.form | {"formatter": "custom", "formatter.response_template": r"\nOver to {bot_name}"}
+    assert "Over to Saffron" in ada.press("/submit", "preview", edited).text
+    spoilt = ada.press("/submit", "preview", edited | {"formatter.bot_template": "{bot_name.__class__}"})
+    assert "formatter.bot_template: {bot_name.__class__} is not allowed" in spoilt.text
+
+
+def test_a_paste_fills_the_form_and_drops_its_token(site, ada):
+    pasted = json.dumps({"model_url": "team/pasted", "best_of": 3, "hf_token": "hf_Planted"})
+    answer = ada.http.post("/submit", data={"do": "paste", "pasted": pasted})
+    assert "hf_Planted" not in answer.text
+    record = site.client("ada").get(f"/models/{site.add(fields={'best_of': 5, 'formatter': 'vicuna'})}").text
+    for text, expected in ((pasted, ("team/pasted", "3", "")), (record, ("team/model", "5", "vicuna"))):
+        form = ada.press("/submit", "paste", pasted=text).form
+        assert (form["model_repo"], form["best_of"], form["formatter"]) == expected
+
+
+def test_a_refusal_marks_its_fields_keeps_what_was_typed_and_starts_nothing(site, ada):
+    shown = ada.press("/submit", "submit", model_repo="team/model", temperature="hot", best_of="99")
+    marked = [attrs["name"] for _, attrs in shown.elements if "aria-invalid" in attrs]
+    assert (shown.status, marked, shown.form["temperature"]) == (422, ["temperature", "best_of"], "hot")
+    assert site.airflow.runs == []
+
+
+def test_a_model_that_inspect_turns_away_is_not_submitted(site, ada, models):
+    (hollow := models / "team" / "hollow").mkdir(parents=True)
+    (hollow / "model.gguf").touch()
+    (hollow / "config.json").write_text("{}")
+    shown = ada.press("/submit", "submit", model_repo=str(hollow))
+    assert (shown.status, site.airflow.runs) == (422, [])
+    assert f"{hollow} holds only GGUF" in shown.text
+    assert "insist" in shown.all("button", "value")
