@@ -55,7 +55,8 @@ def read_csv(pieces: Iterable[str], is_header: IsHeader, *, trim: bool = False) 
         line = above + reader.line_num + 1
         for cells in reader:
             # A header comes again where files were joined. In a single column, it and "" may be values.
-            if cells and (width == 1 or ("".join(cells).strip() and not _is_again(cells, header))):
+            is_again = cells and cells[-1] == header[-1] and _without_bom(cells) == header
+            if cells and (width == 1 or (not is_again and (cells[0].strip() or "".join(cells).strip()))):
                 if len(cells) > width and "".join(cells[width:]).strip():
                     raise Refusal(
                         f"line {line} has {len(cells)} values for {width} column(s). "
@@ -174,8 +175,9 @@ class _JsonReader:
         return size > 0
 
 
-def _is_again(cells: list[str], header: list[str]) -> bool:
-    return cells[-1] == header[-1] and [cells[0].strip('\ufeff"'), *cells[1:]] == header
+def _without_bom(cells: list[str]) -> list[str]:
+    """After a BOM, the first cell's quotes were read as text."""
+    return [cells[0].strip('\ufeff"'), *cells[1:]]
 
 
 def _find_header(head: list[str], is_header: IsHeader) -> tuple[int, str]:

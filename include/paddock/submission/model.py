@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import (
     AfterValidator,
@@ -19,6 +19,7 @@ from paddock.submission import location
 from paddock.submission.formatter import Formatter, Templates, stock_formatter
 from quantizer.schemes import SchemeName, scheme_named
 
+_SCHEMES = ", ".join(get_args(SchemeName))
 _JOINERS = str.maketrans("", "", "\u200c\u200d")  # Emoji and Persian need them.
 
 
@@ -123,7 +124,7 @@ class Submission(_Part):
         None, title="Display name", description="Shown in lists. Left out, the submission's id."
     )
     quantization: SchemeName = Field(
-        "fp8", title="Quantization", description="How the weights are stored: fp8, int8, int4 or none."
+        "fp8", title="Quantization", description=f"How the weights are stored: {_SCHEMES}."
     )
     ranking_group: _Name = Field(
         "single", title="Ranking group", description="Keeps unrelated experiments apart."

@@ -100,6 +100,8 @@ def test_predict_answers_each_instance(http, loading):
     [
         (b"not json", 400, "instances"),
         (b'{"instances": []}', 400, "1 to 16"),
+        (b'{"instances": [' + b"{}," * 16 + b"{}]}", 400, "1 to 16"),
+        (b"[" * 500_000, 400, "must be JSON"),
         (b'{"instances": [{"memroy": ""}]}', 400, "did you mean memory?"),
         (b'{"instances": [{"memory": "\\ud800"}]}', 400, "memory"),
         (b" " * (2**20 + 1), 413, "limit"),
