@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from paddock.extras import EXTRAS, how_to_install
 from quantizer.errors import HubUnavailable, S3Error, UnusableModel
 
 Fault = Literal["submitter", "platform"]
@@ -60,8 +61,12 @@ def diagnose(error: BaseException) -> Diagnosis:
             return Diagnosis(
                 fault="platform", message=error.cause, advice=error.advice, transient=error.transient
             )
+        case ModuleNotFoundError(name=str(name)) if name in EXTRAS:
+            return Diagnosis(
+                fault="platform", message=f"This needs {name}.", advice=how_to_install(EXTRAS[name])
+            )
         case HubUnavailable():
-            message, advice = str(error), "Check the network, then try again."
+            message, advice = str(error), "Check the network, then try again. A model in a folder needs none."
         case OSError():
             message, advice = str(error), "Check the disk's free space and permissions, then try again."
         case _:
@@ -71,6 +76,8 @@ def diagnose(error: BaseException) -> Diagnosis:
 
 def is_expected(error: BaseException) -> bool:
     """Whether the error's message says it all, so that a traceback would only be noise."""
+    if isinstance(error, ModuleNotFoundError):
+        return error.name in EXTRAS
     return isinstance(error, Failure | Refusal | UnusableModel | HubUnavailable | S3Error)
 
 

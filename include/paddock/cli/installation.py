@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from paddock.cli.output import AsJson, emit, say, stderr
+from paddock.cli.output import AsJson, emit, say, stderr, warn
 
 
 def up(
@@ -23,15 +23,17 @@ def up(
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     was_running = instance.running(settings)
-    if not was_running:
-        say("Starting Airflow. It takes up to a minute.")
     with stderr.status("Waiting for Airflow"):
-        login = instance.up(settings, port)
+        login = instance.up(settings, port, on_launch=_announce_launch)
+    if was_running:
+        say(f"Paddock was already running from {settings.home}. `paddock down` stops it.")
     emit(
         as_json,
         login,
         f"Airflow is running at {login.url}\nUsername: {login.username}\nPassword: {login.password}",
     )
+    if not as_json:
+        say(f"Paddock's pages are at {login.url}/plugin/paddock")
     if detach or was_running:
         return
 
@@ -41,6 +43,13 @@ def up(
     except KeyboardInterrupt:
         say("Stopping.")
         instance.down(settings)
+
+
+def _announce_launch() -> None:
+    from paddock.local import needs
+
+    warn(needs.shortfalls())
+    say("Starting Airflow. It takes up to a minute.")
 
 
 def down(as_json: AsJson = False) -> None:

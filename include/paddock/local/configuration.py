@@ -7,13 +7,16 @@ import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 from paddock.airflow_client import Login
+from paddock.local.settings import USERNAME as USERNAME
+from paddock.local.settings import LocalSettings
 from paddock.settings import Settings
 
 HOST = "127.0.0.1"
-USERNAME = "admin"
 
+_PASSWORDS = "passwords.json"
 _FOLDER_BUNDLE = "airflow.dag_processing.bundles.local.LocalDagBundle"
 _AUTH_MANAGER = "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager"
 
@@ -48,12 +51,14 @@ def own_dags(settings: Settings) -> Path:
 
 
 def login(settings: Settings, port: int) -> Login:
-    passwords = _secret(settings, "passwords.json", lambda: json.dumps({USERNAME: secrets.token_hex(12)}))
-    return Login(url=f"http://{HOST}:{port}", username=USERNAME, password=json.loads(passwords)[USERNAME])
+    return Login(url=f"http://{HOST}:{port}", username=USERNAME, password=_password(settings, USERNAME))
 
 
 def environment(settings: Settings, port: int) -> dict[str, str]:
     home, url = airflow_home(settings), login(settings, port).url
+    users = [f"{USERNAME}:admin", *cast(LocalSettings, LocalSettings.load()).users]
+    for user in users:
+        _password(settings, user.partition(":")[0])  # Airflow would print those that it made to its log.
     bundles = [
         {"name": "paddock", "classpath": "paddock_airflow.bundle.PaddockBundle", "kwargs": {}},
         {"name": "dags-folder", "classpath": _FOLDER_BUNDLE, "kwargs": {"path": str(own_dags(settings))}},
@@ -63,8 +68,8 @@ def environment(settings: Settings, port: int) -> dict[str, str]:
         "DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home / 'airflow.db'}",
         "CORE__EXECUTOR": "LocalExecutor",
         "CORE__AUTH_MANAGER": _AUTH_MANAGER,
-        "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USERNAME}:admin",
-        "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(home / "passwords.json"),
+        "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(users),
+        "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(home / _PASSWORDS),
         "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
         "CORE__FERNET_KEY": _secret(settings, "fernet.key", _new_key),
         "API_AUTH__JWT_SECRET": _secret(settings, "jwt.key", lambda: secrets.token_hex(64)),
@@ -89,6 +94,14 @@ def environment(settings: Settings, port: int) -> dict[str, str]:
         "DO_NOT_TRACK": "1",
         "SPT_NOENV": "1",  # Airflow's process titles would overwrite the mark by which `down` finds them.
     }
+
+
+def _password(settings: Settings, username: str) -> str:
+    passwords: dict[str, str] = json.loads(_secret(settings, _PASSWORDS, lambda: "{}"))
+    if username not in passwords:
+        passwords[username] = secrets.token_hex(12)
+        (airflow_home(settings) / _PASSWORDS).write_text(json.dumps(passwords))
+    return passwords[username]
 
 
 def _new_key() -> str:

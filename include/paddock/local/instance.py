@@ -1,9 +1,9 @@
 """Bring the embedded installation up and down."""
 
-import importlib.util
 import secrets
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -13,11 +13,10 @@ from pydantic import BaseModel
 
 from paddock.airflow_client import DAG_IDS, SCHEDULED_DAGS, AirflowClient, Login
 from paddock.errors import Failure, Refusal
-from paddock.local import configuration
+from paddock.local import configuration, needs
 from paddock.local.launcher import log_file
 from paddock.processes import ProcessId, end, is_alive, last_lines, python_module
 from paddock.registry.database import open_registry
-from paddock.serving.local import is_port_free
 from paddock.settings import Settings
 from paddock.store.folder import FolderStore
 
@@ -51,12 +50,11 @@ def connect(settings: Settings) -> AirflowClient:
     return AirflowClient(configuration.login(settings, require_running(settings).port), settings.dag_prefix)
 
 
-def up(settings: Settings, port: int | None) -> Login:
+def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lambda: None) -> Login:
     """Returns once the DAGs are parsed and unpaused. If that fails, nothing is left running."""
     if settings.mode != "local":
         raise Refusal(f"PADDOCK_MODE: `paddock up` runs the local mode, not {settings.mode}.")
-    if not importlib.util.find_spec("airflow"):
-        raise Failure("platform", "Airflow is not installed.", "Install Paddock with its `local` extra.")
+    needs.require_airflow()
     open_registry(settings)
     with _lock(settings):
         if instance := running(settings):
@@ -67,7 +65,9 @@ def up(settings: Settings, port: int | None) -> Login:
             return _wait_until_ready(settings, instance)
         down(settings)  # Whatever outlived a launcher that was killed.
         try:
-            return _wait_until_ready(settings, _launch(settings, port or DEFAULT_PORT))
+            instance = _launch(settings, port or DEFAULT_PORT)
+            on_launch()
+            return _wait_until_ready(settings, instance)
         except BaseException:
             down(settings)
             raise
@@ -110,8 +110,7 @@ def _launcher_failure(settings: Settings, what: str, otherwise: str) -> Failure:
 
 
 def _launch(settings: Settings, port: int) -> Instance:
-    if not is_port_free(port):
-        raise Refusal(f"Port {port} is in use. Choose another with --port.")
+    needs.require_room(port)
     mark, started = secrets.token_hex(16), datetime.now(UTC)
     with log_file(settings, "launcher").open("wb") as log:
         launcher = subprocess.Popen(

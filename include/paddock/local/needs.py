@@ -1,0 +1,41 @@
+"""What the embedded installation needs of the machine."""
+
+from paddock import extras, memory
+from paddock.errors import Failure, Refusal
+from paddock.serving.local import is_port_free
+
+AIRFLOW_BYTES = 2**30
+SMALL_SERVICE_BYTES = 3 * 2**29  # A model of 135M parameters, with the default reward model.
+
+_TO_SERVE = ("torch", "transformers", "numba", "compressed_tensors", "prometheus_client")
+_FREE_MEMORY = "Close other programs, or give the machine or its container more."
+
+
+def require_airflow() -> None:
+    if extras.absent("airflow"):
+        raise Failure("platform", "Airflow is not installed.", extras.how_to_install("local"))
+
+
+def require_room(port: int) -> None:
+    if not is_port_free(port):
+        raise Refusal(f"Port {port} is in use. Choose another with --port.")
+    if (free := memory.available()) < AIRFLOW_BYTES:
+        message = f"Airflow needs {_gib(AIRFLOW_BYTES)} of memory, and {_gib(free)} is available."
+        raise Failure("platform", message, _FREE_MEMORY)
+
+
+def shortfalls() -> list[str]:
+    """What would let Airflow start, but no model be served."""
+    found = []
+    if absent := extras.absent(*_TO_SERVE):
+        found.append(f"No model can be served without {', '.join(absent)}. {extras.how_to_install('local')}")
+    if AIRFLOW_BYTES <= (free := memory.available()) < (needed := AIRFLOW_BYTES + SMALL_SERVICE_BYTES):
+        found.append(
+            f"Airflow and one small model need {_gib(needed)} of memory, and {_gib(free)} is available. "
+            + _FREE_MEMORY
+        )
+    return found
+
+
+def _gib(size: int) -> str:
+    return f"{size / 2**30:.1f} GiB"
