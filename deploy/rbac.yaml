@@ -22,6 +22,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, delete, get, list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [""], resources: [services], verbs: [list]}  # For `reconcile`, which checks promoted names.
   - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [get, list]}
 ---
 apiVersion: v1

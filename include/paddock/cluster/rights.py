@@ -9,6 +9,7 @@ AIRFLOW: Rights = {
     "pods": ("create", "delete", "get", "list"),
     "pods/log": ("get",),
     "events": ("list",),
+    "services": ("list",),
     "inferenceservices": ("get", "list"),
 }
 # The pods of `deploy`, `remove` and `route`. No other stage, and no service, has any.
