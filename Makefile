@@ -1,10 +1,12 @@
 PYTHON ?= python3
 MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 QUESTION := What makes a good travelling companion?
+BENCHMARKS ?= overhead quantizer_memory upload engine front scorer ratings retirement scale crowd web
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SELDOM_IMPORTED := /(tests?|kubernetes/aio|transformers/models/(?!auto|bert|deberta|llama)[^/]+)/
 
-.PHONY: install demo test test-quick test-cluster lint benchmark
+.PHONY: install demo test test-quick test-cluster test-faults lint benchmark docs/settings.md
 
 install: $(INSTALLED)
 
@@ -13,7 +15,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	@echo "Installing Airflow, torch and transformers. It takes a few minutes."
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib || true  # As pip would, but on every core.
+	@$(BIN)/python -m compileall -qq -j 0 -x '$(SELDOM_IMPORTED)' .venv/lib include plugins || true  # On every core.
 	@touch $@
 
 demo: install
@@ -27,13 +29,16 @@ demo: install
 	@$(BIN)/paddock up --detach
 
 test: install
-	$(BIN)/pytest -m 'not cluster$(if $(ONLY), and $(ONLY))'
+	$(BIN)/pytest -m 'not cluster and not faults$(if $(ONLY), and $(ONLY))'
 
 test-cluster: install
-	$(BIN)/pytest -m cluster
+	$(BIN)/pytest -m 'cluster and not faults'
+
+test-faults: install
+	$(BIN)/pytest tests/faults -m faults
 
 test-quick: install
-	$(BIN)/pytest -m 'not slow and not cluster'
+	$(BIN)/pytest -m 'not slow and not cluster and not faults'
 
 lint: install
 	$(BIN)/ruff check
@@ -44,7 +49,10 @@ lint: install
 requirements.txt: $(INSTALLED)
 	$(BIN)/python deploy/pin_requirements.py >$@
 
+docs/settings.md: install
+	page=$$($(BIN)/python docs/list_settings.py) && printf '%s\n' "$$page" >$@
+
 benchmark: install
-	for name in overhead quantizer_memory upload engine front scorer ratings retirement; do \
+	for name in $(BENCHMARKS); do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done

@@ -1,6 +1,6 @@
 """Print requirements.txt: all that the `cluster` extra brings, at the versions installed here."""
 
-from importlib.metadata import distribution
+from importlib.metadata import Distribution, distribution
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -8,19 +8,25 @@ from packaging.utils import canonicalize_name
 HEADER = "# What an Airflow deployment needs beside Paddock itself. Made by `make requirements.txt`."
 
 
-def pins(wanted: str = "paddock[cluster]") -> list[str]:
+def needs_of(root: Distribution, *extras: str) -> set[str]:
+    """The names of all that it brings with these extras, however indirectly."""
+    own = canonicalize_name(root.name)
     seen: set[tuple[str, str]] = set()
-    pending = [Requirement(wanted)]
+    pending = [(own, {*extras})]
     while pending:
-        requirement = pending.pop()
-        name = canonicalize_name(requirement.name)
-        for extra in {"", *requirement.extras} - {extra for known, extra in seen if known == name}:
+        name, wanted = pending.pop()
+        for extra in {"", *wanted} - {extra for known, extra in seen if known == name}:
             seen.add((name, extra))
-            needs = map(Requirement, distribution(name).requires or [])
-            pending += [need for need in needs if not need.marker or need.marker.evaluate({"extra": extra})]
-    return [
-        f"{name}=={distribution(name).version}" for name in sorted({name for name, _ in seen} - {"paddock"})
-    ]
+            for need in map(Requirement, (root if name == own else distribution(name)).requires or []):
+                if not need.marker or need.marker.evaluate({"extra": extra}):
+                    pending.append((canonicalize_name(need.name), need.extras))
+    return {name for name, _ in seen} - {own}
+
+
+def pins(wanted: str = "paddock[cluster]") -> list[str]:
+    requirement = Requirement(wanted)
+    names = needs_of(distribution(requirement.name), *requirement.extras)
+    return [f"{name}=={distribution(name).version}" for name in sorted(names)]
 
 
 if __name__ == "__main__":

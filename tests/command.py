@@ -8,11 +8,19 @@ from pathlib import Path
 
 
 class Command:
+    scripts = Path(sys.executable).parent
+
     def __init__(self, **environment):
         self.environment = os.environ | {name: str(value) for name, value in environment.items()}
 
     def program(self):
-        return [Path(sys.executable).with_name("paddock")]
+        return [self.scripts / "paddock"]
+
+    def installed_in(self, scripts):
+        """Another venv's, which cannot see the checkout."""
+        self.scripts = scripts
+        self.environment.pop("PYTHONPATH", None)
+        return self
 
     def run(self, *arguments, code=0, stdin=""):
         command = [*self.program(), *map(str, arguments)]

@@ -12,6 +12,9 @@ for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFL
     del os.environ[_name]
 os.environ |= QUIET_HUB | {"AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
 os.environ["OMP_NUM_THREADS"] = "1"  # Many processes share few cores, and torch's idle threads spin.
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    str(Path(__file__).parents[1] / folder) for folder in ("tests/site", "include", "plugins")
+)
 
 import hypothesis  # noqa: E402
 import psycopg  # noqa: E402
@@ -42,6 +45,13 @@ def shared():
     if not (folder / "examples").is_dir():
         pytest.skip("needs the samples of real Chaiverse input, which are not part of the repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    from tests.wheel import build
+
+    return build(tmp_path_factory.mktemp("dist"))
 
 
 @pytest.fixture(scope="session")

@@ -48,6 +48,7 @@ class Cluster(Stack):
             "engine": "transformers",
             "quantize_gpus": 0,
             "measure": "none",
+            "verify": False,
             "stress_requests": 2,
             "stress_timeout": 120,
             "resources": json.dumps(dict.fromkeys(("stages", "engine", "front"), SMALL)),

@@ -36,6 +36,7 @@ _PASSED_ON = (
     "HTTPS_PROXY",
     "NO_PROXY",
     "AWS_EC2_METADATA_DISABLED",
+    "PYTHONPATH",
 )
 
 
@@ -87,7 +88,7 @@ class Node:
     def write_templates(self, stage="", service=""):
         """Each argument is one more line for the container, such as a command in place of its own."""
         env = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)} | {
-            "PATH": f"{ROOT}/tests/stand_ins/bin:{sys.prefix}/bin:/bin",
+            "PATH": f"{ROOT}/tests/stand_ins/bin:{Path(sys.prefix).resolve()}/bin:/bin",
             "KUBERNETES_SERVICE_HOST": "127.0.0.1",
             "KUBERNETES_SERVICE_PORT": self.port,
         }
@@ -128,6 +129,6 @@ class Node:
 def _host_paths():
     wanted = ["/usr", "/lib", "/lib64", "/etc/ssl/certs", "/etc/resolv.conf", "/etc/hosts"]
     # A venv's python is a link, possibly through a folder that is itself a link.
-    wanted += [sys.base_prefix, sys.prefix, Path(sys._base_executable).parents[1], ROOT]
+    wanted += [sys.base_prefix, Path(sys.prefix).resolve(), Path(sys._base_executable).parents[1], ROOT]
     found = {Path(path).absolute() for path in wanted if Path(path).exists()} - {Path("/")}
     return sorted(path for path in found if not found.intersection(path.parents))

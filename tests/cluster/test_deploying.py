@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from paddock.store.artifacts import MANIFEST
 from tests.end_to_end.installation import stages, until
 
 pytestmark = pytest.mark.cluster
@@ -32,9 +33,10 @@ def test_a_rest_run_takes_the_real_model_to_deployed(paddock, node):
     assert "nvidia.com/gpu: '1'" in everything
     assert "manifest | " not in paddock.run("logs", record["submission_id"]).stdout
     manifests = json.dumps(node.get("pods,inferenceservices"))
-    assert paddock.s3_access["aws_secret_access_key"] not in everything + task_log + manifests + json.dumps(
-        record
-    )
+    sealed = paddock.s3().get_object(Bucket="paddock", Key=f"artifacts/{record['artifact']}/{MANIFEST}")
+    xcoms = [paddock.xcom(record, name) for name in ("inspect", "quantize", "upload", "stress_check")]
+    told = [everything, task_log, manifests, sealed["Body"].read(), record, xcoms]
+    assert paddock.s3_access["aws_secret_access_key"] not in str(told)
 
     (pod,) = node.get("pods")  # The service's, and no stage's.
     assert paddock.json("db", "upgrade")["to"]

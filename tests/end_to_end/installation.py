@@ -15,6 +15,13 @@ from paddock.registry.database import Registry
 from paddock.registry.record import Record, read_record
 from tests.command import Command
 
+# An Airflow that lives for ten minutes beside others spends more on waiting than on its tasks.
+AT_REST = {
+    "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "86400",
+    "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.5",
+    **{f"PADDOCK_{name}_EVERY": "86400" for name in ("BATTLES", "RETIRE", "RECONCILE")},
+}
+
 
 def until(probe, seconds=240, pause=1):
     deadline = time.monotonic() + seconds
@@ -39,6 +46,9 @@ class Installation(Command):
     def sign_in(self, login):
         self.login = login
         self._airflow = AirflowClient(Login(**login))
+
+    def password_of(self, username):
+        return json.loads((self.home / "airflow/passwords.json").read_text())[username]
 
     def rest(self, method, path, body=None):
         return self._airflow.call(method, path, body)

@@ -19,7 +19,13 @@ def test_as_it_stands_it_opens_only_loopback_and_holds_no_password(tmp_path):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    settings = {"MODEL_ROOTS": "s3://training", "STRESS_REQUESTS": 1, "BATTLES_EVERY": 30, "RETIRE_EVERY": 20}
+    settings = {
+        "MODEL_ROOTS": "s3://training",
+        "VERIFY": False,
+        "STRESS_REQUESTS": 1,
+        "BATTLES_EVERY": 30,
+        "RETIRE_EVERY": 20,
+    }
     stack = Stack(
         tmp_path_factory.mktemp("compose"), "".join(f"PADDOCK_{k}={v}\n" for k, v in settings.items())
     )

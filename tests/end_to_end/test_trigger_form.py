@@ -1,24 +1,7 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def page():
-    if not (
-        browser := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    ):
-        pytest.skip("needs Chromium or Chrome on PATH, or its path in CHROMIUM")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser).new_page(
-            viewport={"width": 1400, "height": 1500}
-        )
-        page.set_default_timeout(60_000)
-        yield page
 
 
 def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):

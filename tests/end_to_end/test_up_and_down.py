@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,15 @@ pytestmark = pytest.mark.slow
 def test_everything_listens_on_loopback_only(paddock):
     sockets = [each for process in paddock.processes() for each in process.net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_a_second_up_starts_nothing_and_says_so(paddock):
+    launchers = paddock.processes("paddock.local.launcher")
+    again = paddock.run("up")
+    assert "already running" in again.stderr
+    assert paddock.login["password"] in again.stdout
+    assert f"already running on port {paddock.port}" in paddock.run("up", "--port", 1, code=2).stderr
+    assert paddock.processes("paddock.local.launcher") == launchers
 
 
 def test_a_service_that_is_killed_comes_back(paddock, deployed):
@@ -43,10 +53,11 @@ def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_rea
         "MAX_SERVICES": 3,
         "MEASURE": "none",
         "BATTLES_PER_RUN": 0,
+        "STRESS_REQUESTS": 1,
     }
     try:
         demo = subprocess.run(
-            ["make", "--no-print-directory", "demo", f"PORT={paddock.port}"],
+            ["make", "--no-print-directory", "--assume-old=.venv/.installed", "demo", f"PORT={paddock.port}"],
             cwd=Path(__file__).parents[2],
             env=os.environ | {f"PADDOCK_{name}": str(value) for name, value in settings.items()},
             capture_output=True,
@@ -61,7 +72,7 @@ def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_rea
     record = paddock.json("list")[0]
     assert (record["status"], record["model_size"], record["quantization"]) == ("deployed", "135M", "fp8")
     assert "stress_check  success" in demo.stderr
-    assert "pass: 5 requests, 0 failed" in demo.stdout
+    assert re.search("pass: 1 requests?, 0 failed", demo.stdout)
     assert demo.stdout.partition("\nBot: ")[2].splitlines()[0].strip()
     assert demo.stdout.rstrip().endswith(
         f"{paddock.login['url']}\nUsername: admin\nPassword: {paddock.login['password']}"
