@@ -53,14 +53,17 @@ def ask(settings: Settings, conversation: Conversation, group: str) -> Ballot:
     return Ballot(battle_id=battle.id, left_reply=left, right_reply=right)
 
 
-def vote(settings: Settings, battle_id: str, winner: battles.Winner, voter: str) -> Vote:
+def vote(
+    settings: Settings, battle_id: str, winner: battles.Winner, voter: str, *, repeatable: bool = False
+) -> Vote:
+    """A `repeatable` vote may be the very one that the battle has had, sent again by an app in doubt."""
     if not 0 < len(voter) <= MAX_VOTER_CHARS:
         raise Refusal(f"voter: must have 1 to {MAX_VOTER_CHARS} characters.")
     with _WRITING, open_registry(settings).transaction() as session:
         battle = session.get(BattleRow, battle_id)
         if battle is None or battle.pool != Pool.PEOPLE:
             raise NotFound(f"There is no battle {battle_id[:80]} to vote on.")
-        if (battle.winner, battle.voter) != (winner, voter):  # An app may repeat a vote that it is unsure of.
+        if not repeatable or (battle.winner, battle.voter) != (winner, voter):
             battles.decide(battle, winner, voter)
     return Vote(
         battle_id=battle.id,
@@ -83,7 +86,7 @@ def _standing(registry: Registry, live: frozenset[str], period: float) -> Rating
 
 def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -> str:
     try:
-        with ServiceClient(row.predict_url, settings.chat_timeout) as client:
+        with ServiceClient(row.predict_url, settings.score_timeout) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
         with open_registry(settings).transaction() as session:

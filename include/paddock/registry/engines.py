@@ -1,6 +1,8 @@
 """What differs between SQLite and PostgreSQL. In both, writers take turns and readers never wait for them."""
 
 import os
+import sqlite3
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -32,6 +34,12 @@ def _sqlite(url: URL) -> Engine:
     def connected(connection: Any, _: object) -> None:
         connection.isolation_level = None  # `begin` starts transactions, not the driver.
         connection.execute("PRAGMA foreign_keys = ON")
+        # Without a write-ahead log, one long read stops every writer. The file remembers the mode, and
+        # changing it needs the file alone, so a connection that finds it in use leaves that to a later one.
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA busy_timeout = 0")
+            connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
@@ -42,7 +50,7 @@ def _sqlite(url: URL) -> Engine:
 
 def _postgresql(url: URL) -> Engine:
     try:
-        engine = create_engine(url, pool_size=2, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        engine = create_engine(url, pool_size=8, pool_pre_ping=True, connect_args={"connect_timeout": 10})
     except ImportError as error:
         raise Failure("platform", f"{error}.", "Install Paddock with its `cluster` extra.") from error
     os.register_at_fork(after_in_child=partial(engine.dispose, close=False))  # Airflow forks its workers.

@@ -41,7 +41,7 @@ def _app(settings: Settings, host: Host | None) -> FastAPI:
         title="Paddock", description=api.__doc__, openapi_url=None, dependencies=[Depends(caller_of)]
     )
     app.state.settings, app.state.host = settings, host
-    app.add_middleware(BodyLimit)
     app.add_middleware(OwnThreads, threads=settings.web_threads)
+    app.add_middleware(BodyLimit)  # The last is the outermost.
     answer_errors(app)
     return app

@@ -1,7 +1,6 @@
 """Keep requests from taking more memory or threads than they may."""
 
 import anyio
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -9,24 +8,30 @@ MAX_BODY_BYTES = 2**20
 
 
 class BodyLimit:
-    """It counts as a route reads, so a body that declares no length is cut off too."""
+    """Reads the body before the app is called, so that a slow sender holds none of its threads."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        body, more = bytearray(), True
+        while more and len(body) <= MAX_BODY_BYTES:
+            if (message := await receive())["type"] == "http.disconnect":
+                return None
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
-        async def counting() -> Message:
-            nonlocal received
-            declared = Headers(scope=scope).get("content-length", "")
-            if not (declared.isdecimal() and int(declared) > MAX_BODY_BYTES):
-                message = await receive()
-                if (received := received + len(message.get("body", b""))) <= MAX_BODY_BYTES:
-                    return message
-            raise HTTPException(413, f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB.")
+        async def replay() -> Message:
+            if len(body) > MAX_BODY_BYTES:  # Raised in the route, it is answered as its other errors are.
+                raise HTTPException(
+                    413, f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB."
+                )
+            return unread.pop() if unread else await receive()
 
-        await self._app(scope, counting if scope["type"] == "http" else receive, send)
+        return await self._app(scope, replay, send)
 
 
 class OwnThreads:

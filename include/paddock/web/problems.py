@@ -38,6 +38,8 @@ def causes_of(error: Exception) -> list[str]:
             return [f"{error.diagnosis.message} {error.diagnosis.advice}"]
         case HTTPException():
             return [error.detail]
+        case RequestValidationError(body=bytes()):
+            return ["Send the body as JSON, with `Content-Type: application/json`."]
         case RequestValidationError():
             return [
                 f"{'.'.join(str(part)[:80] for part in item['loc'][1:] or item['loc'])}: {item['msg']}"

@@ -16,7 +16,7 @@ class WebSettings(BaseSettings, use_attribute_docstrings=True):
     chat_retention_days: PositiveFloat | None = Field(None, le=36500)
     """How long the chats and replies of people's battles are kept; their votes stay. Unset, for ever."""
     chat_timeout: PositiveFloat = 120
-    """Seconds that a chat through the API, or a person's battle, waits for a reply."""
+    """Seconds that a chat through the API or the pages waits for a reply."""
     web_threads: PositiveInt = 64
     """How many requests to the API and pages one process works on at once. Others wait their turn."""
     webhook_url: SecretStr | None = None

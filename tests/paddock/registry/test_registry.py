@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from paddock.documents import read_document
 from paddock.errors import Failure, Refusal
-from paddock.registry import capacity, submissions, timeline
+from paddock.registry import capacity, keys, submissions, timeline
 from paddock.registry.database import Registry
 from paddock.registry.record import Record, model_size, read_record
 from paddock.registry.status import Purpose, Status
@@ -144,3 +144,11 @@ def test_a_record_can_be_submitted_again(registry):
         *Submission.model_fields,
         *GenerationParams.model_fields,
     }
+
+
+def test_a_long_read_holds_up_no_writer(registry):
+    with registry.reading() as reader:
+        assert keys.newest_first(reader) == []
+        with registry.transaction() as session:
+            keys.create(session, "ios", "me")
+        assert keys.newest_first(reader) == []

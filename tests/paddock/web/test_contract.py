@@ -17,11 +17,11 @@ CHECKS = [not_a_server_error, status_code_conformance, response_schema_conforman
 def test_no_generated_request_breaks_a_route(site):
     schema = schemathesis.openapi.from_dict(site.client("vic").get("/openapi.json").json())
     operations = [each.ok() for each in schema.get_all_operations()]
-    with chat_service(lambda _: "hello") as (service, _), listening(site.server) as url:
+    with chat_service(lambda _: "hello") as (service, _), listening(site.app) as url:
         model, _ = site.add(url=service), site.add(url=service)
         for operation in operations:
             if operation.path != "/api/models/check":  # It would ask the Hub. It parses as `submit` does.
-                fuzz(operation, f"{url}/paddock", model)
+                fuzz(operation, url, model)
     assert len(operations) > 20
 
 

@@ -140,3 +140,8 @@ def test_a_check_inspects_the_model_and_starts_nothing(site, copy):
     (copy / "config.json").unlink()
     answer = site.client("ada").post("/models/check", json={"model_repo": str(copy)})
     assert (answer.status_code, "config.json" in answer.text, site.airflow.runs) == (422, True, [])
+
+
+def test_a_body_that_is_not_marked_as_json_is_told_so(site):
+    answer = site.client("ada").post("/models/submit", content=json.dumps(MODEL))
+    assert (answer.status_code, "Content-Type" in answer.text) == (422, True)

@@ -93,7 +93,9 @@ class Changing(Reading):
 
     def roll_back(self, name: str) -> Started:
         with self.registry.reading() as session:
-            self._own(aliases.get(session, name).submission_id)
+            named = aliases.get(session, name).submission_id
+        self._own(named)
+        with self.registry.reading() as session:
             previous = aliases.previous(session, name)
         return self._move(name, "rollback", previous)
 
@@ -105,8 +107,9 @@ class Changing(Reading):
     def _move(self, name: str, action: str, id_or_name: str) -> Started:
         row = self._own(id_or_name)
         with self.registry.reading() as session:
-            if alias := session.get(AliasRow, name):
-                self._own(alias.submission_id)
+            alias = session.get(AliasRow, name)
+        if alias:
+            self._own(alias.submission_id)
         if action != "remove":
             aliases.require_promotable(row, name)
         conf = {"name": name, "action": action}

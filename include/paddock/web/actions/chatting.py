@@ -46,7 +46,7 @@ class Chatting:
         return voting.ask(self.settings, conversation, group)
 
     def vote(self, battle_id: str, winner: Winner, voter: str | None = None) -> Vote:
-        cast = voting.vote(self.settings, battle_id, winner, self._voter(voter))
+        cast = voting.vote(self.settings, battle_id, winner, self._voter(voter), repeatable=True)
         refitting.soon(self.settings, cast.ranking_group)
         return cast
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
+from pydantic import BeforeValidator
 
 from paddock.pipeline.submitting import MAX_KEY_CHARS
 from paddock.registry import listing
@@ -22,8 +23,9 @@ router = APIRouter(tags=["Models"])
 
 _Document = Annotated[
     dict[str, Any],
+    # Only described by the model: parsing takes other shapes too, and lists every cause.
+    BeforeValidator(lambda document: document, json_schema_input_type=Submission),
     Body(
-        description=f"A submission. Only `model_repo` is required of: {', '.join(Submission.model_fields)}.",
         examples=[{"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "generation_params": {"best_of": 4}}],
     ),
 ]
