@@ -9,7 +9,7 @@ import typer
 from pydantic_core import to_jsonable_python
 from rich.console import Console, RenderableType
 
-from paddock.errors import Failure, Refusal, diagnose, is_expected
+from paddock.errors import Refusal, diagnose, is_expected
 
 EXIT_FAILED, EXIT_REFUSED = 1, 2
 
@@ -61,12 +61,6 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise
         except Exception as error:
-            if isinstance(error, ModuleNotFoundError) and error.name in (
-                "kubernetes",
-                "torch",
-                "transformers",
-            ):
-                error = Failure("platform", f"This needs {error.name}.", "Install Paddock's `stages` extra.")
             if not is_expected(error) and not isinstance(error, OSError):
                 raise
             diagnosis = diagnose(error)

@@ -1,12 +1,9 @@
 """The app, whole or with only what an app key can reach."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import Depends, FastAPI
 
 from paddock.settings import Settings
-from paddock.web import api
+from paddock.web import api, pages
 from paddock.web.access import SIGNED_IN, caller_of
 from paddock.web.host import Host
 from paddock.web.limits import BodyLimit, OwnThreads
@@ -22,9 +19,7 @@ def create_app(settings: Settings, host: Host) -> FastAPI:
     app = _app(settings, host)
     app.include_router(api.for_apps, prefix="/api")
     app.include_router(api.for_users, prefix="/api", dependencies=[SIGNED_IN])
-    if find_spec("paddock.web.pages"):
-        pages: APIRouter = import_module("paddock.web.pages").router
-        app.include_router(pages, dependencies=[SIGNED_IN], include_in_schema=False)
+    app.include_router(pages.router, dependencies=[SIGNED_IN], include_in_schema=False)
     return app
 
 
