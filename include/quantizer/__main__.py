@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from quantizer.convert import quantize
-from quantizer.errors import HubUnavailable, S3Error, UnusableModel
+from quantizer.errors import HubUnavailable, S3Error, Unfaithful, UnusableModel
 from quantizer.schemes import SchemeName
 
 
@@ -19,9 +19,10 @@ def main() -> int:
     parser.add_argument("--scheme", choices=get_args(SchemeName), default="fp8")
     parser.add_argument("--revision", help="a branch, tag or commit of the repo")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--verify", action="store_true", help="compare the result with the original")
     try:
         report = quantize(**vars(parser.parse_args()))
-    except (UnusableModel, HubUnavailable, S3Error, OSError) as error:
+    except (UnusableModel, Unfaithful, HubUnavailable, S3Error, OSError) as error:
         print(error, file=sys.stderr)
         return 2 if isinstance(error, UnusableModel) else 1
     print(json.dumps(asdict(report), indent=2))

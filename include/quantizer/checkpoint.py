@@ -2,22 +2,29 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
 from typing import Any
 
+from quantizer import families
 from quantizer.errors import UnusableModel
+from quantizer.pickled import read_pickled_header
 from quantizer.sources import Source
 from quantizer.tensorfile import StoredTensor, read_header
 
 CONFIG = "config.json"
 INDEX = "model.safetensors.index.json"
 SINGLE_FILE = "model.safetensors"
+ADAPTER_CONFIG = "adapter_config.json"
 MAX_JSON_BYTES = 64 * 2**20
+VOCABULARIES = ("tokenizer.json", "tekken.json", "vocab.json", "vocab.txt", ".model")  # How their names end.
 
-# Masks and tables that older checkpoints store beside their parameters.
-_BUFFERS = (".attn.bias", ".attention.bias", ".masked_bias", ".inv_freq")
+# Where the weights are found, by preference.
+_ENTRIES = (SINGLE_FILE, INDEX, "pytorch_model.bin", "pytorch_model.bin.index.json")
+# What quantizers store beside a weight's codes.
+_OVERHEAD = ("_scale", "_scale_inv", "_shape", "_zero_point", "g_idx", ".scales", ".qzeros")
 
 # What an engine reads beside the weights. Code, pickles and a trainer's state are left behind.
 COMPANIONS = (
@@ -32,6 +39,7 @@ COMPANIONS = (
     "vocab.txt",
     "*.model",
     "*.tiktoken",
+    "*processor_config.json",
     "LICENSE*",
     "NOTICE*",
 )
@@ -42,30 +50,33 @@ class Checkpoint:
     source: Source
     config: dict[str, Any]
     tensors: list[StoredTensor]  # By file, then in stored order.
+    needs_rewriting: bool = False  # No engine loads its files as they are.
 
     @classmethod
     def read(cls, source: Source) -> "Checkpoint":
-        _require_safetensors(source)
+        entry = _entry(source)
         config = read_json(source, CONFIG)
-        index = _read_index(source) if SINGLE_FILE not in source.files else {}
-        files = sorted(set(index.values())) or [SINGLE_FILE]
+        index = _read_index(source, entry) if entry.endswith(".json") else {}
+        files = sorted(set(index.values())) or [entry]
         with ThreadPoolExecutor(8) as pool:
-            headers = pool.map(partial(_read_tensors, source), files)
+            headers = pool.map(partial(read_tensors, source), files)
         tensors = [tensor for header in headers for tensor in header]
         if index:
             tensors = [tensor for tensor in tensors if index.get(tensor.name) == tensor.file]
         if missing := sorted(index.keys() - {tensor.name for tensor in tensors}):
             raise UnusableModel(
-                f"{INDEX} names {len(missing)} tensor(s) that its shards lack, such as {missing[0]}.",
+                f"{entry} names {len(missing)} tensor(s) that its shards lack, such as {missing[0]}.",
                 "Save the model again.",
             )
-        return cls(source, config, tensors)
+        if is_pickled := any(file.endswith(".bin") for file in files):
+            tensors = _without_tied_head(tensors, config)
+        return cls(source, config, tensors, needs_rewriting=is_pickled)
 
     @property
     def weight_files(self) -> list[str]:
         """The files that hold the weights, with their index where there is one."""
         shards = sorted({tensor.file for tensor in self.tensors})
-        return shards if SINGLE_FILE in self.source.files else [*shards, INDEX]
+        return [*shards, INDEX] if _entry(self.source) == INDEX else shards
 
     @property
     def companion_files(self) -> list[str]:
@@ -74,11 +85,40 @@ class Checkpoint:
     @property
     def files(self) -> list[str]:
         """All that an engine needs to load the model as it is."""
+        if self.needs_rewriting:
+            raise UnusableModel(
+                f"{self.source.name} holds only pickled .bin weights.", "Save the model again as safetensors."
+            )
         return [CONFIG, *self.weight_files, *self.companion_files]
 
     @property
+    def quantized_with(self) -> str | None:
+        """The method, if its publisher has quantized it."""
+        if not (described := families.text_config(self.config).get("quantization_config")):
+            return None
+        return str(described.get("quant_method") if isinstance(described, dict) else described)
+
+    @property
+    def bits(self) -> int:
+        """Of its codes, as GPTQ and AWQ or compressed-tensors state them. 32 where none are stated."""
+        with suppress(AttributeError, KeyError, StopIteration, TypeError):
+            stated = families.text_config(self.config)["quantization_config"]
+            bits = stated.get("bits") or next(iter(stated["config_groups"].values()))["weights"]["num_bits"]
+            if bits in range(1, 9):
+                return int(bits)
+        return 32
+
+    @property
     def parameters(self) -> int:
-        return sum(tensor.count for tensor in self.tensors if not tensor.name.endswith(_BUFFERS))
+        weights = [tensor for tensor in self.tensors if not families.is_buffer(tensor)]
+        if not self.quantized_with:
+            return sum(tensor.count for tensor in weights)
+        packed = 32 // self.bits
+        return sum(
+            tensor.count * (packed if tensor.dtype == "I32" else 1)
+            for tensor in weights
+            if not tensor.name.endswith(_OVERHEAD)
+        )
 
     @property
     def nbytes(self) -> int:
@@ -102,10 +142,25 @@ def read_json(source: Source, file: str) -> dict[str, Any]:
     return document
 
 
-def _require_safetensors(source: Source) -> None:
-    if source.files & {SINGLE_FILE, INDEX}:
-        return
-    if "adapter_config.json" in source.files:
+def has_weights(source: Source) -> bool:
+    return not source.files.isdisjoint(_ENTRIES)
+
+
+def read_tensors(source: Source, file: str) -> list[StoredTensor]:
+    read = partial(source.read, file)
+    is_pickled = file.endswith(".bin")
+    tensors = read_pickled_header(file, read, source.size(file)) if is_pickled else read_header(file, read)
+    if not tensors:
+        raise UnusableModel(f"{file} holds no tensors.", "Save the model again.")
+    if not read(max(tensor.offset + tensor.nbytes for tensor in tensors) - 1, 1):
+        raise UnusableModel(f"{file} is cut short.", "Upload or copy it again.")
+    return tensors
+
+
+def _entry(source: Source) -> str:
+    if has_weights(source):
+        return next(file for file in _ENTRIES if file in source.files)
+    if ADAPTER_CONFIG in source.files:
         raise UnusableModel(
             f"{source.name} holds only a LoRA adapter.",
             "Merge it into its base model (PEFT's merge_and_unload) and use the result.",
@@ -114,33 +169,28 @@ def _require_safetensors(source: Source) -> None:
         raise UnusableModel(
             f"{source.name} holds only GGUF files.", "Use the safetensors repo they were made from."
         )
-    if any(fnmatch(file, "pytorch_model*.bin") for file in source.files):
-        raise UnusableModel(
-            f"{source.name} holds only pickled .bin weights.", "Save the model again as safetensors."
-        )
     raise UnusableModel(
         f"{source.name} holds no weights: it has neither {SINGLE_FILE} nor {INDEX}.",
         "Name the repo or folder that save_pretrained() wrote.",
     )
 
 
-def _read_index(source: Source) -> dict[str, str]:
-    index = read_json(source, INDEX).get("weight_map")
+def _read_index(source: Source, name: str) -> dict[str, str]:
+    index = read_json(source, name).get("weight_map")
     if not (index and isinstance(index, dict) and all(isinstance(file, str) for file in index.values())):
-        raise UnusableModel(f"{INDEX} does not map tensors to files.", "Save the model again.")
+        raise UnusableModel(f"{name} does not map tensors to files.", "Save the model again.")
     # Only listed names are ever opened, so an index cannot point outside its folder.
     if missing := sorted(set(index.values()) - source.files):
         raise UnusableModel(
-            f"{INDEX} names {len(missing)} missing shard(s), such as {missing[0]}.",
+            f"{name} names {len(missing)} missing shard(s), such as {missing[0]}.",
             "Finish uploading or copying the model.",
         )
     return index
 
 
-def _read_tensors(source: Source, file: str) -> list[StoredTensor]:
-    tensors = read_header(file, partial(source.read, file))
-    if not tensors:
-        raise UnusableModel(f"{file} holds no tensors.", "Save the model again.")
-    if not source.read(file, max(tensor.offset + tensor.nbytes for tensor in tensors) - 1, 1):
-        raise UnusableModel(f"{file} is cut short.", "Upload or copy it again.")
-    return tensors
+def _without_tied_head(tensors: list[StoredTensor], config: dict[str, Any]) -> list[StoredTensor]:
+    """A pickle lists the one matrix under both of its names."""
+    if config.get("tie_word_embeddings") is False:
+        return tensors
+    shared = {(tensor.file, tensor.offset) for tensor in tensors if families.is_embedding(tensor)}
+    return [each for each in tensors if not (families.is_head(each) and (each.file, each.offset) in shared)]

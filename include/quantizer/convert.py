@@ -10,12 +10,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from quantizer.adapters import read_model, with_base
 from quantizer.checkpoint import CONFIG, INDEX, Checkpoint
 from quantizer.downloads import release
 from quantizer.errors import UnusableModel
-from quantizer.plan import Plan, make_plan
-from quantizer.schemes import SCHEMES, SchemeName
-from quantizer.sources import open_source
+from quantizer.fidelity import KL_LIMITS, Fidelity
+from quantizer.plan import Plan, plan_for
+from quantizer.schemes import SchemeName
+from quantizer.shards import write_shards
+from quantizer.sources import Folder, Source, open_source
+from quantizer.weights import check_finite
 
 Progress = Callable[[int, int], None]  # Input bytes done, and in all.
 
@@ -28,12 +32,14 @@ class Report:
     bytes_out: int
     seconds: float
     unquantized: dict[str, str]  # Tensor name to reason.
+    fidelity: Fidelity | None = None  # Its time is not among `seconds`.
 
     def __str__(self) -> str:
         groups = f", groups of {self.group_size}" if self.group_size else ""
         kept = [f"  {count} unquantized: {why}" for why, count in Counter(self.unquantized.values()).items()]
         sizes = f"{self.bytes_in / 1e6:,.1f} MB to {self.bytes_out / 1e6:,.1f} MB"
-        return "\n".join([f"{sizes} ({self.scheme}{groups}) in {self.seconds:.1f} s", *kept])
+        verified = [f"Verified in {self.fidelity.seconds:.1f} s: {self.fidelity}"] if self.fidelity else []
+        return "\n".join([f"{sizes} ({self.scheme}{groups}) in {self.seconds:.1f} s", *kept, *verified])
 
 
 def write_weights(
@@ -49,8 +55,6 @@ def write_weights(
 
     The shards named in `skip` are not made, and what only they need is not fetched.
     """
-    from quantizer.shards import write_shards  # Refusals come first: importing torch takes seconds.
-
     rest = replace(plan, shards={name: shard for name, shard in plan.shards.items() if name not in skip})
     total = checkpoint.nbytes
     done = total - sum(conversion.source.nbytes for shard in rest.shards.values() for conversion in shard)
@@ -75,15 +79,19 @@ def quantize(
     revision: str | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
+    verify: bool = False,
 ) -> Report:
-    """Quantize a folder, an S3 prefix or a repo into `out`, which appears whole or not at all."""
+    """Quantize a folder, an S3 prefix or a repo into `out`, which appears whole or not at all.
+
+    With `verify`, it raises `Unfaithful` if the result is too far from the original.
+    """
     started = time.monotonic()
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UnusableModel(f"{out} already exists.", "Name a new or empty folder.")
-    is_folder = Path(model).exists() or model.startswith(".")
-    checkpoint = Checkpoint.read(open_source(str(Path(model).resolve()) if is_folder else model, revision))
-    plan = None if scheme == "none" else make_plan(checkpoint, SCHEMES[scheme])
+    checkpoint = read_model(with_base(_open(model, revision), _open))
+    plan = plan_for(checkpoint, scheme)
+    scheme, fidelity = scheme if plan and plan.scheme else "none", None
 
     with _staging(out) as folder:
         if plan:
@@ -91,15 +99,32 @@ def quantize(
         for file in checkpoint.companion_files if plan else checkpoint.files:
             shutil.copyfile(checkpoint.source.fetch(file), folder / file)
             release(checkpoint.source, file)
+        if not plan:
+            check_finite(Folder(folder), checkpoint.tensors)
+        seconds = time.monotonic() - started
+        if verify and scheme != "none":
+            from quantizer.verification import compare  # It imports torch and transformers.
 
+            fidelity = compare(checkpoint, Checkpoint.read(Folder(folder)), KL_LIMITS[scheme], device)
+            fidelity.require_within_limit(scheme)
+
+    unquantized = plan.unquantized if plan else {tensor.name: "as asked" for tensor in checkpoint.tensors}
+    if method := checkpoint.quantized_with:
+        unquantized = dict.fromkeys(unquantized, f"the model is already quantized, with {method}")
     return Report(
         scheme=scheme,
         group_size=plan.group_size if plan else None,
         bytes_in=checkpoint.nbytes,
         bytes_out=plan.index["metadata"]["total_size"] if plan else checkpoint.nbytes,
-        seconds=time.monotonic() - started,
-        unquantized=plan.unquantized if plan else {tensor.name: "as asked" for tensor in checkpoint.tensors},
+        seconds=seconds,
+        unquantized=unquantized,
+        fidelity=fidelity,
     )
+
+
+def _open(model: str, revision: str | None) -> Source:
+    is_folder = Path(model).exists() or model.startswith(".")
+    return open_source(str(Path(model).resolve()) if is_folder else model, revision)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A temporary home for the files that a source downloads."""
+"""The files of a source that are on this machine, and for how long they stay."""
 
 import shutil
 import tempfile
@@ -21,3 +21,11 @@ def release(source: object, file: str) -> None:
     """Free the disk that a fetched file takes, unless it is in a user's folder or the shared Hub cache."""
     if isinstance(source, Downloading):
         (source.downloads / file).unlink(missing_ok=True)
+
+
+def read_range(path: Path, offset: int, length: int) -> bytes:
+    if offset >= path.stat().st_size:
+        return b""
+    with path.open("rb") as stream:
+        stream.seek(offset)
+        return stream.read(length)

@@ -10,6 +10,15 @@ class UnusableModel(Exception):
         self.advice = advice
 
 
+class Unfaithful(Exception):
+    """A quantized model is too far from its original: by its scheme's doing, or because it is damaged."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(f"{cause} {advice}")
+        self.cause = cause
+        self.advice = advice
+
+
 class HubUnavailable(Exception):
     """The Hugging Face Hub did not answer. Trying again may help."""
 

@@ -1,19 +1,20 @@
 """Which tensors to quantize, and into which shards. Decided from headers, before any weight is read."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
+from quantizer import families
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
-from quantizer.schemes import GROUP_SIZES, Scheme
+from quantizer.floats import FLOATS
+from quantizer.schemes import GROUP_SIZES, SCHEMES, Scheme, SchemeName
 from quantizer.tensorfile import StoredTensor, Tensor
 
+# Nothing overlaps making the first shard or sending the last, so each is a small part of the whole.
+SHARDS = 16
+MIN_SHARD_BYTES = 64 * 2**20
 MAX_SHARD_BYTES = 2 * 2**30
 
-_PROJECTION = re.compile(r"model\.layers\.\d+\.(self_attn|mlp)\.\w+_proj\.weight")
-_VOCABULARY = {"model.embed_tokens.weight": "embedding", "lm_head.weight": "output head"}
-_FLOATS = ("BF16", "F16", "F32")
 _AS_IT_IS = 'Choose the scheme "none" to use it as it is.'
 
 
@@ -26,10 +27,18 @@ class Conversion:
     def quantized(self) -> bool:
         return self.outputs != [self.source]
 
+    @property
+    def has_one_scale(self) -> bool:
+        return self.quantized and self.outputs[1].shape == (1,)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(output.nbytes for output in self.outputs)
+
 
 @dataclass(frozen=True)
 class Plan:
-    scheme: Scheme
+    scheme: Scheme | None
     group_size: int | None
     shards: dict[str, list[Conversion]]
     unquantized: dict[str, str]  # Tensor name to reason.
@@ -49,50 +58,64 @@ class Plan:
         }
 
 
-def make_plan(checkpoint: Checkpoint, scheme: Scheme, max_shard_bytes: int = MAX_SHARD_BYTES) -> Plan:
-    _require_dense_llama(checkpoint)
-    reasons = {tensor: _reason_to_keep(tensor, scheme) for tensor in checkpoint.tensors}
-    widths = {tensor.shape[1] for tensor, reason in reasons.items() if reason is None}
+def make_plan(checkpoint: Checkpoint, scheme: Scheme | None, max_shard_bytes: int = MAX_SHARD_BYTES) -> Plan:
+    """Without a scheme, the plan is to write the same weights as safetensors."""
+    config = checkpoint.config
+    tensors = [tensor for tensor in checkpoint.tensors if not families.is_buffer(tensor)]
+    if scheme is None:
+        copies = [Conversion(tensor, [tensor]) for tensor in tensors]
+        kept = {tensor.name: "as asked" for tensor in tensors}
+        return Plan(None, None, _shard(copies, max_shard_bytes), kept, config)
+    if checkpoint.quantized_with:
+        raise UnusableModel(f"{checkpoint.source.name} is already quantized.", _AS_IT_IS)
+
+    tensors = [part for tensor in tensors for part in families.unfused(tensor, config)]
+    reasons = _reasons_to_keep(tensors, scheme, config)
+    widths = {tensor.shape[1] for tensor in tensors if tensor not in reasons}
     if not widths:
         raise UnusableModel(f"No weight of {checkpoint.source.name} fits this scheme.", _AS_IT_IS)
     group_size = None
     if scheme.type == "int":
         group_size = next(size for size in GROUP_SIZES if all(width % size == 0 for width in widths))
 
+    transposed = families.is_transposed(config)
     conversions = [
-        Conversion(tensor, [tensor] if reason else scheme.stored(tensor, group_size))
-        for tensor, reason in reasons.items()
+        Conversion(each, [each] if each in reasons else scheme.stored(each, group_size, transposed=transposed))
+        for each in tensors
     ]
-    unquantized = {tensor.name: reason for tensor, reason in reasons.items() if reason}
-    # A tied lm_head has no tensor, but is a Linear all the same.
-    ignore = [
-        "lm_head",
-        *(name.removesuffix(".weight") for name in unquantized if _PROJECTION.fullmatch(name)),
-    ]
-    config = checkpoint.config | {"quantization_config": scheme.describe(group_size, ignore)}
-    return Plan(scheme, group_size, _shard(conversions, max_shard_bytes), unquantized, config)
+    described = scheme.describe(group_size, families.ignored(list(reasons), config), transposed=transposed)
+    return Plan(
+        scheme,
+        group_size,
+        _shard(conversions, max_shard_bytes),
+        {tensor.name: reason for tensor, reason in reasons.items()},
+        config | {"quantization_config": described},
+    )
 
 
-def _require_dense_llama(checkpoint: Checkpoint) -> None:
-    name = checkpoint.source.name
-    if checkpoint.config.get("quantization_config"):
-        raise UnusableModel(f"{name} is already quantized.", _AS_IT_IS)
-    for tensor in checkpoint.tensors:
-        known = tensor.name in _VOCABULARY or (len(tensor.shape) == 2 and _PROJECTION.fullmatch(tensor.name))
-        if len(tensor.shape) > 1 and not known:
-            raise UnusableModel(
-                f"Only dense Llama-like models can be quantized, and {name} has {tensor.name}.", _AS_IT_IS
-            )
+def plan_for(checkpoint: Checkpoint, scheme: SchemeName) -> Plan | None:
+    """None where the files are used as they are. A model that is already quantized passes through."""
+    chosen = None if checkpoint.quantized_with else SCHEMES.get(scheme)
+    return make_plan(checkpoint, chosen) if chosen or checkpoint.needs_rewriting else None
 
 
-def _reason_to_keep(tensor: Tensor, scheme: Scheme) -> str | None:
-    if tensor.name in _VOCABULARY:
-        return _VOCABULARY[tensor.name]
-    if len(tensor.shape) < 2 or not tensor.count:
-        return "norm or bias"
-    if tensor.dtype not in _FLOATS:
+def _reasons_to_keep(tensors: list[StoredTensor], scheme: Scheme, config: dict[str, Any]) -> dict[Tensor, str]:
+    reasons: dict[Tensor, str] = {}
+    spoilers: dict[str, Tensor] = {}
+    for tensor in tensors:
+        if role := families.role(tensor, config):
+            reasons[tensor] = role
+        elif misfit := _misfit(tensor, scheme):
+            reasons[tensor], spoilers[families.fused_set(tensor)] = misfit, tensor
+    for tensor in tensors if spoilers else ():
+        if tensor not in reasons and (spoiler := spoilers.get(families.fused_set(tensor))):
+            reasons[tensor] = f"vLLM fuses it with a weight that stays: {reasons[spoiler]}"
+    return reasons
+
+
+def _misfit(tensor: Tensor, scheme: Scheme) -> str | None:
+    if tensor.dtype not in FLOATS:
         return f"stored as {tensor.dtype}"
-    # Projections that vLLM fuses (q/k/v, gate/up) have the same width, so they stay or go together.
     if scheme.type == "int" and tensor.shape[1] % min(GROUP_SIZES):
         return f"no group size divides its width, {tensor.shape[1]}"
     return None
@@ -100,14 +123,14 @@ def _reason_to_keep(tensor: Tensor, scheme: Scheme) -> str | None:
 
 def _shard(conversions: list[Conversion], max_bytes: int) -> dict[str, list[Conversion]]:
     shards: list[list[Conversion]] = []
+    share = sum(conversion.nbytes for conversion in conversions) // SHARDS
     room = 0
     for conversion in conversions:
-        size = sum(output.nbytes for output in conversion.outputs)
-        if size > room or not shards:
+        if conversion.nbytes > room or not shards:
             shards.append([])
-            room = max_bytes
+            room = min(max_bytes, max(share, MIN_SHARD_BYTES))
         shards[-1].append(conversion)
-        room -= size
+        room -= conversion.nbytes
     return {
         f"model-{number:05}-of-{len(shards):05}.safetensors": shard for number, shard in enumerate(shards, 1)
     }

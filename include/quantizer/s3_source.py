@@ -54,6 +54,9 @@ class S3Prefix(Downloading):
             raise self._changed(file)
         return data if "ContentRange" in answer else data[offset:end]
 
+    def size(self, file: str) -> int:
+        return self._objects[file][0]
+
     def fetch(self, file: str) -> Path:
         size, _ = self._objects[file]
         path = self.downloads / file

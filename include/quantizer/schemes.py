@@ -1,14 +1,20 @@
 """The schemes, and how each is stored and described in the compressed-tensors format."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args
 
 from quantizer.tensorfile import Tensor
 
-FORMAT_VERSION = 1  # Raise it when the same input would give other bytes: artifacts are addressed by it.
+FORMAT_VERSION = 1  # Raise it when the same input would give other tensors: artifacts are addressed by it.
 GROUP_SIZES = (128, 64, 32)  # Those that vLLM's Marlin kernels take, best first.
 
-SchemeName = Literal["fp8", "int8", "int4", "none"]
+FP8_MAX = 448.0
+# The codes that a search tries for a group's largest weight. Codes run from -8 to 7, so the negative side has
+# a step more; past -8 the weight is clipped, for finer steps among the rest.
+PEAK_CODES = (-8.0, -7.25, -7.5, -7.75, -8.25, -8.5, -8.75, -9.0)
+ERROR_UNITS = 2.0**20  # A search sums its errors as integers, so that no device's order of adding matters.
+
+SchemeName = Literal["fp8", "int8", "int4", "int4-plain", "none"]
 _NAMES: dict[str, SchemeName] = {name: name for name in get_args(SchemeName)} | {"s0": "int8", "q4": "int4"}
 
 
@@ -26,17 +32,27 @@ class Scheme:
 
     type: Literal["float", "int"]
     bits: int
+    searched: bool = False  # Each scale is the best of several, where otherwise the largest weight sets it.
 
-    def stored(self, weight: Tensor, group_size: int | None) -> list[Tensor]:
-        """The tensors that stand for `weight`: its codes, its scales and, when packed, its shape."""
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """What artifacts are addressed by. An option that is off is left out, so adding one moves none."""
+        return {name: value for name, value in asdict(self).items() if value}
+
+    def stored(self, weight: Tensor, group_size: int | None, *, transposed: bool = False) -> list[Tensor]:
+        """The tensors that stand for `weight`: its codes, its scales and, when packed, its shape.
+
+        Engines disagree on what a row of a transposed weight is, so its floats have a single scale.
+        """
         rows, columns = weight.shape
-        scales = Tensor(f"{weight.name}_scale", weight.dtype, (rows, columns // (group_size or columns)))
+        shape = (1,) if transposed and self.type == "float" else (rows, columns // (group_size or columns))
+        scales = Tensor(f"{weight.name}_scale", weight.dtype, shape)
         if self.type == "float":
             return [Tensor(weight.name, "F8_E4M3", weight.shape), scales]
         packed = Tensor(f"{weight.name}_packed", "I32", (rows, columns * self.bits // 32))
         return [packed, scales, Tensor(f"{weight.name}_shape", "I64", (2,))]
 
-    def describe(self, group_size: int | None, ignore: list[str]) -> dict[str, Any]:
+    def describe(self, group_size: int | None, ignore: list[str], *, transposed: bool = False) -> dict[str, Any]:
         """The `quantization_config` of config.json: the FP8_DYNAMIC, W8A16 or W4A16 preset."""
         codes: dict[str, Any] = {
             "num_bits": self.bits,
@@ -46,13 +62,14 @@ class Scheme:
         }
         if self.type == "float":
             layout = "float-quantized"
-            weights = codes | {"strategy": "channel"}
+            weights = codes | {"strategy": "tensor" if transposed else "channel"}
             activations = codes | {"strategy": "token", "dynamic": True}
         else:
             layout = "pack-quantized"
             weights = codes | {"strategy": "group", "group_size": group_size}
             activations = None
-        group = {"targets": ["Linear"], "weights": weights, "input_activations": activations}
+        targets = ["Linear", "Conv1D"] if transposed else ["Linear"]
+        group = {"targets": targets, "weights": weights, "input_activations": activations}
         return {
             "quant_method": "compressed-tensors",
             "quantization_status": "compressed",
@@ -65,5 +82,6 @@ class Scheme:
 SCHEMES: dict[SchemeName, Scheme] = {
     "fp8": Scheme("float", 8),
     "int8": Scheme("int", 8),
-    "int4": Scheme("int", 4),
+    "int4": Scheme("int", 4, searched=True),
+    "int4-plain": Scheme("int", 4),
 }

@@ -1,91 +1,108 @@
-"""Write a plan's shards, holding one block of one tensor in memory at a time."""
+"""Write a plan's shards. Threads each read a block of rows by range, convert it and write it in its place."""
 
+import os
 import struct
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
-import torch
-
-from quantizer.downloads import release
-from quantizer.errors import UnusableModel
-from quantizer.kernels import quantize_fp8, quantize_int
 from quantizer.plan import Conversion, Plan
 from quantizer.sources import Source
-from quantizer.tensorfile import StoredTensor, lay_out
+from quantizer.tensorfile import Tensor, lay_out
+from quantizer.weights import READERS, blocks, prepare, read_rows, require_finite
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 8 * 2**20
 
-_DTYPES = {"BF16": torch.bfloat16, "F16": torch.float16, "F32": torch.float32}
+Buffer = bytes | memoryview
+Kernel = Callable[[bytes, str, int], tuple[Buffer, Buffer]]  # Rows, their type and width -> codes, scales.
 
 
 def write_shards(
     source: Source, plan: Plan, folder: Path, device: str, advance: Callable[[int], None]
 ) -> Iterator[Path]:
-    """Yield each shard as soon as it is whole. `advance` is told of each block of input bytes."""
-    target = _open_device(device)
-    last_use = {step.source.file: step for conversions in plan.shards.values() for step in conversions}
-    for name, conversions in plan.shards.items():
-        header, offsets = lay_out(output for conversion in conversions for output in conversion.outputs)
-        with (folder / name).open("wb") as shard:
-            shard.write(header)
-            for conversion in conversions:
-                with source.fetch(conversion.source.file).open("rb") as stream:
-                    for output, data in _convert(stream, conversion, plan, target, advance):
-                        shard.seek(offsets[output])
-                        offsets[output] += shard.write(data)
-                if conversion is last_use[conversion.source.file]:
-                    release(source, conversion.source.file)
-        yield folder / name
+    """Yield each shard as soon as it is whole. `advance` is told of each block of input bytes.
+
+    The next shard is being made while the caller has one, so reading, converting and storing overlap.
+    """
+    kernel = _kernel(plan, device)
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(READERS)
+
+        def start(name: str) -> tuple[_Shard, list[Future[int]]]:
+            shard, jobs = _Shard(folder / name, plan.shards[name]), []
+            stack.callback(shard.close)
+            for conversion in plan.shards[name]:
+                prepare(source, conversion.source)
+                jobs += [pool.submit(_convert, source, conversion, rows, kernel, shard) for rows in _blocks(conversion)]
+            return shard, jobs
+
+        def finish(shard: _Shard, jobs: list[Future[int]]) -> Path:
+            for job in jobs:
+                advance(job.result())
+            shard.close()
+            return shard.path
+
+        try:
+            underway = []
+            for name in plan.shards:
+                underway.append(start(name))
+                if len(underway) == 2:
+                    yield finish(*underway.pop(0))
+            yield from (finish(*last) for last in underway)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
-def _convert(
-    stream: BinaryIO, conversion: Conversion, plan: Plan, device: torch.device, advance: Callable[[int], None]
-) -> Iterator[tuple[str, bytes | bytearray]]:
-    """Yield the next bytes of each output tensor, by name."""
+class _Shard:
+    """A safetensors file whose header is written first, so that its data can come in any order."""
+
+    def __init__(self, path: Path, conversions: list[Conversion]) -> None:
+        header, self._offsets = lay_out(output for each in conversions for output in each.outputs)
+        self.path, self._file = path, path.open("wb", buffering=0)
+        self.close = self._file.close
+        self._write(header, 0)
+
+    def put(self, tensor: Tensor, first_row: int, data: Buffer) -> None:
+        self._write(data, self._offsets[tensor.name] + first_row * tensor.row_bytes)
+
+    def _write(self, data: Buffer, offset: int) -> None:
+        rest = memoryview(data).cast("B")
+        while rest:  # A write is short when the disk fills, and only the next one says so.
+            written = os.pwrite(self._file.fileno(), rest, offset)
+            rest, offset = rest[written:], offset + written
+
+
+def _blocks(conversion: Conversion) -> Iterator[range]:
+    return blocks(conversion.source, conversion.source.nbytes if conversion.has_one_scale else BLOCK_BYTES)
+
+
+def _convert(source: Source, conversion: Conversion, rows: range, kernel: Kernel | None, shard: _Shard) -> int:
     tensor = conversion.source
-    if not conversion.quantized:
-        yield from ((tensor.name, block) for block in _blocks(stream, tensor, BLOCK_BYTES, advance))
-        return
-
-    codes_name, scales_name, *shape_name = (output.name for output in conversion.outputs)
-    rows, columns = tensor.shape
-    row_bytes = tensor.nbytes // rows
-    for block in _blocks(stream, tensor, max(1, BLOCK_BYTES // row_bytes) * row_bytes, advance):
-        weight = torch.frombuffer(block, dtype=_DTYPES[tensor.dtype]).view(-1, columns).to(device)
-        if plan.group_size is None:
-            codes, scales = quantize_fp8(weight)
-        else:
-            codes, scales = quantize_int(weight, plan.scheme.bits, plan.group_size)
-        if not scales.isfinite().all():
-            raise UnusableModel(
-                f"{tensor.name} holds NaN or infinite weights.", "Use a checkpoint from before they diverged."
-            )
-        yield codes_name, _bytes(codes)
-        yield scales_name, _bytes(scales)
-    yield from ((name, struct.pack("<2q", rows, columns)) for name in shape_name)
+    data = read_rows(source, tensor, rows)
+    if not (kernel and conversion.quantized):
+        require_finite(tensor, data)
+        shard.put(tensor, rows.start, data)
+        return len(data)
+    codes, scales = kernel(data, tensor.dtype, tensor.count if conversion.has_one_scale else tensor.shape[1])
+    require_finite(tensor, bytes(scales))  # A weight that is not finite makes its scale so.
+    shard.put(conversion.outputs[0], rows.start, codes)
+    shard.put(conversion.outputs[1], rows.start, scales)
+    for shape in conversion.outputs[2:]:
+        shard.put(shape, 0, struct.pack("<2q", *tensor.shape))
+    return len(data)
 
 
-def _blocks(
-    stream: BinaryIO, tensor: StoredTensor, size: int, advance: Callable[[int], None]
-) -> Iterator[bytearray]:
-    stream.seek(tensor.offset)
-    for start in range(0, tensor.nbytes, size):
-        wanted = min(size, tensor.nbytes - start)
-        block = bytearray(stream.read(wanted))
-        if len(block) < wanted:
-            raise UnusableModel(f"{tensor.file} is cut short.", "Upload or copy it again.")
-        yield block
-        advance(wanted)
+def _kernel(plan: Plan, device: str) -> Kernel | None:
+    """numba and torch each take long to import, and a run needs at most one."""
+    if plan.scheme is None:
+        return None
+    if device == "cpu":
+        from quantizer import fused
 
+        return partial(fused.quantize_block, scheme=plan.scheme, group_size=plan.group_size)
+    from quantizer import kernels
 
-def _bytes(tensor: torch.Tensor) -> bytes:
-    return tensor.contiguous().view(torch.uint8).cpu().numpy().tobytes()
-
-
-def _open_device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).cpu().to(name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:120]
-        raise UnusableModel(f"The device {name!r} cannot be used: {cause}.", "Try cpu or cuda.") from error
+    target = kernels.open_device(device)
+    return partial(kernels.quantize_block, scheme=plan.scheme, group_size=plan.group_size, device=target)

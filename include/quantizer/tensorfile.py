@@ -35,6 +35,14 @@ class Tensor:
     def nbytes(self) -> int:
         return self.count * ITEM_BYTES[self.dtype]
 
+    @property
+    def rows(self) -> int:
+        return self.shape[0] if self.shape else 1
+
+    @property
+    def row_bytes(self) -> int:
+        return math.prod(self.shape[1:]) * ITEM_BYTES[self.dtype]
+
 
 @dataclass(frozen=True)
 class StoredTensor(Tensor):

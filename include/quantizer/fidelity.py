@@ -1,0 +1,30 @@
+"""How closely a quantized model follows its original, and how closely each scheme must."""
+
+from dataclasses import dataclass
+
+from quantizer.errors import Unfaithful
+from quantizer.schemes import SchemeName
+
+# In nats. Small models suffer most, and a sound 135M one is at half of these or less.
+KL_LIMITS: dict[SchemeName, float] = {"fp8": 0.1, "int8": 0.03, "int4": 0.8, "int4-plain": 1.0}
+
+_CLOSER: dict[SchemeName, SchemeName] = {"int4-plain": "int4", "int4": "fp8", "fp8": "int8", "int8": "none"}
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    kl: float  # The mean divergence of the next token's distribution, in nats.
+    top_token_agreement: float
+    tokens: int
+    limit: float
+    seconds: float
+
+    def __str__(self) -> str:
+        return (
+            f"KL divergence {self.kl:.4f} (limit {self.limit:g}), "
+            f"the same top token at {self.top_token_agreement:.1%} of {self.tokens} places"
+        )
+
+    def require_within_limit(self, scheme: SchemeName) -> None:
+        if not self.kl <= self.limit:
+            raise Unfaithful(f"{scheme} changes this model too much: {self}.", f'Try "{_CLOSER[scheme]}".')
