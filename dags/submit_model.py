@@ -17,6 +17,7 @@ or, on a cluster, with the Secret that `PADDOCK_HF_SECRET` names.
 | `register` | the submission is not valid; every cause is listed | correct it and submit again |
 | `inspect` | the model cannot be served, or the Hub cannot be reached | follow the advice |
 | `quantize`, `upload` | broken weights, a full disk or a lost download | mend it, then clear the task |
+| `verify` | the quantized model is too far from the original | resubmit in the scheme that it names |
 | `deploy`, `wait_ready` | the service died, found no GPU or never became ready | read its last lines |
 | `stress_check` | empty replies, errors, or replies that are too slow | check the formatter and limits |
 
@@ -27,7 +28,7 @@ On a cluster, any stage can fail with its pod; the log then has the pod's events
 
 from airflow.sdk import TriggerRule, chain
 
-from paddock.pipeline.building import Inspect, Quantize, Upload
+from paddock.pipeline.building import Inspect, Quantize, Upload, Verify
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.settling import Settle
 from paddock.registry.status import Job
@@ -44,6 +45,7 @@ with paddock_dag(
         register(),
         stage(Inspect),
         stage(Quantize),
+        stage(Verify),
         stage(Upload),
         # A failure undoes these three. As setups, they are cleared along with any task after them.
         sensor(Admit, trigger_rule=TriggerRule.NONE_FAILED).as_setup(),

@@ -1,5 +1,6 @@
 """Real transformers models with random weights, small enough to load in a moment."""
 
+import copy
 import json
 
 import torch
@@ -13,6 +14,7 @@ from transformers import (
 )
 
 from paddock.stages.chats import stress_chats
+from quantizer.auto import chat_class
 
 SPECIAL = ["<s>", "</s>", "<|im_start|>", "<|im_end|>"]
 CHATML = (
@@ -89,3 +91,73 @@ def save_judge(folder, labels, **config):
     tokenizer.pad_token = "</s>"
     tokenizer.save_pretrained(folder)
     return folder
+
+
+_EXPERTS = {"num_experts_per_tok": 2, "moe_intermediate_size": 96}
+_DEEPSEEK = _EXPERTS | {"n_routed_experts": 4, "n_shared_experts": 1, "first_k_dense_replace": 1}
+_GROUPS = {"n_group": 1, "topk_group": 1}
+_LATENT = {"kv_lora_rank": 32, "qk_rope_head_dim": 8, "qk_nope_head_dim": 8, "v_head_dim": 16}
+FAMILIES = {
+    "llama": {},
+    "mistral": {},
+    "qwen2": {},
+    "qwen3": {"head_dim": 16},
+    "gemma": {"head_dim": 16},
+    "gemma2": {"head_dim": 16},
+    "gemma3_text": {"head_dim": 16},
+    "phi": {},
+    "phi3": {},
+    "gpt2": {},
+    "gpt_neox": {},
+    "glm4": {"head_dim": 16},
+    "mixtral": {"num_local_experts": 4},
+    "qwen2_moe": _EXPERTS | {"num_experts": 4, "shared_expert_intermediate_size": 64},
+    "qwen3_moe": _EXPERTS | {"num_experts": 4},
+    "glm4_moe": _DEEPSEEK | _GROUPS | {"head_dim": 16},
+    "deepseek_v2": _DEEPSEEK | _LATENT | {"q_lora_rank": None, "num_key_value_heads": 4},
+    "deepseek_v3": _DEEPSEEK | _LATENT | _GROUPS | {"q_lora_rank": 32, "num_key_value_heads": 4},
+}
+_VISION = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+_IMAGES = _VISION | {"image_size": 28, "patch_size": 14}
+_MROPE = {"rope_parameters": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]}}
+WRAPPERS = {
+    "gemma3": {"text_config": SIZES | {"head_dim": 16}, "vision_config": _IMAGES, "mm_tokens_per_image": 4},
+    "llava": {"text_config": SIZES | {"model_type": "llama"}, "vision_config": _IMAGES},
+    "mistral3": {"text_config": SIZES | {"head_dim": 16}, "vision_config": _IMAGES},
+    "qwen2_5_vl": {
+        "text_config": SIZES | _MROPE,
+        "vision_config": _VISION | {"depth": 1, "num_heads": 2, "out_hidden_size": 64},
+    },
+}
+
+
+def save_family(folder, family, *, as_published=True):
+    """`as_published=False` keeps the names that transformers 5 has in memory, where experts are fused."""
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(family, **copy.deepcopy(WRAPPERS.get(family) or SIZES | FAMILIES[family]))
+    model = chat_class(config).from_config(config).to(torch.bfloat16)
+    model.save_pretrained(folder, save_original_format=as_published)
+    make_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def save_adapter(folder, base, *, vocabulary=None, pickled=False, **options):
+    """A LoRA adapter that changes everything it may. Returns PEFT's model of it."""
+    import peft
+
+    torch.manual_seed(1)
+    model = AutoModelForCausalLM.from_pretrained(base, use_kernels=False)
+    if vocabulary:
+        model.resize_token_embeddings(vocabulary, mean_resizing=False)
+    model = peft.get_peft_model(model, peft.LoraConfig(r=4, lora_alpha=12, **options)).eval()
+    for weight in model.parameters():
+        if weight.requires_grad:
+            weight.data.normal_(std=0.1)
+    model.save_pretrained(folder, safe_serialization=not pickled)
+    return model
+
+
+def pickle_weights(folder, edit=lambda weights: weights):
+    weights = {name: tensor.clone() for name, tensor in load_file(folder / "model.safetensors").items()}
+    torch.save(edit(weights), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()

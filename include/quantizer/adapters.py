@@ -147,7 +147,11 @@ def _replaced(tensors: dict[str, StoredTensor], own: dict[str, StoredTensor]) ->
 
 
 def _merged(
-    weight: StoredTensor | None, left: StoredTensor | None, right: StoredTensor, scale: float, transposed: bool
+    weight: StoredTensor | None,
+    left: StoredTensor | None,
+    right: StoredTensor,
+    scale: float,
+    transposed: bool,
 ) -> MergedTensor:
     if not (weight and left and len(left.shape) == len(right.shape) == 2 and left.shape[1] == right.rows):
         raise _misfit(right)
@@ -171,7 +175,9 @@ def _scale(settings: dict[str, Any], layer: str, rank: int) -> float:
 def _config(
     config: dict[str, Any], before: dict[str, StoredTensor], after: dict[str, StoredTensor]
 ) -> dict[str, Any]:
-    vocabulary = [name for name, each in before.items() if families.is_embedding(each) or families.is_head(each)]
+    vocabulary = [
+        name for name, each in before.items() if families.is_embedding(each) or families.is_head(each)
+    ]
     if all(before[name] == after[name] for name in vocabulary):
         return config
     if len(sizes := {after[name].rows for name in vocabulary}) > 1:

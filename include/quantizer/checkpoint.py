@@ -85,11 +85,14 @@ class Checkpoint:
     @property
     def files(self) -> list[str]:
         """All that an engine needs to load the model as it is."""
+        self.require_loadable_as_it_is()
+        return [CONFIG, *self.weight_files, *self.companion_files]
+
+    def require_loadable_as_it_is(self) -> None:
         if self.needs_rewriting:
             raise UnusableModel(
                 f"{self.source.name} holds only pickled .bin weights.", "Save the model again as safetensors."
             )
-        return [CONFIG, *self.weight_files, *self.companion_files]
 
     @property
     def quantized_with(self) -> str | None:
@@ -132,9 +135,10 @@ def companions(source: Source) -> list[str]:
 def read_json(source: Source, file: str) -> dict[str, Any]:
     if file not in source.files:
         raise UnusableModel(f"{source.name} has no {file}.", "Save the model with save_pretrained().")
+    if source.size(file) > MAX_JSON_BYTES:
+        raise UnusableModel(f"{file} is over the limit of {MAX_JSON_BYTES:,} bytes.", "Save the model again.")
     try:
-        with source.fetch(file).open("rb") as stream:
-            document = json.loads(stream.read(MAX_JSON_BYTES))
+        document = json.loads(source.fetch(file).read_bytes())
     except (ValueError, RecursionError) as error:
         raise UnusableModel(f"{file} is not valid JSON: {error}.", "Save the model again.") from error
     if not isinstance(document, dict):

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -50,7 +50,7 @@ def write_weights(
     progress: Progress | None = None,
     *,
     skip: Collection[str] = (),
-) -> Iterator[Path]:
+) -> Generator[Path, None, None]:
     """Write the shards, their index and the config. The caller may take each file away as it is yielded.
 
     The shards named in `skip` are not made, and what only they need is not fetched.
@@ -105,8 +105,9 @@ def quantize(
         if verify and scheme != "none":
             from quantizer.verification import compare  # It imports torch and transformers.
 
-            fidelity = compare(checkpoint, Checkpoint.read(Folder(folder)), KL_LIMITS[scheme], device)
-            fidelity.require_within_limit(scheme)
+            fidelity = compare(checkpoint, str(folder), KL_LIMITS[scheme], device)
+            if excess := fidelity.excess(scheme):
+                raise excess
 
     unquantized = plan.unquantized if plan else {tensor.name: "as asked" for tensor in checkpoint.tensors}
     if method := checkpoint.quantized_with:

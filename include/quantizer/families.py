@@ -115,7 +115,9 @@ def ignored(kept: list[Tensor], config: dict[str, Any]) -> list[str]:
             names.append(f"re:.*{re.escape(tower)}.*")
         elif len(tensor.shape) > 2 and ".experts." in tensor.name:
             names.append(r"re:.*\.experts\..*")
-        elif len(tensor.shape) == 2 and role(tensor, config) != "embedding":
+        elif (
+            len(tensor.shape) == 2 and role(tensor, config) != "embedding" and bare(tensor.name) != _HEADS[0]
+        ):
             layer = tensor.name.removesuffix(".weight")
             names.append(rf"re:(.*\.)?{re.escape(bare(layer))}$" if is_nested else layer)
     return list(dict.fromkeys(names))

@@ -25,6 +25,8 @@ class Fidelity:
             f"the same top token at {self.top_token_agreement:.1%} of {self.tokens} places"
         )
 
-    def require_within_limit(self, scheme: SchemeName) -> None:
-        if not self.kl <= self.limit:
-            raise Unfaithful(f"{scheme} changes this model too much: {self}.", f'Try "{_CLOSER[scheme]}".')
+    def excess(self, scheme: SchemeName) -> Unfaithful | None:
+        """What to say if it is past its limit."""
+        if self.kl <= self.limit:
+            return None
+        return Unfaithful(f"{scheme} changes this model too much: {self}.", f'Try "{_CLOSER[scheme]}".')

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -25,8 +24,7 @@ from quantizer.errors import HubUnavailable, UnusableModel
 
 HUB_TIMEOUT_SECONDS = 15
 
-_RETRY_SECONDS = (0.5, 2)
-_EXPIRED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.GONE)
+_RETRY_SECONDS = (0.2, 1, 4)
 
 
 class HubRepo:
@@ -43,44 +41,49 @@ class HubRepo:
         self._locations: dict[str, str] = {}
 
     def read(self, file: str, offset: int, length: int) -> bytes:
-        if isinstance(cached := try_to_load_from_cache(self.name, file, revision=self.version), str):
-            return read_range(Path(cached), offset, length)
+        if path := self._on_disk(file):
+            return read_range(path, offset, length)
         with _hub_errors(self.name):
-            response = self._get(file, offset, length)
-            if response.status_code in _EXPIRED:
-                self._locations.pop(file, None)
-                response = self._get(file, offset, length)
-            if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-                return b""
-            if response.is_error:  # Not hf_raise_for_status: its message would quote the signed address.
-                raise HubUnavailable(f"The Hub answered HTTP {response.status_code} for {self.name}/{file}.")
-        ranged = response.status_code == HTTPStatus.PARTIAL_CONTENT
-        return response.content if ranged else response.content[offset : offset + length]
+            for pause in _RETRY_SECONDS:  # A large model takes thousands of requests.
+                with suppress(httpx2.TransportError, HubUnavailable):
+                    return self._request(file, offset, length)
+                time.sleep(pause)
+            return self._request(file, offset, length)
 
-    def _get(self, file: str, offset: int, length: int) -> httpx2.Response:
-        """The Hub limits how often it is asked, so it is asked once where the file's bytes are served."""
-        url = hf_hub_url(self.name, file, revision=self.version)
+    def size(self, file: str) -> int:
+        if path := self._on_disk(file):
+            return path.stat().st_size
+        with _hub_errors(self.name):
+            return get_hf_file_metadata(self._url(file), timeout=HUB_TIMEOUT_SECONDS).size or 0
+
+    def fetch(self, file: str) -> Path:
+        with _hub_errors(self.name):
+            return Path(hf_hub_download(self.name, file, revision=self.version))
+
+    def _on_disk(self, file: str) -> Path | None:
+        cached = try_to_load_from_cache(self.name, file, revision=self.version)
+        return Path(cached) if isinstance(cached, str) else None
+
+    def _url(self, file: str) -> str:
+        return hf_hub_url(self.name, file, revision=self.version)
+
+    def _request(self, file: str, offset: int, length: int) -> bytes:
+        """The Hub limits how often it is asked, so it is asked once where a file's bytes are served."""
+        url = self._url(file)
         if (location := self._locations.get(file)) is None:
             location = self._locations[file] = get_hf_file_metadata(url, timeout=HUB_TIMEOUT_SECONDS).location
         is_hub = urlsplit(location)[:2] == urlsplit(url)[:2]  # The token goes to no other host.
         headers = build_hf_headers(token=None if is_hub else False)
         headers["range"] = f"bytes={offset}-{offset + length - 1}"
-        get = partial(get_session().get, location, headers=headers, timeout=HUB_TIMEOUT_SECONDS)
-        for pause in _RETRY_SECONDS:  # A large model takes thousands of requests.
-            with suppress(httpx2.TransportError):
-                if not (response := get()).is_server_error:
-                    return response
-            time.sleep(pause)
-        return get()
-
-    def size(self, file: str) -> int:
-        url = hf_hub_url(self.name, file, revision=self.version)
-        with _hub_errors(self.name):
-            return get_hf_file_metadata(url, timeout=HUB_TIMEOUT_SECONDS).size or 0
-
-    def fetch(self, file: str) -> Path:
-        with _hub_errors(self.name):
-            return Path(hf_hub_download(self.name, file, revision=self.version))
+        with get_session().stream("GET", location, headers=headers, timeout=HUB_TIMEOUT_SECONDS) as response:
+            if response.status_code == HTTPStatus.PARTIAL_CONTENT:
+                return response.read()
+        if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return b""
+        if response.is_success:  # A mirror that ignores ranges.
+            return read_range(self.fetch(file), offset, length)
+        self._locations.pop(file, None)  # It is signed, so it expires, and no message may quote it.
+        raise HubUnavailable(f"The Hugging Face Hub answered {response.status_code} for {self.name}/{file}.")
 
 
 class UncachedHubRepo(HubRepo, Downloading):
@@ -92,11 +95,14 @@ class UncachedHubRepo(HubRepo, Downloading):
         path = self.downloads / file
         if path.exists():
             return path
-        if isinstance(cached := try_to_load_from_cache(self.name, file, revision=self.version), str):
-            path.symlink_to(Path(cached).resolve())
+        if cached := self._on_disk(file):
+            path.symlink_to(cached.resolve())
             return path
         with _hub_errors(self.name):
             return Path(hf_hub_download(self.name, file, revision=self.version, local_dir=self.downloads))
+
+    def _on_disk(self, file: str) -> Path | None:
+        return path if (path := self.downloads / file).exists() else super()._on_disk(file)
 
 
 @contextmanager
@@ -120,9 +126,13 @@ def _explain(error: BaseException, repo: str, revision: str | None) -> Exception
         return UnusableModel(
             f"{repo} is gated.", "Accept its terms on the Hub, and use the token of the account that did."
         )
+    if isinstance(error, errors.DisabledRepoError):
+        return UnusableModel(f"{repo} has been disabled on the Hub.", "Use another copy of the model.")
     status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
     if status == HTTPStatus.NOT_FOUND and revision and not isinstance(error, errors.RepositoryNotFoundError):
         return UnusableModel(f"{repo} has no revision {revision!r}.", "Name a branch, a tag or a commit.")
+    if status == HTTPStatus.BAD_REQUEST:
+        return UnusableModel(f"The Hub refuses the name or revision of {repo}.", "Check the spelling.")
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
         return UnusableModel(
             f"{repo} was not found on the Hub, or is private (HTTP {status}).",

@@ -55,7 +55,7 @@ def open_device(name: str) -> torch.device:
 
 
 def _search(groups: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    """[..., n] -> [..., 1]: of the scales that give the largest weight one of `PEAK_CODES`, the most exact."""
+    """[..., n] -> [..., 1]: the best of the scales that give the largest weight one of `PEAK_CODES`."""
     peaks = _peaks(groups)
     peaks = torch.where(groups.amax(-1, keepdim=True) == peaks, peaks, -peaks)
     shares = groups / peaks.masked_fill(peaks == 0, 1)

@@ -39,7 +39,9 @@ def read_pickled_header(file: str, read: Callable[[int, int], bytes], size: int)
             stream.seek(0)
             found = torch.load(stream, map_location="meta", weights_only=True)
     except pickle.UnpicklingError:
-        raise UnusableModel(f"{file} holds objects other than tensors, which could run code.", _RESAVE) from None
+        raise UnusableModel(
+            f"{file} holds objects other than tensors, which could run code.", _RESAVE
+        ) from None
     except (zipfile.BadZipFile, RuntimeError, ValueError, KeyError, EOFError) as error:
         raise UnusableModel(f"{file} is cut short or damaged.", "Upload or copy it again.") from error
     if not (isinstance(found, dict) and all(isinstance(each, torch.Tensor) for each in found.values())):

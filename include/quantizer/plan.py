@@ -80,7 +80,9 @@ def make_plan(checkpoint: Checkpoint, scheme: Scheme | None, max_shard_bytes: in
 
     transposed = families.is_transposed(config)
     conversions = [
-        Conversion(each, [each] if each in reasons else scheme.stored(each, group_size, transposed=transposed))
+        Conversion(
+            each, [each] if each in reasons else scheme.stored(each, group_size, transposed=transposed)
+        )
         for each in tensors
     ]
     described = scheme.describe(group_size, families.ignored(list(reasons), config), transposed=transposed)
@@ -99,7 +101,9 @@ def plan_for(checkpoint: Checkpoint, scheme: SchemeName) -> Plan | None:
     return make_plan(checkpoint, chosen) if chosen or checkpoint.needs_rewriting else None
 
 
-def _reasons_to_keep(tensors: list[StoredTensor], scheme: Scheme, config: dict[str, Any]) -> dict[Tensor, str]:
+def _reasons_to_keep(
+    tensors: list[StoredTensor], scheme: Scheme, config: dict[str, Any]
+) -> dict[Tensor, str]:
     reasons: dict[Tensor, str] = {}
     spoilers: dict[str, Tensor] = {}
     for tensor in tensors:

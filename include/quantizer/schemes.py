@@ -52,7 +52,9 @@ class Scheme:
         packed = Tensor(f"{weight.name}_packed", "I32", (rows, columns * self.bits // 32))
         return [packed, scales, Tensor(f"{weight.name}_shape", "I64", (2,))]
 
-    def describe(self, group_size: int | None, ignore: list[str], *, transposed: bool = False) -> dict[str, Any]:
+    def describe(
+        self, group_size: int | None, ignore: list[str], *, transposed: bool = False
+    ) -> dict[str, Any]:
         """The `quantization_config` of config.json: the FP8_DYNAMIC, W8A16 or W4A16 preset."""
         codes: dict[str, Any] = {
             "num_bits": self.bits,
@@ -68,14 +70,15 @@ class Scheme:
             layout = "pack-quantized"
             weights = codes | {"strategy": "group", "group_size": group_size}
             activations = None
-        targets = ["Linear", "Conv1D"] if transposed else ["Linear"]
-        group = {"targets": targets, "weights": weights, "input_activations": activations}
+        group = {"targets": ["Linear"], "weights": weights, "input_activations": activations}
         return {
             "quant_method": "compressed-tensors",
             "quantization_status": "compressed",
             "format": layout,
             "config_groups": {"group_0": group | {"format": layout}},
             "ignore": ignore,
+            # transformers runs only Linear layers compressed, and would take a Conv1D's codes for weights.
+            **({"dequantize": True} if transposed else {}),
         }
 
 

@@ -35,7 +35,10 @@ def write_shards(
             stack.callback(shard.close)
             for conversion in plan.shards[name]:
                 prepare(source, conversion.source)
-                jobs += [pool.submit(_convert, source, conversion, rows, kernel, shard) for rows in _blocks(conversion)]
+                jobs += [
+                    pool.submit(_convert, source, conversion, rows, kernel, shard)
+                    for rows in _blocks(conversion)
+                ]
             return shard, jobs
 
         def finish(shard: _Shard, jobs: list[Future[int]]) -> Path:
@@ -78,7 +81,9 @@ def _blocks(conversion: Conversion) -> Iterator[range]:
     return blocks(conversion.source, conversion.source.nbytes if conversion.has_one_scale else BLOCK_BYTES)
 
 
-def _convert(source: Source, conversion: Conversion, rows: range, kernel: Kernel | None, shard: _Shard) -> int:
+def _convert(
+    source: Source, conversion: Conversion, rows: range, kernel: Kernel | None, shard: _Shard
+) -> int:
     tensor = conversion.source
     data = read_rows(source, tensor, rows)
     if not (kernel and conversion.quantized):

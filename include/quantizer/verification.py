@@ -1,8 +1,9 @@
-"""Compare a quantized model with its original: in what each predicts of a fixed chat, and weight by weight."""
+"""Compare a quantized model with its original: by what each predicts of a chat, and weight by weight."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 
@@ -16,25 +17,28 @@ from quantizer.errors import Unfaithful, UnusableModel
 from quantizer.fidelity import Fidelity
 from quantizer.kernels import open_device
 from quantizer.layerwise import run_layerwise
+from quantizer.sources import open_source
 
 MAX_TOKENS = 512
 
-# By a scheme's bits, the share of its norm by which a weight may differ. Rounding costs a third of it or less.
+# By a scheme's bits, the share of its norm by which a weight may differ: about thrice what rounding costs.
 _ERROR_LIMITS = {8: 0.1, 4: 0.4}
 _SKETCH_SIZE = 32
 
 
 def compare(
     original: Checkpoint,
-    quantized: Checkpoint,
+    location: str,
     limit: float,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
 ) -> Fidelity:
-    """Raises `Unfaithful` if a weight is further from the original than rounding explains.
+    """Measure the quantized model in a folder or under an S3 prefix. The caller holds it to `limit`.
 
-    That finds damage which the predictions hide. Whether they are within `limit` is for the caller to judge.
+    Raises `Unfaithful` if a weight is further off than rounding explains, which predictions can hide.
     """
+    with _as_damage():
+        quantized = Checkpoint.read(open_source(location))
     started, target, tokens = time.monotonic(), open_device(device), _chat_tokens(original)
     sketches: dict[str, torch.Tensor] = {}
     allowed, done = _ERROR_LIMITS[quantized.bits], 0
@@ -58,11 +62,11 @@ def compare(
 
     expected = run_layerwise(original, tokens, target, remember)
     if not expected.isfinite().all():
-        raise UnusableModel(f"{original.source.name} predicts NaN.", "Use a checkpoint from before it diverged.")
-    try:
+        raise UnusableModel(
+            f"{original.source.name} predicts NaN.", "Use a checkpoint from before it diverged."
+        )
+    with _as_damage():
         found = run_layerwise(quantized, tokens, target, check)
-    except UnusableModel as error:
-        raise _damaged(error.cause) from error
     kl = sum(map(_divergence, expected.split(64), found.split(64))) / len(tokens)
     if not math.isfinite(kl):
         raise _damaged("It predicts NaN.")
@@ -102,5 +106,15 @@ def _divergence(expected: torch.Tensor, found: torch.Tensor) -> float:
     return (logs.exp() * (logs - found.log_softmax(-1))).sum().item()
 
 
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except UnusableModel as error:
+        raise _damaged(error.cause) from error
+
+
 def _damaged(cause: str) -> Unfaithful:
-    return Unfaithful(f"The quantized model is damaged: {cause}", "Check the disk or the store, and try again.")
+    return Unfaithful(
+        f"The quantized model is damaged: {cause}", "Check the disk or the store, and try again."
+    )

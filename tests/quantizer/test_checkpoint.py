@@ -28,7 +28,6 @@ def test_headers_give_what_safetensors_reads(tiny):
     [
         ("adapter_config.json", "only a LoRA adapter"),
         ("model.Q4_K_M.gguf", "only GGUF"),
-        ("pytorch_model.bin", "only pickled"),
         ("README.md", "no weights"),
     ],
 )

@@ -18,7 +18,7 @@ from quantizer.sources import Folder
 from tests.tiny_models import edit_weights, save_chat_model
 
 UP = "model.layers.0.mlp.up_proj.weight"
-WORST_ERROR = {"fp8": 0.04, "int8": 0.01, "int4": 0.13}  # Relative, on normally distributed weights.
+WORST_ERROR = {"fp8": 0.04, "int8": 0.01, "int4": 0.11, "int4-plain": 0.13}  # Relative, on normal weights.
 TOKENS = torch.arange(4, 40)[None]
 
 
@@ -95,11 +95,19 @@ def test_a_width_that_no_group_divides_is_left_and_reported(tmp_path):
     assert load_model(AutoModelForCausalLM, tmp_path / "out")(TOKENS).logits.isfinite().all()
 
 
-@pytest.mark.parametrize("value", [float("nan"), float("inf")])
-def test_weights_that_diverged_are_refused_and_nothing_is_left(copy, tmp_path, value):
-    edit_weights(copy, lambda weights: weights[UP][0].fill_(value))
-    with pytest.raises(UnusableModel, match=f"{UP} holds NaN or infinite"):
-        quantize(str(copy), tmp_path / "out", "fp8")
+@pytest.mark.parametrize(
+    ("name", "scheme", "value"),
+    [
+        (UP, "fp8", torch.nan),
+        (UP, "int4", torch.inf),
+        (UP, "none", torch.nan),
+        ("lm_head.weight", "fp8", -torch.inf),
+    ],
+)
+def test_weights_that_diverged_are_refused_and_nothing_is_left(copy, tmp_path, name, scheme, value):
+    edit_weights(copy, lambda weights: weights[name][5, 7].fill_(value))
+    with pytest.raises(UnusableModel, match=f"{name} holds NaN or infinite"):
+        quantize(str(copy), tmp_path / "out", scheme)
     assert not list(tmp_path.iterdir())
 
 
@@ -116,16 +124,22 @@ def test_a_folder_with_files_is_never_overwritten(copy):
         quantize(str(copy), copy, "fp8")
 
 
-@pytest.mark.parametrize("family", ["mixtral", "gpt2"])
-def test_other_families_are_refused_by_name(tmp_path, family):
-    with pytest.raises(UnusableModel, match="Only dense Llama-like"):
-        quantize(str(save_chat_model(tmp_path / "in", family)), tmp_path / "out", "fp8")
+def test_a_quantized_model_passes_through_with_its_parameters_counted(tiny, tmp_path):
+    quantize(str(tiny), tmp_path / "once", "int4")
+    report = quantize(str(tmp_path / "once"), tmp_path / "twice", "fp8")
+    assert (report.scheme, "already quantized" in str(report)) == ("none", True)
+    for file in (tmp_path / "once").iterdir():
+        assert file.read_bytes() == (tmp_path / "twice" / file.name).read_bytes()
+    assert Checkpoint.read(Folder(tmp_path / "twice")).parameters == Checkpoint.read(Folder(tiny)).parameters
 
 
-def test_a_model_is_not_quantized_twice(tiny, tmp_path):
-    quantize(str(tiny), tmp_path / "once", "fp8")
-    with pytest.raises(UnusableModel, match="already quantized"):
-        quantize(str(tmp_path / "once"), tmp_path / "twice", "int4")
+def test_the_cpu_path_imports_no_torch(tiny, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "quantizer", tiny, tmp_path / "out"]
+    imported = {
+        line.split()[-1]
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert imported & {"numba", "torch", "huggingface_hub"} == {"numba"}
 
 
 def test_a_device_that_is_not_there_is_named(tiny, tmp_path):

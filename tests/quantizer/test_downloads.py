@@ -42,7 +42,8 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def test_a_prefix_is_inspected_without_its_weights(uri, sharded):
+def test_a_prefix_is_inspected_without_its_weights(uri, sharded, monkeypatch):
+    monkeypatch.setattr("quantizer.s3_source.RANGE_BYTES", 10_000)
     source = open_source(f"{uri}/")
     assert (source.name, source.files) == (uri, contents(sharded).keys())
     assert Checkpoint.read(source).parameters == 201_024
@@ -58,8 +59,7 @@ def test_the_command_makes_of_a_prefix_what_it_makes_of_a_folder(uri, sharded, t
     assert not list((tmp_path / "tmp").glob("downloads-*"))
 
 
-def test_one_source_shard_is_on_disk_at_a_time(uri, tmp_path, monkeypatch):
-    monkeypatch.setattr("quantizer.s3_source.RANGE_BYTES", 30_000)
+def test_the_source_is_read_by_range_and_never_put_on_disk(uri, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     checkpoint, counts = Checkpoint.read(open_source(uri)), set()
 
@@ -67,7 +67,7 @@ def test_one_source_shard_is_on_disk_at_a_time(uri, tmp_path, monkeypatch):
         counts.add(len(list(tmp_path.glob("downloads-*/*.safetensors"))))
 
     list(write_weights(checkpoint, make_plan(checkpoint, SCHEMES["fp8"]), tmp_path, progress=count))
-    assert counts == {1}
+    assert counts == {0}
     del checkpoint
     gc.collect()
     assert not list(tmp_path.glob("downloads-*"))

@@ -7,7 +7,7 @@ import typer
 from rich.progress import Progress
 
 from paddock.cli.output import AsJson, FileOrRepo, emit, say, stderr, warn
-from paddock.errors import Refusal
+from paddock.errors import Failure, Refusal
 
 
 def check(
@@ -49,12 +49,13 @@ def prompt(
     from paddock.cli.arguments import read_submission
     from paddock.serving.conversation import Conversation
     from paddock.settings import Settings
-    from quantizer.sources import open_source
+    from paddock.stages.opening import open_model
 
-    parsed = read_submission(submission, Settings.load().model_roots)
+    roots = Settings.load().model_roots
+    parsed = read_submission(submission, roots)
     warn(parsed.warnings)
     asked, chat = parsed.submission, Conversation.read(conversation)
-    source = open_source(asked.model_repo, asked.revision)
+    source = open_model(asked.model_repo, asked.revision, roots)
 
     from paddock.serving.prompts import Prompter, choose_formatter
     from paddock.stages.tokenizing import fetch_tokenizer
@@ -69,32 +70,43 @@ def prompt(
 def quantize(
     model: Annotated[str, typer.Argument(metavar="REPO|DIR", help="A Hugging Face repo, or any folder.")],
     out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
-    scheme: Annotated[str, typer.Option(help="fp8, int8, int4 or none.")] = "fp8",
-    device: Annotated[str, typer.Option(help="A torch device, such as cpu or cuda.")] = "cpu",
+    scheme: Annotated[str, typer.Option(help="fp8, int8, int4, int4-plain or none.")] = "fp8",
+    device: Annotated[str, typer.Option(help="cpu, or a torch device such as cuda.")] = "cpu",
     revision: Annotated[str | None, typer.Option(help="A branch, tag or commit of the repo.")] = None,
     as_json: AsJson = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Compare the result with the original.")] = False,
 ) -> None:
     """Quantize a model into a compressed-tensors checkpoint."""
-    from paddock.submission import location
     from quantizer import convert
+    from quantizer.errors import Unfaithful
     from quantizer.schemes import scheme_named
 
     try:
         name = scheme_named(scheme)
     except ValueError as error:
         raise Refusal(f"--scheme: {error}") from None
-    try:
-        source = model if Path(model).exists() else location.normalize(model)
-    except ValueError as error:
-        raise Refusal(f"REPO|DIR: {error}") from None
+    source, named_revision = (model, None) if Path(model).exists() else _located(model)
     with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bars:
         bar = bars.add_task("Quantizing", total=None)
-        report = convert.quantize(
-            source,
-            out,
-            name,
-            revision=revision or location.revision_in(model),
-            device=device,
-            progress=lambda done, total: bars.update(bar, completed=done, total=total),
-        )
+        try:
+            report = convert.quantize(
+                source,
+                out,
+                name,
+                revision=revision or named_revision,
+                device=device,
+                progress=lambda done, total: bars.update(bar, completed=done, total=total),
+                verify=verify,
+            )
+        except Unfaithful as error:  # The work failed, whoever's fault that is: no input was refused.
+            raise Failure("platform", error.cause, error.advice) from None
     emit(as_json, report, f"Wrote {out}: {report}")
+
+
+def _located(model: str) -> tuple[str, str | None]:
+    from paddock.submission import location
+
+    try:
+        return location.normalize(model), location.revision_in(model)
+    except ValueError as error:
+        raise Refusal(f"REPO|DIR: {error}") from None

@@ -24,7 +24,7 @@ def _sized(cpu: str, memory: str, most_memory: str) -> Resources:
 RESOURCES: dict[str, Resources] = {
     "stages": _sized("250m", "512Mi", "2Gi"),
     "quantize": _sized("2", "2Gi", "8Gi"),
-    "verify": _sized("2", "2Gi", "8Gi"),
+    "verify": _sized("2", "4Gi", "32Gi"),
     "upload": _sized("1", "1Gi", "4Gi"),
     "score": _sized("2", "3Gi", "6Gi"),
     "engine": {"requests": {"cpu": "2", "memory": "8Gi"}, "limits": {"cpu": "8", "memory": "64Gi"}},

@@ -1,24 +1,38 @@
-"""From a submission to a sealed artifact: `inspect`, `quantize` and `upload`."""
+"""From a submission to a sealed artifact: `inspect`, `quantize`, `verify` and `upload`."""
 
 from contextlib import suppress
 
 import psutil
 
-from paddock.errors import Failure
+from paddock.errors import Failure, Refusal
 from paddock.pipeline.step import Conclusion, Skip, Step
 from paddock.registry import artifacts, capacity, timeline
 from paddock.registry.database import Registry
+from paddock.registry.record import fidelity_of
 from paddock.registry.status import ArtifactState, Purpose, StageState
 from paddock.registry.tables import ArtifactRow, Json, SubmissionRow
 from paddock.settings import Settings
-from paddock.stages.contracts import Inspection, InspectRequest, Quantized, QuantizeRequest, UploadRequest
+from paddock.stages.contracts import (
+    Inspection,
+    InspectRequest,
+    Quantized,
+    QuantizeRequest,
+    UploadRequest,
+    Verified,
+    VerifyRequest,
+)
 from paddock.store import Store
-from paddock.store.artifacts import address, is_whole
+from paddock.store.artifacts import MANIFEST, Manifest, address, is_whole
+from paddock.submission import location
 from paddock.submission.model import Submission
+from quantizer.fidelity import KL_LIMITS
+from quantizer.schemes import SchemeName
 
 
 def inspect_request(settings: Settings, submission: Submission) -> InspectRequest:
     return InspectRequest(
+        model_roots=settings.model_roots,
+        use_published_fp8=settings.use_published_fp8,
         submission=submission,
         default_reward_repo=settings.default_reward_repo,
         memory_bytes=psutil.virtual_memory().total if settings.mode == "local" else None,
@@ -31,7 +45,14 @@ class Inspect(Step):
     reads_the_hub = True
 
     def request(self) -> InspectRequest:
-        return inspect_request(self.settings, self.submission)
+        submission = self.submission
+        # Again, since a link may have been put in its folder while the run was queued.
+        for name in filter(None, (submission.model_repo, submission.reward_repo)):
+            try:
+                location.check_roots(location.normalize(name), self.settings.model_roots)
+            except ValueError as error:
+                raise Refusal(str(error)) from None
+        return inspect_request(self.settings, submission)
 
     def conclude(self, result: Json | None) -> Conclusion:
         inspection = Inspection.model_validate(result)
@@ -67,28 +88,51 @@ def _own_build(row: SubmissionRow) -> ArtifactRow:
     )
 
 
-class Quantize(Step):
-    name = "quantize"
+class _Build(Step):
+    """A step that works on the artifact."""
+
     reads_the_hub = True
     is_long = True
 
     @property
+    def scheme(self) -> SchemeName:
+        return "none" if self.inspection.already_quantized else self.submission.quantization
+
+
+class _Compute(_Build):
+    """One that takes a GPU of those set aside for quantizing, for as long as its stage runs."""
+
+    @property
     def gpus(self) -> int:
         has_gpus = self.settings.on_cluster and self.settings.quantize_gpus
-        return 1 if has_gpus and self.submission.quantization != "none" else 0
+        return 1 if has_gpus and self.scheme != "none" else 0
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.gpus else "cpu"
 
     def acquire(self) -> str | None:
-        wanted, gpus = address(self.inspection.source, self.submission.quantization), self.gpus
-        self._discard_if_damaged(wanted)
+        if not (gpus := self.gpus):
+            return None
         with self.while_wanted() as (session, row):
-            if builder := artifacts.claim(session, row, wanted):
-                return f"{builder}, which is building the same artifact"
-            if artifacts.sealed(row) or not gpus:
+            if artifacts.sealed(row):
                 return None
             place = capacity.request(session, row.id, self.settings.quantize_gpus, Purpose.QUANTIZE, gpus)
         if not place:
             return None
         return f"one of the {self.settings.quantize_gpus} GPU(s) for quantizing, number {place} in the queue"
+
+
+class Quantize(_Compute):
+    name = "quantize"
+
+    def acquire(self) -> str | None:
+        wanted = address(self.inspection.source, self.scheme)
+        self._discard_if_damaged(wanted)
+        with self.while_wanted() as (session, row):
+            if builder := artifacts.claim(session, row, wanted):
+                return f"{builder}, which is building the same artifact"
+        return super().acquire()
 
     def _discard_if_damaged(self, wanted: str) -> None:
         """The store is asked outside any transaction, so that a slow one holds up no other writer."""
@@ -104,35 +148,79 @@ class Quantize(Step):
             Failure, OSError
         ):  # Another's remains must not fail this one. `reconcile` reports them.
             delete_discarded(self.registry, self.store)
-        with self.while_wanted() as (_, row):
-            sealed = artifacts.sealed(row)
-            if sealed:  # Airflow skips `upload` along with this task, without running it.
-                timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)
-        if sealed:
+        row = self.row
+        if sealed := artifacts.sealed(row):
+            self._skip_the_rest(files_of(self.store, sealed).load(MANIFEST, Manifest))
             raise Skip(f"Reusing the artifact that {sealed.owner} built")
-        scheme = self.submission.quantization
-        if scheme == "none":
+        if self.scheme == "none" and not self.inspection.needs_rewriting:
             return None
         return QuantizeRequest(
             source=self.inspection.source,
-            scheme=scheme,
+            scheme=self.scheme,
             artifact_uri=files_of(self.store, _own_build(row)).uri,
-            device="cuda" if self.gpus else "cpu",
+            device=self.device,
             keep_downloads=not self.settings.on_cluster,
         )
+
+    def _skip_the_rest(self, manifest: Manifest | None) -> None:
+        """Airflow skips `verify` and `upload` along with this task, without running them."""
+        fidelity = manifest.fidelity.model_dump() if manifest and manifest.fidelity else None
+        with self.while_wanted() as (_, row):
+            timeline.finish(timeline.begin(row, Verify.name), StageState.SKIPPED, fidelity)
+            timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)
 
     def conclude(self, result: Json | None) -> Conclusion:
         made = Quantized.model_validate(result).model_dump() if result else {"files": {}}
         with self.while_wanted() as (session, row):
             capacity.release(session, row.id, Purpose.QUANTIZE)
             _own_build(row).quantized = made.pop("files")
-        return Conclusion({"scheme": self.submission.quantization, **made})
+        return Conclusion({"scheme": self.scheme, **made})
 
 
-class Upload(Step):
+class Verify(_Compute):
+    name = "verify"
+
+    @property
+    def gpus(self) -> int:
+        return super().gpus if self.settings.verify else 0
+
+    def request(self) -> VerifyRequest | None:
+        row, scheme = self.row, self.scheme
+        if scheme == "none" or not self.settings.verify or artifacts.sealed(row):
+            return None
+        return VerifyRequest(
+            source=self.inspection.source,
+            scheme=scheme,
+            artifact_uri=files_of(self.store, _own_build(row)).uri,
+            limit=(KL_LIMITS | self.settings.kl_limits)[scheme],
+            device=self.device,
+            keep_downloads=not self.settings.on_cluster,
+        )
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        if result is None:
+            return self._without_a_stage()
+        verified = Verified.model_validate(result)
+        with self.while_wanted() as (session, row):
+            capacity.release(session, row.id, Purpose.QUANTIZE)
+            if verified.failure:
+                _own_build(row).quantized = None  # So that `settle` does not keep the shards.
+        figures = verified.fidelity.model_dump() if verified.fidelity else {}
+        return Conclusion(figures | {"device": verified.device}, verified.failure)
+
+    def _without_a_stage(self) -> Conclusion:
+        sealed = artifacts.sealed(self.row)  # Then the task was cleared, and its figures are not lost.
+        manifest = sealed and files_of(self.store, sealed).load(MANIFEST, Manifest)
+        if manifest and manifest.fidelity:
+            return Conclusion(manifest.fidelity.model_dump())
+        self.log(
+            "Nothing is verified: " + ("no weight changed" if self.scheme == "none" else "it is turned off")
+        )
+        return Conclusion()
+
+
+class Upload(_Build):
     name = "upload"
-    reads_the_hub = True
-    is_long = True
 
     def request(self) -> UploadRequest | None:
         row = self.row
@@ -141,7 +229,8 @@ class Upload(Step):
         build = _own_build(row)
         return UploadRequest(
             source=self.inspection.source,
-            scheme=self.submission.quantization,
+            scheme=self.scheme,
+            fidelity=fidelity_of(row),
             artifact_uri=files_of(self.store, build).uri,
             quantized=build.quantized,
             keep_downloads=not self.settings.on_cluster,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from paddock.connections import AMBIENT, Connections
 from paddock.errors import Diagnosis, Refusal, stopped
-from paddock.pipeline.building import Inspect, Quantize, Upload, delete_discarded
+from paddock.pipeline.building import Inspect, Quantize, Upload, Verify, delete_discarded
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.measuring import MEASURING
 from paddock.pipeline.redeploying import EndRedeploy
@@ -19,7 +19,7 @@ from paddock.registry.tables import Json, SubmissionRow
 from paddock.settings import Settings
 from paddock.stages.contracts import Outcome, RemoveRequest
 
-_BUILDING = (Register.name, Inspect.name, Quantize.name, "verify", Upload.name)
+_BUILDING = (Register.name, Inspect.name, Quantize.name, Verify.name, Upload.name)
 ORDER = (*_BUILDING, Admit.name, Deploy.name, WaitReady.name, StressCheck.name, GoLive.name)
 
 

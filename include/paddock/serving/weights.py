@@ -5,15 +5,19 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, CompressedTensorsConfig
+from transformers import AutoConfig, AutoModelForCausalLM, CompressedTensorsConfig
 
+from quantizer.auto import chat_class
 from quantizer.errors import UnusableModel
 
 
 def load_model(auto_class: Any, folder: Path) -> Any:
     """Load in fp32, which most CPUs run several times as fast as bf16. Quantized weights are expanded."""
     options: dict[str, Any] = {}
-    if getattr(AutoConfig.from_pretrained(folder, trust_remote_code=False), "quantization_config", None):
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    if auto_class is AutoModelForCausalLM:
+        auto_class = chat_class(config)
+    if getattr(config, "quantization_config", None):
         options["quantization_config"] = CompressedTensorsConfig(dequantize=True)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You passed `quantization_config`")

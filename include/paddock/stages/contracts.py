@@ -11,7 +11,7 @@ from paddock.scoring.spec import JudgeSpec, StoppingRule
 from paddock.serving.conversation import Conversation
 from paddock.serving.sizing import GpuOffer, Sizing
 from paddock.serving.spec import ServiceSpec
-from paddock.store.artifacts import FileEntry, Pinned
+from paddock.store.artifacts import Fidelity, FileEntry, Pinned
 from paddock.submission.formatter import Formatter
 from paddock.submission.model import Submission
 from quantizer.schemes import SchemeName
@@ -25,6 +25,8 @@ class InspectRequest(BaseModel):
     default_reward_repo: str
     memory_bytes: int | None = None  # What the engine may fill with fp32 weights.
     gpus: GpuOffer | None = None  # What vLLM may take, where that is the engine.
+    model_roots: list[str] = []  # Where an adapter's base may be, if it is not a repo.
+    use_published_fp8: bool = False
 
 
 class Inspection(BaseModel):
@@ -63,6 +65,22 @@ class Quantized(BaseModel):
     device: str = "cpu"
 
 
+class VerifyRequest(BaseModel):
+    stage: Literal["verify"] = "verify"
+    source: Pinned
+    scheme: SchemeName
+    artifact_uri: str
+    limit: float
+    device: str = "cpu"
+    keep_downloads: bool = True
+
+
+class Verified(BaseModel):
+    fidelity: Fidelity | None  # None where the artifact is too damaged to have any.
+    failure: Diagnosis | None
+    device: str
+
+
 class UploadRequest(BaseModel):
     stage: Literal["upload"] = "upload"
     source: Pinned
@@ -70,6 +88,7 @@ class UploadRequest(BaseModel):
     artifact_uri: str
     quantized: dict[str, FileEntry]
     keep_downloads: bool = True
+    fidelity: Fidelity | None = None
 
 
 class Uploaded(BaseModel):
@@ -246,6 +265,7 @@ class Checkup(BaseModel):
 Request = (
     InspectRequest
     | QuantizeRequest
+    | VerifyRequest
     | UploadRequest
     | DeployRequest
     | StressRequest

@@ -5,7 +5,7 @@ import logging
 from paddock.errors import Failure
 from paddock.serving.sizing import GpuOffer, Sizing, size_service
 from paddock.serving.vllm import require_sampleable
-from paddock.stages import servable
+from paddock.stages import opening, servable
 from paddock.stages.chats import stress_chats
 from paddock.stages.contracts import Inspection, InspectRequest, Reporter
 from paddock.stages.pinned import pin
@@ -15,8 +15,9 @@ from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
-from quantizer.plan import Plan, make_plan
-from quantizer.schemes import SCHEMES
+from quantizer.families import text_config
+from quantizer.plan import Plan, plan_for
+from quantizer.schemes import SchemeName
 from quantizer.sources import open_source
 
 log = logging.getLogger(__name__)
@@ -25,16 +26,19 @@ log = logging.getLogger(__name__)
 def run(request: InspectRequest, progress: Reporter) -> Inspection:
     submission, params = request.submission, request.submission.generation_params
     progress("reading the config and tensor headers")
-    checkpoint = Checkpoint.read(open_source(submission.model_repo, submission.revision))
-    was_cached = is_cached(pin(checkpoint.source), checkpoint.weight_files[0])
+    submitted, in_vllm = opening.read_submitted(request), request.gpus is not None
+    checkpoint = opening.published_fp8(request, submitted) or submitted
+    weights = [file for file in checkpoint.source.files if file.endswith((".safetensors", ".bin"))]
+    was_cached = any(is_cached(pin(checkpoint.source), file) for file in weights)
     architecture = servable.architecture(checkpoint, servable.CHAT_MODEL)
-    context_length = servable.context_length(checkpoint.config)
+    context_length = servable.context_length(checkpoint.config, in_vllm=in_vllm)
     servable.require_context(context_length, params)
-    servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=request.gpus is not None)
+    servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=in_vllm)
     servable.require_complete(checkpoint)
-    plan = (
-        None if submission.quantization == "none" else make_plan(checkpoint, SCHEMES[submission.quantization])
-    )
+    servable.require_finite(checkpoint)
+    plan = plan_for(checkpoint, submission.quantization)
+    if plan and in_vllm:
+        servable.require_layout_for_vllm(plan)
     sizing = _size(checkpoint, plan, params, request.gpus) if request.gpus else None
 
     progress("trying the formatter")
@@ -47,7 +51,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     prompter = Prompter(tokenizer, formatter, params.max_input_tokens)
     prompt = prompter.prompt(stress_chats(3)[-1])
     rows, end_tokens = (
-        checkpoint.config.get("vocab_size"),
+        text_config(checkpoint.config).get("vocab_size"),
         tokenizing.end_tokens(checkpoint.source, tokenizer),
     )
     tokenizing.require_fit(tokenizer, rows, prompt.tokens)
@@ -63,7 +67,11 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         end_tokens=[token for token in end_tokens if 0 <= token < (rows or token + 1)],
         reward=_pin_reward(request) if params.candidates > 1 else None,
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
-        + _cramped(sizing, request.gpus),
+        + _cramped(sizing, request.gpus)
+        + _served_as_it_is(checkpoint, submitted, submission.quantization),
+        already_quantized=checkpoint.quantized_with is not None,
+        stands_in=checkpoint is not submitted,
+        needs_rewriting=checkpoint.needs_rewriting,
         sizing=sizing,
         was_cached=was_cached,
         sample_prompt=prompt.text,
@@ -84,6 +92,14 @@ def _size(checkpoint: Checkpoint, plan: Plan | None, params: GenerationParams, o
     )
 
 
+def _served_as_it_is(checkpoint: Checkpoint, submitted: Checkpoint, scheme: SchemeName) -> list[str]:
+    if checkpoint is not submitted:
+        return [f"quantization: the published {checkpoint.source.name} is served in its place."]
+    if checkpoint.quantized_with and scheme != "none":
+        return [f"quantization: already quantized with {checkpoint.quantized_with}, it is served as it is."]
+    return []
+
+
 def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:
     if sizing and offer and sizing.concurrency < offer.concurrency:
         return [f"Its GPUs have room for only {sizing.concurrency} chat(s) at once; more will queue."]
@@ -97,6 +113,7 @@ def _pin_reward(request: InspectRequest) -> Pinned:
     try:
         checkpoint = Checkpoint.read(open_source(chosen or request.default_reward_repo))
         servable.architecture(checkpoint, servable.REWARD_MODEL)
+        checkpoint.require_loadable_as_it_is()
         tokenizer = fetch_tokenizer(checkpoint.source)
     except UnusableModel as error:
         if chosen:

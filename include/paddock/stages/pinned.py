@@ -2,12 +2,14 @@
 
 from paddock.errors import Failure
 from paddock.store.artifacts import Pinned
+from quantizer.adapters import Adapted, read_model
 from quantizer.checkpoint import Checkpoint
 from quantizer.sources import Source, open_source
 
 
 def pin(source: Source) -> Pinned:
-    return Pinned(name=source.name, version=source.version)
+    base = pin(source.base) if isinstance(source, Adapted) else None
+    return Pinned(name=source.name, version=source.version, base=base)
 
 
 def open_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Source:
@@ -18,8 +20,8 @@ def open_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Source:
             f"{pinned.name} changed after it was inspected.",
             "Resubmit once it is fully written.",
         )
-    return source
+    return Adapted(source, open_pinned(pinned.base, keep_downloads=keep_downloads)) if pinned.base else source
 
 
 def read_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Checkpoint:
-    return Checkpoint.read(open_pinned(pinned, keep_downloads=keep_downloads))
+    return read_model(open_pinned(pinned, keep_downloads=keep_downloads))

@@ -2,10 +2,13 @@
 
 import logging
 import tempfile
+from collections import Counter
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from paddock.stages.contracts import Quantized, QuantizeRequest, Reporter
+from paddock.stages.devices import usable
 from paddock.stages.pinned import read_pinned
 from paddock.store import open_store
 from paddock.store.draft import Draft
@@ -18,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def run(request: QuantizeRequest, progress: Reporter) -> Quantized:
     checkpoint = read_pinned(request.source, keep_downloads=request.keep_downloads)
-    plan = make_plan(checkpoint, SCHEMES[request.scheme])
+    plan = make_plan(checkpoint, SCHEMES.get(request.scheme))
     artifact = open_store(request.artifact_uri)
     draft = Draft(artifact, request.source, request.scheme)
     if draft.is_begun:
@@ -30,13 +33,17 @@ def run(request: QuantizeRequest, progress: Reporter) -> Quantized:
         log.info("Resuming: %d of %d shards are already stored", len(kept), len(plan.shards))
 
     progress("fetching the weights")
-    files, device = dict(kept), _usable(request.device)
-    with tempfile.TemporaryDirectory() as scratch:
-        for file in write_weights(
-            checkpoint, plan, Path(scratch), device, partial(progress, request.scheme), skip=kept
-        ):
+    files, device = dict(kept), usable(request.device)
+    report = partial(progress, request.scheme)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(write_weights(checkpoint, plan, Path(scratch), device, report, skip=kept)) as made,
+    ):
+        for file in made:
             files[file.name] = draft.add(file.name, file, move=True)
             log.info("Stored %s, %s bytes", file.name, f"{files[file.name].size:,}")
+    for reason, count in Counter(plan.unquantized.values()).items():
+        log.info("%d unquantized: %s", count, reason)
     return Quantized(
         files=files,
         bytes_in=checkpoint.nbytes,
@@ -45,12 +52,3 @@ def run(request: QuantizeRequest, progress: Reporter) -> Quantized:
         unquantized_tensors=len(plan.unquantized),
         device=device,
     )
-
-
-def _usable(device: str) -> str:
-    import torch  # Refusals come first: importing torch takes seconds.
-
-    if device.startswith("cuda") and not torch.cuda.is_available():
-        log.warning("Warning: torch finds no CUDA device, so the CPU is used. Check the GPU and the image.")
-        return "cpu"
-    return device

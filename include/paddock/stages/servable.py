@@ -3,12 +3,18 @@
 from typing import Any
 
 from paddock.submission.model import GenerationParams
+from quantizer import families
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
+from quantizer.plan import Plan
+from quantizer.sources import Folder
+from quantizer.tensorfile import StoredTensor
+from quantizer.weights import check_finite, read_rows
 
 CHAT_MODEL = ("ForCausalLM", "LMHeadModel")
 REWARD_MODEL = ("ForSequenceClassification",)
 
+_MAX_SCANNED_BYTES = 4 * 2**30
 _ONLY_IN_VLLM = ("awq", "fp8", "gptq")
 
 
@@ -30,20 +36,32 @@ def architecture(checkpoint: Checkpoint, endings: tuple[str, ...]) -> str:
             f"{name} has the model_type {config.get('model_type')!r}, which transformers does not know.",
             "Check config.json, or upgrade transformers.",
         )
-    if not found.endswith(endings):
+    is_wrapper = families.is_multimodal(config) and found.endswith("ForConditionalGeneration")
+    if not found.endswith(endings) and not (endings == CHAT_MODEL and is_wrapper and _takes_text(config)):
         raise UnusableModel(f"{name} is a {found}.", f"Use a …{endings[0]} model.")
     return found
 
 
-def context_length(config: dict[str, Any]) -> int | None:
+def _takes_text(config: dict[str, Any]) -> bool:
+    from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES as KNOWN
+
+    return config["model_type"] in KNOWN and not families.text_config(config).get("is_encoder_decoder")
+
+
+def context_length(config: dict[str, Any], *, in_vllm: bool = False) -> int | None:
     """The positions that a config declares, stretched by its RoPE scaling. None where it has no limit."""
+    config = families.text_config(config)
     declared = config.get("max_position_embeddings") or config.get("n_positions")
     if not isinstance(declared, int):
         return None
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     try:
-        # The other kinds, such as llama3, already count their scaling in the declared length.
-        if rope.get("rope_type", rope.get("type")) not in ("linear", "dynamic", "yarn"):
+        # The other kinds, such as llama3, already count their scaling in the declared length. vLLM takes
+        # that to be so of YaRN too, and of whatever Gemma 3 has.
+        stretching = ("linear", "dynamic") if in_vllm else ("linear", "dynamic", "yarn")
+        if rope.get("rope_type", rope.get("type")) not in stretching or "gemma3" in str(
+            config.get("model_type")
+        ):
             return declared
         trained = rope.get("original_max_position_embeddings") or declared
         return max(declared, int(float(trained) * float(rope.get("factor") or 1)))
@@ -63,10 +81,8 @@ def require_context(length: int | None, params: GenerationParams) -> None:
 def require_loadable_weights(
     checkpoint: Checkpoint, memory_bytes: int | None, *, in_vllm: bool = False
 ) -> None:
-    name, config = checkpoint.source.name, checkpoint.config
-    quantization = config.get("quantization_config")
-    method = quantization.get("quant_method") if isinstance(quantization, dict) else None
-    if quantization and method not in ("compressed-tensors", *(_ONLY_IN_VLLM if in_vllm else ())):
+    name, method = checkpoint.source.name, checkpoint.quantized_with
+    if method and method not in ("compressed-tensors", *(_ONLY_IN_VLLM if in_vllm else ())):
         raise UnusableModel(
             f"{name} is already quantized, with {method}, which the engine cannot load.",
             "Submit the model that it was made from.",
@@ -79,24 +95,50 @@ def require_loadable_weights(
         )
 
 
+def require_layout_for_vllm(plan: Plan) -> None:
+    if plan.group_size and families.is_transposed(plan.config):
+        raise UnusableModel(
+            "GPT-2's transposed weights cannot be packed as integers so that vLLM and transformers agree.",
+            'Choose the scheme "fp8", which both read.',
+        )
+
+
+def require_finite(checkpoint: Checkpoint) -> None:
+    """A small model on this machine is read whole, and any other sampled. Building it reads the rest."""
+    is_at_hand = isinstance(checkpoint.source, Folder) and checkpoint.nbytes <= _MAX_SCANNED_BYTES
+    check_finite(checkpoint.source, checkpoint.tensors, sample=not is_at_hand)
+
+
 def require_complete(checkpoint: Checkpoint) -> None:
-    """The gaps that show in a Llama-like model's tensor names. The service finds any other as it loads."""
+    """The gaps that show in tensor names. `verify`, or else the service as it loads, finds any other."""
     from transformers import CONFIG_MAPPING
 
-    name, config = checkpoint.source.name, checkpoint.config
-    tensors = {tensor.name for tensor in checkpoint.tensors}
-    if "model.embed_tokens.weight" not in tensors:
+    name, config = checkpoint.source.name, families.text_config(checkpoint.config)
+    embedding = next(filter(families.is_embedding, checkpoint.tensors), None)
+    if embedding is None:
         return
-    stored = len({tensor.split(".")[2] for tensor in tensors if tensor.startswith("model.layers.")})
+    stored = len({families.layer_of(tensor) for tensor in checkpoint.tensors} - {None})
     if isinstance(declared := config.get("num_hidden_layers"), int) and 0 < stored < declared:
         raise UnusableModel(
             f"{name} has {stored} layers, but its config.json declares {declared}.",
             "Correct num_hidden_layers.",
         )
+    if families.is_multimodal(checkpoint.config):  # Which of its two configs decides on tying varies.
+        return
     tied_by_default = getattr(CONFIG_MAPPING[config["model_type"]], "tie_word_embeddings", True)
-    has_head = any(tensor.startswith("lm_head.") for tensor in tensors)
-    if not has_head and not config.get("tie_word_embeddings", tied_by_default):
+    is_tied = config.get("tie_word_embeddings", tied_by_default)
+    head = next(filter(families.is_head, checkpoint.tensors), None)
+    if not is_tied and not head and not any(each.name.startswith("lm_head.") for each in checkpoint.tensors):
         raise UnusableModel(
             f"{name} has no lm_head, and its config.json does not set tie_word_embeddings.",
             "Set it to true, or save the model with its head.",
         )
+    if is_tied and head and _start_of(checkpoint, head) != _start_of(checkpoint, embedding):
+        raise UnusableModel(
+            f"{name} has an lm_head unlike its embedding, but its config.json ties the two.",
+            "Set tie_word_embeddings to false.",
+        )
+
+
+def _start_of(checkpoint: Checkpoint, tensor: StoredTensor) -> bytes:
+    return read_rows(checkpoint.source, tensor, range(min(tensor.rows, 16)))

@@ -6,20 +6,20 @@ from transformers import PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
 from paddock.serving.prompts import apply_chat_template, load_tokenizer, special_tokens
-from quantizer.checkpoint import CONFIG, companions, read_json
+from quantizer.checkpoint import CONFIG, VOCABULARIES, companions, read_json
 from quantizer.errors import UnusableModel
 from quantizer.sources import Source
-
-_VOCABULARIES = ("tokenizer.json", "tekken.json", "vocab.json", "vocab.txt", ".model")
 
 
 def fetch_tokenizer(source: Source) -> PreTrainedTokenizerBase:
     files = companions(source)
-    if not any(file.endswith(_VOCABULARIES) for file in files):
+    if not any(file.endswith(VOCABULARIES) for file in files):
         raise UnusableModel(f"{source.name} has no tokenizer.", "Save it there with save_pretrained().")
     paths = [source.fetch(file) for file in (*files, *source.files & {CONFIG})]
     try:
         return load_tokenizer(paths[0].parent)
+    except UnusableModel:
+        raise
     except Exception as error:  # The tokenizers library raises nothing narrower.
         cause = "it needs remote code" if "trust_remote_code" in str(error) else " ".join(str(error).split())
         raise UnusableModel(

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from paddock.errors import Failure
 from paddock.store.base import FileEntry as FileEntry
@@ -21,6 +20,7 @@ class Pinned(BaseModel):
 
     name: str
     version: str
+    base: "Pinned | None" = Field(None, exclude_if=lambda base: base is None)  # Of an adapter.
 
 
 class Fidelity(BaseModel):
@@ -43,8 +43,9 @@ class Manifest(BaseModel):
 
 def address(source: Pinned, scheme: SchemeName) -> str:
     """The key of an artifact: a digest of everything that decides its bytes."""
-    recipe = [asdict(SCHEMES[scheme]), FORMAT_VERSION] if scheme in SCHEMES else None
-    return hashlib.sha256(json.dumps([source.name, source.version, recipe]).encode()).hexdigest()[:24]
+    recipe = [SCHEMES[scheme].recipe, FORMAT_VERSION] if scheme in SCHEMES else None
+    base = [source.base.name, source.base.version] if source.base else []
+    return hashlib.sha256(json.dumps([source.name, source.version, recipe, *base]).encode()).hexdigest()[:24]
 
 
 def add_file(artifact: Store, name: str, file: Path, *, move: bool = False) -> FileEntry:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paddock.store.artifacts import MANIFEST, Manifest, Pinned, address, seal
+from paddock.store.artifacts import MANIFEST, Fidelity, Manifest, Pinned, address, seal
 from paddock.store.base import FileEntry, Store
 from quantizer.schemes import SchemeName
 
@@ -33,8 +33,9 @@ class Draft:
         self._artifact.put(name, file, move=move, sha256=entry.sha256)
         return entry
 
-    def seal(self, files: dict[str, FileEntry]) -> None:
-        seal(self._artifact, Manifest(source=self._source, scheme=self._scheme, files=files))
+    def seal(self, files: dict[str, FileEntry], fidelity: Fidelity | None = None) -> None:
+        manifest = Manifest(source=self._source, scheme=self._scheme, files=files, fidelity=fidelity)
+        seal(self._artifact, manifest)
         self._artifact.at(RECEIPTS).clear()
 
     def _sealed(self) -> dict[str, FileEntry]:
