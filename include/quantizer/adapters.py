@@ -81,7 +81,8 @@ def read_model(source: Source) -> Checkpoint:
     base, settings = Checkpoint.read(source.base), read_json(source.adapter, ADAPTER_CONFIG)
     _require_mergeable(source, base, settings)
     file = next(file for file in _WEIGHTS if file in source.files)
-    own = {_layer_name(tensor.name): tensor for tensor in read_tensors(source, file)}
+    stored = [tensor for tensor in read_tensors(source, file) if ".original_module." not in tensor.name]
+    own = {_layer_name(tensor.name): tensor for tensor in stored}
     tensors = {families.bare(tensor.name): tensor for tensor in base.tensors}
     before = _untied(tensors)
     merged = _replaced(before, own)
@@ -120,7 +121,7 @@ def _require_mergeable(source: Adapted, base: Checkpoint, settings: dict[str, An
 
 
 def _layer_name(stored: str) -> str:
-    return stored.removeprefix("base_model.model.").replace(".base_layer.", ".")
+    return re.sub(r"^base_model\.model\.|\b(base_layer|modules_to_save)\.", "", stored)
 
 
 def _untied(tensors: dict[str, StoredTensor]) -> dict[str, StoredTensor]:

@@ -8,10 +8,12 @@ import math
 import struct
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from quantizer.errors import UnusableModel
 
 MAX_HEADER_BYTES = 100_000_000  # The format's own limit.
+_MAX_DIMENSIONS = 32
 
 ITEM_BYTES = {
     **dict.fromkeys(("BOOL", "U8", "I8", "F8_E4M3", "F8_E5M2", "F8_E8M0"), 1),
@@ -59,17 +61,23 @@ def read_header(file: str, read: Callable[[int, int], bytes]) -> list[StoredTens
         entries = json.loads(read(8, length))
         entries.pop("__metadata__", None)
         tensors = [_stored(name, entry, file, 8 + length) for name, entry in entries.items()]
+        tensors.sort(key=lambda tensor: (tensor.offset, tensor.nbytes))
+        for first, second in pairwise(tensors):
+            if first.offset + first.nbytes > second.offset:
+                raise ValueError(f"{first.name} and {second.name} overlap")
     except (struct.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise UnusableModel(
             f"{file} is not a safetensors file ({error}).",
             "Save or download it again; a clone made without Git LFS holds pointers, not weights.",
         ) from error
-    return sorted(tensors, key=lambda tensor: tensor.offset)
+    return tensors
 
 
 def _stored(name: str, entry: dict[str, list[int]], file: str, data_start: int) -> StoredTensor:
     start, end = entry["data_offsets"]
-    if not all(isinstance(number, int) and number >= 0 for number in (start, end, *entry["shape"])):
+    if not (isinstance(entry["shape"], list) and len(entry["shape"]) <= _MAX_DIMENSIONS):
+        raise ValueError(f"{name} has an impossible shape")
+    if not all(type(number) is int and 0 <= number < 2**63 for number in (start, end, *entry["shape"])):
         raise ValueError(f"{name} has an impossible shape or offset")
     tensor = StoredTensor(name, str(entry["dtype"]), tuple(entry["shape"]), file, data_start + start)
     if tensor.dtype not in ITEM_BYTES:

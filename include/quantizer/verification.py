@@ -8,7 +8,6 @@ from functools import cache
 from importlib.resources import files
 
 import torch
-from transformers import AutoTokenizer
 from transformers.utils.logging import disable_progress_bar
 
 from quantizer import families
@@ -18,6 +17,7 @@ from quantizer.fidelity import Fidelity
 from quantizer.kernels import open_device
 from quantizer.layerwise import run_layerwise
 from quantizer.sources import open_source
+from quantizer.tokenizer import load_tokenizer
 
 MAX_TOKENS = 512
 
@@ -80,7 +80,7 @@ def _chat_tokens(checkpoint: Checkpoint) -> list[int]:
     config, tokens = families.text_config(checkpoint.config), list(text.encode())
     if any(file.endswith(VOCABULARIES) for file in checkpoint.companion_files):
         paths = [checkpoint.source.fetch(file) for file in (CONFIG, *checkpoint.companion_files)]
-        tokens = AutoTokenizer.from_pretrained(paths[0].parent, trust_remote_code=False)(text).input_ids
+        tokens = load_tokenizer(paths[0].parent)(text).input_ids
     rows = next((tensor.rows for tensor in checkpoint.tensors if families.is_embedding(tensor)), math.inf)
     positions = config.get("max_position_embeddings") or config.get("n_positions") or MAX_TOKENS
     return [token for token in tokens if token < rows][: min(positions, MAX_TOKENS)]

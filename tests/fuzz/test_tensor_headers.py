@@ -4,7 +4,7 @@ import struct
 import numpy as np
 import pytest
 import safetensors
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import save
 
@@ -56,6 +56,7 @@ def test_a_spoiled_file_is_read_or_refused(file):
 
 @settings(max_examples=300)
 @given(key=st.sampled_from(["dtype", "shape", "data_offsets"]), value=NUMBERS | JSON)
+@example(key="shape", value=[True, 4])
 def test_any_value_in_an_entry_is_read_or_refused(key, value):
     header = json.loads(HEADER)
     header["b"][key] = value

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -8,18 +9,22 @@ from paddock.stages import inspect, servable
 from paddock.stages.contracts import InspectRequest
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import Submission
-from tests.tiny_models import edit_json, edit_weights
+from quantizer.convert import quantize
+from tests.stand_ins.http import serving
+from tests.stand_ins.hub import Hub
+from tests.tiny_models import edit_json, edit_weights, pickle_weights, save_family
 
 
 @pytest.fixture
 def run(tiny_reward):
-    def run(folder, memory_bytes=None, default_reward=tiny_reward, gpus=None, **fields):
+    def run(folder, memory_bytes=None, default_reward=tiny_reward, gpus=None, published=False, **fields):
         submission = Submission.model_validate({"model_repo": str(folder)} | fields)
         request = InspectRequest(
             submission=submission,
             default_reward_repo=str(default_reward),
             memory_bytes=memory_bytes,
             gpus=gpus,
+            use_published_fp8=published,
         )
         return inspect.run(request, lambda *_: None)
 
@@ -138,3 +143,56 @@ def test_for_vllm_it_sizes_the_quantized_model_or_refuses_it(run, refusal, tiny)
     assert sizes[1].weight_bytes < sizes[0].weight_bytes
     assert "there is room for 0.0 GiB" in refusal(tiny, gpus=GpuOffer(gpu=gpu_named("toy", 1), max_gpus=2))
     assert "vLLM takes at most 2" in refusal(tiny, gpus=offer, generation_params={"temperature": 3})
+
+
+def test_vllm_does_not_stretch_yarn():
+    config = {"max_position_embeddings": 1000, "rope_scaling": {"type": "yarn", "factor": 4}}
+    assert servable.context_length(config, in_vllm=True) == 1000
+
+
+def test_a_tied_model_may_not_have_another_head(refusal, copy):
+    edit_json(copy / "config.json", tie_word_embeddings=True)
+    assert "ties the two" in refusal(copy)
+
+
+def test_one_bad_weight_is_found_at_hand_and_a_diverged_model_in_a_sample(refusal, copy, monkeypatch):
+    edit_weights(copy, lambda weights: weights["lm_head.weight"][700, 3].fill_(float("inf")))
+    assert "lm_head.weight holds NaN or infinite" in refusal(copy)
+    monkeypatch.setattr(servable, "_MAX_SCANNED_BYTES", 0)
+    edit_weights(
+        copy, lambda weights: [weights[name].fill_(float("nan")) for name in weights if "mlp" in name]
+    )
+    assert "holds NaN or infinite" in refusal(copy)
+
+
+def test_a_multimodal_wrapper_is_judged_by_its_text_model(run, tmp_path):
+    found = run(save_family(tmp_path, "mistral3"))
+    assert (found.architecture, found.context_length) == ("Mistral3ForConditionalGeneration", 2048)
+
+
+def test_gpt2_reaches_vllm_only_in_a_layout_that_it_reads(run, refusal, tmp_path):
+    offer, gpt2 = GpuOffer(gpu=gpu_named("L4"), max_gpus=1), save_family(tmp_path, "gpt2")
+    assert run(gpt2, gpus=offer, quantization="fp8").sizing.gpus == 1
+    assert "transposed weights" in refusal(gpt2, gpus=offer, quantization="int8")
+
+
+def test_a_reward_model_must_be_safetensors(refusal, tiny, tiny_reward, tmp_path):
+    pickle_weights(reward := shutil.copytree(tiny_reward, tmp_path / "reward"))
+    assert "pickled" in refusal(tiny, reward_repo=str(reward))
+
+
+def test_a_published_fp8_copy_stands_in_only_where_it_may(run, tiny, tmp_path, monkeypatch):
+    quantize(str(tiny), tmp_path / "fp8", "fp8")
+    with serving(
+        Hub(tiny, {"team/open-fp8": tmp_path / "fp8", "team/plain": tiny, "team/plain-fp8": tiny})
+    ) as url:
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+        found = run("team/open", published=True)
+        assert (found.source.name, found.stands_in, found.already_quantized) == ("team/open-fp8", True, True)
+        assert not run("team/open").stands_in
+        assert not run("team/open", published=True, quantization="int8").stands_in
+        assert not run("team/open", published=True, revision="main").stands_in
+        assert not run("team/plain", published=True).stands_in
