@@ -46,7 +46,7 @@ class _Loader:
     def __init__(self, model: Any, weights: DenseWeights, device: torch.device, observe: Observer) -> None:
         self._model, self._weights, self._observe = model, weights, observe
         self._loaded: list[str] = []
-        mapping = get_model_conversion_mapping(model)
+        mapping: list[Any] = get_model_conversion_mapping(model)
         self._how = LoadStateDictConfig(weight_mapping=mapping, device_map={"": device}, dtype=torch.float32)
         renamings = [each for each in mapping if isinstance(each, WeightRenaming)]
         converters = [each for each in mapping if isinstance(each, WeightConverter)]
@@ -86,7 +86,11 @@ def _without_weights(settings: dict[str, Any], device: torch.device) -> Any:
     """Parameters take no memory, while buffers, such as RoPE's frequencies, are computed as usual."""
     kind = CONFIG_MAPPING[settings["model_type"]]
     config = kind.from_dict({key: value for key, value in settings.items() if key != "quantization_config"})
-    with nn.modules.module.register_module_parameter_registration_hook(lambda _, __, each: _on_meta(each)):
+
+    def register(_: nn.Module, __: str, parameter: nn.Parameter) -> Any:
+        return _on_meta(parameter)
+
+    with nn.modules.module.register_module_parameter_registration_hook(register):
         model = chat_class(config).from_config(config, dtype=torch.float32, trust_remote_code=False)
     for module in model.modules():
         for name, buffer in module.named_buffers(recurse=False):

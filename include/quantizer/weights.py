@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
 
 from quantizer import floats
 from quantizer.errors import UnusableModel
@@ -13,7 +12,7 @@ from quantizer.tensorfile import StoredTensor, Tensor
 
 READERS = 8  # Blocks that are read, and converted, at once.
 
-_SAMPLES, _SAMPLE_BYTES, _SCAN_BYTES = 24, 2**12, 2**22
+_SAMPLES, _SAMPLE_BYTES, _SCAN_BYTES = 24, 64, 2**22
 
 
 @dataclass(frozen=True)
@@ -54,20 +53,26 @@ def read_rows(source: Source, tensor: StoredTensor, rows: range) -> bytes:
     return floats.narrow(floats.widen(data, tensor.dtype) + change.ravel(), tensor.dtype)
 
 
-def check_finite(source: Source, tensors: Iterable[StoredTensor], *, sample: bool = False) -> None:
-    """Refuse NaN and infinite weights. A sample is the start of a few tensors: a diverged run spoils all."""
-    weights = [tensor for tensor in tensors if tensor.dtype in floats.FLOATS and not is_buffer(tensor)]
-    if sample:
-        chosen = weights[:: max(1, len(weights) // _SAMPLES) | 1]  # An odd step meets every kind of tensor.
-        parts = [(tensor, rows) for tensor in chosen for rows in islice(blocks(tensor, _SAMPLE_BYTES), 1)]
-    else:
-        parts = [(tensor, rows) for tensor in weights for rows in blocks(tensor, _SCAN_BYTES)]
+def check_finite(source: Source, tensors: Iterable[StoredTensor]) -> None:
+    """Read every weight, and refuse any that is NaN or infinite."""
 
     def check(part: tuple[StoredTensor, range]) -> None:
         require_finite(part[0], read_rows(source, *part))
 
+    parts = [(tensor, rows) for tensor in _floats(tensors) for rows in blocks(tensor, _SCAN_BYTES)]
     with ThreadPoolExecutor(READERS) as pool:
         list(pool.map(check, parts))
+
+
+def sample_finite(source: Source, tensors: Iterable[StoredTensor]) -> None:
+    """Read only the first weights of a few tensors. A run that diverged has spoilt nearly all."""
+
+    def check(tensor: StoredTensor) -> None:
+        require_finite(tensor, source.read(tensor.file, tensor.offset, min(tensor.nbytes, _SAMPLE_BYTES)))
+
+    trained = [each.left if isinstance(each, MergedTensor) else each for each in _floats(tensors)]
+    with ThreadPoolExecutor(READERS) as pool:
+        list(pool.map(check, trained[:: len(trained) // _SAMPLES | 1]))  # An odd step meets every kind.
 
 
 def require_finite(tensor: Tensor, data: bytes) -> None:
@@ -75,6 +80,10 @@ def require_finite(tensor: Tensor, data: bytes) -> None:
         raise UnusableModel(
             f"{tensor.name} holds NaN or infinite weights.", "Use a checkpoint from before they diverged."
         )
+
+
+def _floats(tensors: Iterable[StoredTensor]) -> list[StoredTensor]:
+    return [each for each in tensors if each.dtype in floats.FLOATS and each.count and not is_buffer(each)]
 
 
 def _matrix(source: Source, tensor: StoredTensor) -> floats.Floats:

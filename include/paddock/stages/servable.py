@@ -9,7 +9,7 @@ from quantizer.errors import UnusableModel
 from quantizer.plan import Plan
 from quantizer.sources import Folder
 from quantizer.tensorfile import StoredTensor
-from quantizer.weights import check_finite, read_rows
+from quantizer.weights import check_finite, read_rows, sample_finite
 
 CHAT_MODEL = ("ForCausalLM", "LMHeadModel")
 REWARD_MODEL = ("ForSequenceClassification",)
@@ -106,7 +106,7 @@ def require_layout_for_vllm(plan: Plan) -> None:
 def require_finite(checkpoint: Checkpoint) -> None:
     """A small model on this machine is read whole, and any other sampled. Building it reads the rest."""
     is_at_hand = isinstance(checkpoint.source, Folder) and checkpoint.nbytes <= _MAX_SCANNED_BYTES
-    check_finite(checkpoint.source, checkpoint.tensors, sample=not is_at_hand)
+    (check_finite if is_at_hand else sample_finite)(checkpoint.source, checkpoint.tensors)
 
 
 def require_complete(checkpoint: Checkpoint) -> None:

@@ -90,8 +90,9 @@ def test_a_folder_that_changes_during_the_build_is_not_sealed(settings, copy):
     assert "changed after it was inspected" in run(Upload).message
 
 
-def test_broken_weights_are_the_submitters_fault_and_leave_no_files(settings, copy):
-    edit_weights(copy, lambda weights: weights["model.layers.1.mlp.up_proj.weight"].fill_(float("nan")))
+def test_broken_weights_are_the_submitters_fault_and_leave_no_files(settings, copy, monkeypatch):
+    monkeypatch.setattr("paddock.stages.servable._MAX_SCANNED_BYTES", 0)  # So `inspect` only samples.
+    edit_weights(copy, lambda weights: weights["model.layers.1.mlp.up_proj.weight"][9].fill_(float("nan")))
     run = Run(settings, "run", copy)
     assert not run(Inspect, Quantize, last_try=False).transient
     assert "failed at quantize" in run(Settle).message
