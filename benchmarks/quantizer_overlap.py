@@ -94,7 +94,9 @@ def main() -> None:
         python(UPLOAD, model, SOURCE)
         python(REQUEST, SOURCE, URI, DOCUMENTS)
         quantizing, _ = measure(PADDOCK, "quantize", model, out)
-        print(f"{'MB/s down, up':<15}{'download':>9}{'quantize':>9}{'upload':>9}{'stage':>9}{'of slowest':>12}{'peak MiB':>10}")
+        print(
+            f"{'MB/s down, up':<15}{'download':>9}{'quantize':>9}{'upload':>9}{'stage':>9}{'of slowest':>12}{'peak MiB':>10}"
+        )
         for down, up in LINKS:
             with link(direct["AWS_ENDPOINT_URL"], down, up) as endpoint:
                 linked = direct | {"AWS_ENDPOINT_URL": endpoint}

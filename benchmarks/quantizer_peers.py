@@ -35,7 +35,9 @@ def llmcompressor(model: Path, out: Path, scheme: str, group_size: int = 128) ->
     python = PEER_VENV / "bin" / "python"
     if not (PEER_VENV / "bin" / "llmcompressor.trace").exists():
         subprocess.run([sys.executable, "-m", "venv", PEER_VENV], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "torch==2.13.0", "llmcompressor==0.15.0"], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", "torch==2.13.0", "llmcompressor==0.15.0"], check=True
+        )
     return [python, "-c", _PEER, model, out, PRESETS[scheme], str(group_size)]
 
 
@@ -54,7 +56,9 @@ def make_checkpoint(folder: Path, layers: int = 16) -> Path:
     }
     shards: list[list[Tensor]] = [[] for _ in range(0, layers, 4)]
     for layer in range(layers):
-        shards[layer // 4] += [Tensor(f"model.layers.{layer}.{name}.weight", "BF16", shape) for name, shape in shapes.items()]
+        shards[layer // 4] += [
+            Tensor(f"model.layers.{layer}.{name}.weight", "BF16", shape) for name, shape in shapes.items()
+        ]
     shards[0].append(Tensor("model.embed_tokens.weight", "BF16", (_VOCABULARY, _HIDDEN)))
     shards[-1].append(Tensor("model.norm.weight", "BF16", (_HIDDEN,)))
     shards[-1].append(Tensor("lm_head.weight", "BF16", (_VOCABULARY, _HIDDEN)))

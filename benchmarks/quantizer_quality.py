@@ -68,7 +68,10 @@ def main() -> None:
                     subprocess.run(command, check=True, capture_output=True)
                     peers[PRESETS[scheme]] = distance(expected, predictions(theirs, inputs))
             peer_kl, peer_same = peers[PRESETS[scheme]]
-            print(f"{scheme:<12}{kl:>9.4f}{same:>10.1%}{peer_kl:>9.4f}{peer_same:>10.1%}{kl / peer_kl:>9.2f}", flush=True)
+            print(
+                f"{scheme:<12}{kl:>9.4f}{same:>10.1%}{peer_kl:>9.4f}{peer_same:>10.1%}{kl / peer_kl:>9.2f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

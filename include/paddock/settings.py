@@ -3,9 +3,8 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-import psutil
 from pydantic import (
     Field,
     NonNegativeInt,
@@ -17,6 +16,7 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
+from paddock import memory
 from paddock.arena.settings import ArenaSettings
 from paddock.cluster.settings import ClusterSettings
 from paddock.errors import Refusal
@@ -40,7 +40,7 @@ def _by_mode(*, local: float, kubernetes: float) -> Any:
 
 
 def _services_that_fit() -> int:
-    return max(2, psutil.virtual_memory().total // _MEMORY_PER_SERVICE)
+    return max(2, memory.total() // _MEMORY_PER_SERVICE)
 
 
 class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use_attribute_docstrings=True):
@@ -132,7 +132,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     """Generation parameters that a model must have in order to battle."""
 
     @classmethod
-    def load(cls) -> "Settings":
+    def load(cls) -> Self:
         try:
             return cls(home=_home(), _env_file=_home() / "paddock.env")
         except SettingsError as error:

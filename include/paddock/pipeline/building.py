@@ -2,8 +2,7 @@
 
 from contextlib import suppress
 
-import psutil
-
+from paddock import memory
 from paddock.errors import Failure, Refusal
 from paddock.pipeline.step import Conclusion, Skip, Step
 from paddock.registry import artifacts, capacity, timeline
@@ -35,7 +34,7 @@ def inspect_request(settings: Settings, submission: Submission) -> InspectReques
         use_published_fp8=settings.use_published_fp8,
         submission=submission,
         default_reward_repo=settings.default_reward_repo,
-        memory_bytes=psutil.virtual_memory().total if settings.mode == "local" else None,
+        memory_bytes=memory.total() if settings.mode == "local" else None,
         gpus=settings.gpu_offer if settings.serves_on_gpus else None,
     )
 
