@@ -94,9 +94,7 @@ def main() -> None:
         python(UPLOAD, model, SOURCE)
         python(REQUEST, SOURCE, URI, DOCUMENTS)
         quantizing, _ = measure(PADDOCK, "quantize", model, out)
-        print(
-            f"{'MB/s down, up':<15}{'download':>9}{'quantize':>9}{'upload':>9}{'stage':>9}{'of slowest':>12}{'peak MiB':>10}"
-        )
+        print("MB/s down, up   download quantize   upload    stage  of slowest  peak MiB")
         for down, up in LINKS:
             with link(direct["AWS_ENDPOINT_URL"], down, up) as endpoint:
                 linked = direct | {"AWS_ENDPOINT_URL": endpoint}
