@@ -14,7 +14,7 @@ def ranker(session: Session, group: str, pool: Pool) -> Callable[[float], int]:
     """From a rating to its place among the group's eligible models, whatever a list is filtered by."""
     eligible = select(SubmissionRow.id).filter_by(ranking_group=group, ineligible_reason=None)
     query = select(RatingRow.rating).filter_by(ranking_group=group, pool=pool)
-    ratings = sorted(session.scalars(query.where(RatingRow.name.in_(eligible))))
+    ratings = sorted(session.connection().scalars(query.where(RatingRow.name.in_(eligible))).all())
     return lambda rating: 1 + len(ratings) - bisect_right(ratings, rating)
 
 

@@ -5,6 +5,7 @@ const POLL_MS = 2000;
 const TYPING_MS = 250;
 const drawn = new Map(); // Each part's markup as the server last sent it.
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+let typing;
 let latest = 0; // An answer that a later request has overtaken is dropped.
 
 function swap(page, { unasked }) {
@@ -66,6 +67,7 @@ document.addEventListener("submit", async (event) => {
   if (!form.matches("[data-swap]")) return;
   event.preventDefault();
   if (form.ariaBusy) return;
+  clearTimeout(typing);
   latest += 1;
   form.ariaBusy = "true";
   const status = form.querySelector("[data-status]");
@@ -97,7 +99,6 @@ document.addEventListener("click", (event) => {
   parent.dispatchEvent(new parent.PopStateEvent("popstate"));
 });
 
-let typing;
 document.addEventListener("input", ({ target }) => {
   const { form } = target;
   if (!form?.matches("[data-preview]") || target.name === "pasted") return;
@@ -117,3 +118,4 @@ document.addEventListener("input", ({ target }) => {
 for (const part of all("[data-part]")) drawn.set(part.id, part.outerHTML);
 for (const box of all("[data-tail]")) box.scrollTop = box.scrollHeight;
 setTimeout(poll, POLL_MS);
+document.querySelector("[autofocus]")?.focus(); // A browser does not, in a frame.
