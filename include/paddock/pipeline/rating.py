@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from paddock.arena.ratings import Battles, Ratings, rate
 from paddock.eligibility import ineligible_reason
-from paddock.registry import battles, submissions
+from paddock.registry import battles, history, submissions
 from paddock.registry.database import Registry
 from paddock.registry.status import Pool, Status
 from paddock.registry.tables import RatingRow, SubmissionRow, now
@@ -40,6 +40,7 @@ def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -
         session.execute(delete(RatingRow).where(*_of(group, pool)))
         place = {"ranking_group": group, "pool": pool, "decides": pool == settings.deciding_pool}
         session.add_all(RatingRow(**place, **asdict(row)) for row in rows)
+        history.extend(session, group, pool)
 
 
 def rate_all(registry: Registry, settings: Settings) -> int:

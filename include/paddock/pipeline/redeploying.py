@@ -1,5 +1,6 @@
 """`redeploy_model`: give an inactive model its service again, or a deployed one that has lost it."""
 
+from paddock.pipeline import quotas
 from paddock.pipeline.jobs import JobEnd, JobStep
 from paddock.pipeline.launching import Admit, Deploy, WaitReady
 from paddock.pipeline.removing import REMOVAL_LASTS
@@ -28,6 +29,10 @@ class Readmit(_Redeploying, Admit):
         # The run that `reconcile` starts must not undo a deactivation that came in between.
         if self.run.conf.get("restoring") and not should_serve(self.row):
             raise Skip(f"{self.submission_id} is no longer deployed.")
+        if not (self.run.conf.get("restoring") or self.has_waited):
+            with self.changing() as (session, row):
+                if row.status == Status.INACTIVE:
+                    quotas.require_room(session, self.settings, row.developer_uid, row)
         super().begin()
 
     def acquire(self) -> str | None:
