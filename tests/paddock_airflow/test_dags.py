@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from paddock.airflow_client import DAG_IDS
+from paddock.airflow_client import DAG_IDS, DEACTIVATE_DAG, SCHEDULED_DAGS
 from paddock.pipeline.settling import ORDER
 from paddock.submission.model import GenerationParams, Submission
 
@@ -45,3 +45,10 @@ def test_the_form_has_a_labelled_described_optional_field_for_each_setting(dags)
         assert param.schema["title"]
         assert param.description
         assert "null" in param.schema["type"]
+
+
+def test_scheduled_work_and_freeing_room_go_ahead_of_any_submission(dags):
+    ordinary = dags["submit_model"].tasks
+    assert {task.weight_rule for task in ordinary} == {"upstream"}
+    for name in (*SCHEDULED_DAGS, DEACTIVATE_DAG):
+        assert all(task.priority_weight > len(ordinary) for task in dags[name].tasks)

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
-from pydantic_settings import BaseSettings, NoDecode
+from pydantic import DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings
 
+from paddock.separated import Words
 from paddock.serving.sizing import GpuOffer, gpu_named
 from paddock.serving.vllm import VLLM_VERSION
 
 Resources = dict[Literal["requests", "limits"], dict[str, str | int | float]]
-_Names = Annotated[list[str], NoDecode]
 _Port = Annotated[int, Field(ge=1024, le=65535)]
 
 # KServe gives a service's name 52 characters less its namespace's, and ours need 28.
@@ -44,7 +44,7 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
 
     image: str | None = None
     """The image of the stages and the chat front. Required."""
-    image_pull_secrets: _Names = []
+    image_pull_secrets: Words = []
     """Secrets with which to pull images."""
     stage_account: str = "paddock-stage"
     """The service account of stages. It has no rights."""
@@ -58,7 +58,7 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
     """A Secret with `HF_TOKEN`, for the stages that read the Hub."""
     judge_secret: str | None = None
     """A Secret with `JUDGE_API_KEY`, for the stages that ask a judge."""
-    secrets: _Names = []
+    secrets: Words = []
     """Secrets whose keys become variables of every stage."""
 
     resources: dict[str, Resources] = {}
@@ -101,11 +101,6 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
     """The whole budget of GPUs."""
     quantize_gpus: NonNegativeInt = Field(default_factory=lambda settings: int(settings["engine"] == "vllm"))
     """GPUs set aside for quantizing. With 0 it runs on the CPU."""
-
-    @field_validator("image_pull_secrets", "secrets", mode="before")
-    @classmethod
-    def _split_names(cls, names: str | list[str]) -> list[str]:
-        return names.replace(",", " ").split() if isinstance(names, str) else names
 
     @property
     def serving_gpus(self) -> int:

@@ -21,6 +21,7 @@ from paddock.pipeline.work import Work
 from paddock.registry import artifacts, jobs, timeline
 from paddock.registry.status import ArtifactState, Job, StageState, Status
 from paddock.registry.tables import ArtifactRow, JobRow, StageRow, SubmissionRow, now
+from paddock.stages import runner
 from paddock.store.artifacts import MANIFEST
 
 ACTOR = "reconcile"
@@ -102,6 +103,18 @@ def stray_pods(work: Work) -> Iterator[Repair]:
             yield f"The pod {name} belongs to no stage that is running", remove
 
 
+def stray_processes(work: Work) -> Iterator[Repair]:
+    if work.settings.on_cluster:
+        return
+    query = select(StageRow.submission_id, StageRow.name).where(StageRow.state == StageState.FAILED)
+    with work.registry.reading() as session:
+        failed = session.execute(query).all()
+    for submission_id, name in failed:
+        if runner.scratch_of(work.store.at("stages", submission_id, name)):
+            wrong = f"The {name} of {submission_id} failed, and was not cleaned up"
+            yield wrong, partial(_stop, work, submission_id, name)
+
+
 def partial_artifacts(work: Work) -> Iterator[Repair]:
     folder = work.store.at("artifacts")
     prefixes = folder.folders()  # Before the rows are read, since a row is made before its files.
@@ -123,7 +136,7 @@ def partial_artifacts(work: Work) -> Iterator[Repair]:
             yield f"The unsealed files in {files.uri} belong to no artifact", files.clear
 
 
-SURVEYS = (dead_runs, dead_jobs, forgotten_stages, dead_round, stray_pods, partial_artifacts)
+SURVEYS = (dead_runs, dead_jobs, forgotten_stages, dead_round, stray_pods, stray_processes, partial_artifacts)
 
 
 def _step(work: Work, submission_id: str) -> Settle:
@@ -156,6 +169,12 @@ def _close(work: Work, stage: StageRow) -> None:
             return
         close_stages(row, [stage.name], _DIED)
     stop_stages(step, [stage.name])
+
+
+def _stop(work: Work, submission_id: str, name: str) -> None:
+    step = _step(work, submission_id)
+    if timeline.find_open(step.row, name) is None:  # It may have been resumed meanwhile.
+        stop_stages(step, [name])
 
 
 def _is_abandoned(work: Work, session: Session, artifact: ArtifactRow) -> bool:

@@ -24,7 +24,7 @@ def misrouted(work: Work) -> dict[str, str]:
         work.log(f"Warning: the addresses of promoted models were not checked. {refusal}")
         return {}
     with work.registry.reading() as session:
-        named = dict(session.execute(select(AliasRow.name, SubmissionRow).join(AliasRow)).tuples().all())
+        named = dict(session.execute(select(AliasRow.name, SubmissionRow).join(AliasRow)).all())
         wrong = {name: row.id for name, row in named.items() if routes.get(name) != row.service_name}
         for name in routes.keys() - named.keys():
             owner = select(SubmissionRow.id).where(SubmissionRow.service_name == routes[name])

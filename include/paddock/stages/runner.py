@@ -86,8 +86,13 @@ def stop(documents: Store) -> None:
     identity = documents.load(_PROCESS, ProcessId)
     if identity and (process := identity.find()):
         end([process], grace=3)
-    for scratch in path_of(documents.uri).glob(f"{_SCRATCH}*"):  # A worker that was killed leaves it.
+    for scratch in scratch_of(documents):
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def scratch_of(documents: Store) -> list[Path]:
+    """A stage has such a folder while it runs, and afterwards only if its worker could not clean up."""
+    return list(path_of(documents.uri).glob(f"{_SCRATCH}*"))
 
 
 def _inherited() -> dict[str, str]:

@@ -4,7 +4,10 @@ from paddock.pipeline.building import Inspect, Quantize, Upload
 from paddock.pipeline.launching import Admit, Deploy
 from paddock.pipeline.measuring import DeployProfiler
 from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
+from paddock.pipeline.retiring import Overdue
+from paddock.pipeline.settling import Settle
 from paddock.pipeline.step import Skip
+from paddock.pipeline.tearing_down import RemoveServices
 from paddock.registry import capacity
 from paddock.serving.backends import open_services
 from paddock.serving.spec import ServiceSpec
@@ -90,3 +93,26 @@ def test_a_lost_service_is_due_to_be_restored_and_a_dead_runs_job_is_freed(setti
     ]
     assert (due(settings, Missing), due(settings, Missing, dry_run=True)) == ([lost.id], [])
     assert not whole.job(DeployProfiler, run_id="next", going=["dead"]).failure
+
+
+def killed(request):
+    raise KeyboardInterrupt
+
+
+def test_the_service_of_a_submission_that_failed_goes_at_once_whatever_the_grace(settings, tiny):
+    run = Run(settings, "run", tiny, quantization="none").go_live()
+    run.change(status="pending")
+    with pytest.raises(KeyboardInterrupt):
+        run(Settle, run_stage=killed)
+    settings.orphan_hours = 1
+    reconcile(settings, going=["run"])
+    assert (open_services(settings.services_uri).created(), run.record.predict_url) == ({}, None)
+
+
+def test_a_teardown_that_was_cut_short_is_due_again(settings, live):
+    model = live()
+    with pytest.raises(KeyboardInterrupt):
+        model.job(RemoveServices, run_stage=killed, run_id="dead")
+    assert (reconcile(settings, going=["dead"]), due(settings, Overdue)) == ([], [])
+    assert reconcile(settings) == [f"The run that held the teardown job of {model.id} has died"]
+    assert due(settings, Overdue) == [model.id]
