@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from paddock.registry import artifacts
 from paddock.registry.status import LIVE, TRANSITIONS, ArtifactState, Purpose, Status
-from paddock.registry.tables import ArtifactRow, BattleRow, SubmissionRow
+from paddock.registry.tables import ArtifactRow, BattleRow, SlotRow, SubmissionRow
 from paddock.store.artifacts import MANIFEST, Manifest, is_whole
 
 
@@ -28,9 +28,14 @@ def always(registry, store, room):
                 yield f"{row.id} has failed for no reason"
             if row.status == Status.TORNDOWN and row.artifact:
                 yield f"{row.id} is torn down, and refers to an artifact"
-        granted = [slot for row in rows for slot in row.slots if slot.granted_at]
-        if sum(slot.purpose != Purpose.QUANTIZE for slot in granted) > room:
-            yield f"More than {room} services have room"
+    if granted(registry) > room:
+        yield f"More than {room} services have room"
+
+
+def granted(registry):
+    with registry.reading() as session:
+        slots = session.scalars(select(SlotRow).where(SlotRow.purpose != Purpose.QUANTIZE))
+        return sum(slot.granted_at is not None for slot in slots)
 
 
 def at_rest(registry, store, services):

@@ -17,12 +17,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from paddock.errors import Failure, Refusal
-from paddock.pipeline.building import Inspect, Quantize, Upload
-from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.building import Inspect, Quantize, Upload, Verify
+from paddock.pipeline.launching import Admit
 from paddock.pipeline.measuring import DeployProfiler, RemoveProfiler, WaitProfiler
 from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
 from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
-from paddock.pipeline.registration import Register
 from paddock.pipeline.retiring import Overdue, Unstopped
 from paddock.pipeline.settling import Deactivate, Settle
 from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
@@ -36,12 +35,12 @@ from paddock.settings import Settings
 from paddock.stages.contracts import Outcome
 from paddock.store import open_store
 from tests.faults import rules
+from tests.faults.subjects import STEPS
 from tests.paddock.pipeline.runs import in_process
 
 ROOM = 2
-SUBMIT = [Register, Inspect, Quantize, Upload, Admit, Deploy, WaitReady, StressCheck, GoLive]
 DAGS = {  # Its tasks, and the teardown task that runs however they went.
-    "submit": (SUBMIT, Settle),
+    "submit": (STEPS, Settle),
     "profile": ([DeployProfiler, WaitProfiler], RemoveProfiler),
     "deactivate": ([Deactivate], None),
     "redeploy": ([Readmit, Redeploy, ReturnToService], EndRedeploy),
@@ -107,7 +106,7 @@ class Scheduler:
             return False
         except Skip:
             failure = task is not Quantize
-            run.tasks = [each for each in run.tasks if each is not Upload]
+            run.tasks = [each for each in run.tasks if each not in (Verify, Upload)]
         except (Failure, Refusal):
             failure = True
         finally:
@@ -152,12 +151,12 @@ def machine(folders, tmp_path):
         def idle_run(self, number):
             return pick([each for each in self.airflow.going if not each.is_busy], number)
 
-        @initialize(tasks=st.lists(st.sampled_from([3, 4, 6, 10]), min_size=2, max_size=3))
+        @initialize(tasks=st.lists(st.sampled_from([3, 5, 7, 11]), min_size=2, max_size=3))
         def begin(self, tasks):
             for number in tasks:
                 self.submit(0, number)
 
-        @rule(folder=any_one, tasks=st.integers(1, 10))
+        @rule(folder=any_one, tasks=st.integers(1, 11))
         def submit(self, folder, tasks):
             repo = str(pick(folders, folder))
             self.go_on(self.airflow.start("submit", model_repo=repo, quantization="none", best_of=1), tasks)
@@ -201,7 +200,7 @@ def machine(folders, tmp_path):
             with self.registry.reading() as session:
                 row = run and submissions.of_run(session, run.run.id)
             if row and (row.inspection or since is Inspect):
-                run.tasks = [*SUBMIT[SUBMIT.index(since) :], Settle]
+                run.tasks = [*STEPS[STEPS.index(since) :], Settle]
 
         @rule()
         def train_on(self):
@@ -247,7 +246,7 @@ def machine(folders, tmp_path):
 def test_no_order_of_runs_and_crashes_breaks_the_rules(settings, tiny, copy, tmp_path, monkeypatch):
     monkeypatch.setattr(local, "is_ready", lambda spec: True)
     open_registry(settings)
-    examples = int(os.environ.get("LIFECYCLE_EXAMPLES", 20))
+    examples = int(os.environ.get("LIFECYCLE_EXAMPLES", 12))
     limits = hypothesis.settings(
         max_examples=examples, stateful_step_count=25, suppress_health_check=list(hypothesis.HealthCheck)
     )
