@@ -1,8 +1,10 @@
 """Call a service as its users do."""
 
 import re
+import ssl
 import time
 from datetime import UTC, datetime
+from functools import cache
 
 import httpx
 from pydantic import BaseModel, Field, ValidationError
@@ -37,6 +39,7 @@ class ServiceClient:
             timeout=timeout,
             headers={PRIORITY_HEADER: "background"} if background else {},
             trust_env=False,  # A proxy cannot reach a service.
+            verify=_tls(),
         )
 
     def __enter__(self) -> "ServiceClient":
@@ -84,8 +87,14 @@ class ServiceClient:
 def last_chat(service_url: str) -> datetime | None:
     """When a service was last asked for anything but background work. None if never, or if it cannot say."""
     try:
-        metrics = httpx.get(f"{service_url}/metrics", timeout=3, trust_env=False).text
+        metrics = httpx.get(f"{service_url}/metrics", timeout=3, trust_env=False, verify=_tls()).text
     except httpx.HTTPError:
         return None
     found = re.search(r"^paddock_last_chat_timestamp_seconds (\S+)$", metrics, re.MULTILINE)
     return datetime.fromtimestamp(float(found[1]), UTC) if found and float(found[1]) else None
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Loading the certificates costs more than all the rest of passing a chat on."""
+    return httpx.create_ssl_context(trust_env=False)
