@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from paddock.store.folder import FolderStore
 from paddock.submission.model import Submission
 from paddock.submission.parsing import Parsed
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 60  # For room.
+CHECK_SECONDS = 120
 
 _ROOM = threading.Semaphore(2)  # Each imports transformers.
 
@@ -27,8 +29,15 @@ class Checked(BaseModel):
     model: Inspection | None = Field(description="Null on a cluster, where only a run's pod can inspect.")
 
 
-class _Unwatched:
-    def log(self, *lines: str, routine: bool = False) -> None: ...
+class _Deadline:
+    """A watcher is called at each look at the stage, even a silent one, and its error ends the stage."""
+
+    def __init__(self) -> None:
+        self._time = time.monotonic() + CHECK_SECONDS
+
+    def log(self, *lines: str, routine: bool = False) -> None:
+        if time.monotonic() > self._time:
+            raise TimeoutError
 
     def progress(self, progress: Progress) -> None: ...
 
@@ -40,11 +49,11 @@ def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, 
         raise Failure("platform", "Too many models are being checked.", "Try again.", transient=True)
     try:
         with tempfile.TemporaryDirectory() as folder:
-            request, documents = (
-                inspect_request(settings, parsed.submission),
-                FolderStore(Path(folder, "check")),
-            )
-            outcome = run_in_subprocess(request, documents, _Unwatched(), hub_token())
+            request = inspect_request(settings, parsed.submission)
+            outcome = run_in_subprocess(request, FolderStore(Path(folder, "check")), _Deadline(), hub_token())
+    except TimeoutError:  # Or two models that never finish would keep everyone else from checking.
+        message = f"The model was not inspected within {CHECK_SECONDS:g} s."
+        raise Failure("platform", message, "Submit it without the check: its run has longer.") from None
     finally:
         _ROOM.release()
     if outcome.failure:

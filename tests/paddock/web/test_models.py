@@ -8,6 +8,7 @@ from paddock.pipeline.work import Run
 from paddock.registry import history, timeline
 from paddock.registry.status import Pool, Status
 from paddock.registry.tables import RatingRow
+from paddock.web import checking
 
 MODEL = {"model_repo": "team/model"}
 
@@ -140,6 +141,14 @@ def test_a_check_inspects_the_model_and_starts_nothing(site, copy):
     (copy / "config.json").unlink()
     answer = site.client("ada").post("/models/check", json={"model_repo": str(copy)})
     assert (answer.status_code, "config.json" in answer.text, site.airflow.runs) == (422, True, [])
+
+
+def test_a_check_that_takes_too_long_is_ended_and_gives_up_its_room(site, models, monkeypatch):
+    monkeypatch.setattr(checking, "CHECK_SECONDS", 0)
+    monkeypatch.setattr(checking, "PATIENCE_SECONDS", 0)
+    for _ in range(3):
+        answer = site.client("ada").post("/models/check", json={"model_repo": str(models)})
+        assert (answer.status_code, "not inspected within 0 s" in answer.text) == (503, True)
 
 
 def test_a_body_that_is_not_marked_as_json_is_told_so(site):
