@@ -2,14 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from paddock.cli.output import AsJson, emit, say, stderr, warn
 from paddock.cli.remote import refuse_remote, remote
 from paddock.errors import Refusal
-from paddock.registry.status import Pool
+from paddock.registry.status import Pool, Winner
 
 _Group = Annotated[str | None, typer.Option(help="A ranking group.")]
 _Pool = Annotated[Pool | None, typer.Option(help="People's votes, or a model's verdicts.")]
@@ -38,7 +38,7 @@ def ask(
 
 def vote(
     battle_id: Annotated[str, typer.Argument(metavar="BATTLE")],
-    winner: Literal["left", "right", "tie"],
+    winner: Winner,
     voter: Annotated[str | None, typer.Option(help="Who votes; you, if left out.")] = None,
     as_json: AsJson = False,
 ) -> None:

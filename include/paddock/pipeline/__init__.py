@@ -1,1 +1,1 @@
-"""What each task of `submit_model` means for the registry, apart from how Airflow runs it."""
+"""What each task of a DAG means for the registry, apart from how Airflow runs it."""

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from paddock.arena.pairing import choose_pairs
 from paddock.arena.ratings import Battles, Ratings, rate
 from paddock.errors import Conflict, Failure, NotFound, Refusal
+from paddock.pipeline.ballots import Ballot, Vote
 from paddock.pipeline.rating import pairable
 from paddock.registry import battles, submissions
 from paddock.registry.database import Registry, open_registry
@@ -20,7 +21,6 @@ from paddock.registry.tables import BattleRow, SubmissionRow, now
 from paddock.serving.client import NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
 from paddock.settings import Settings
-from paddock.web.bodies import Ballot, Vote
 
 __all__ = ["MAX_VOTER_CHARS", "REST", "Ballot", "Vote", "ask", "vote"]
 

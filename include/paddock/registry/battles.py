@@ -4,16 +4,15 @@ import secrets
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, or_, select, union_all, update
 from sqlalchemy.orm import Session
 
 from paddock.errors import Conflict
 from paddock.registry.status import Pool
+from paddock.registry.status import Winner as Winner
 from paddock.registry.tables import HAS_CHAT, BattleRow, Json, SubmissionRow, now
-
-Winner = Literal["left", "right", "tie"]
 
 
 def add(session: Session, group: str, pool: Pool, pair: tuple[str, str], conversation: Json) -> BattleRow:

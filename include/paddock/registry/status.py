@@ -1,6 +1,9 @@
 """A submission's statuses, and the one table of what may follow what."""
 
 from enum import StrEnum
+from typing import Literal
+
+Winner = Literal["left", "right", "tie"]
 
 
 class Status(StrEnum):

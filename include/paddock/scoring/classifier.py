@@ -7,9 +7,8 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from paddock.errors import Failure
-from paddock.scoring.judge import Utterance
 from paddock.scoring.labels import Labels
-from paddock.scoring.spec import JudgeSpec
+from paddock.scoring.spec import JudgeSpec, Utterance
 from paddock.serving.weights import load_model
 from paddock.stages import servable
 from paddock.stages.tokenizing import fetch_tokenizer

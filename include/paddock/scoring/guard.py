@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from multiprocessing.pool import ThreadPool
 
 from paddock.scoring.endpoint import KEY, ChatEndpoint, NoAnswer
-from paddock.scoring.judge import Utterance
+from paddock.scoring.spec import Utterance
 from paddock.scoring.verdicts import read_verdict
 
 REQUESTS_AT_ONCE = 16

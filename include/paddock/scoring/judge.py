@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from paddock.scoring.spec import JudgeSpec
-
-
-class Utterance(NamedTuple):
-    text: str
-    answers: str | None = None  # The message that it replies to. Only a guard model reads it.
+from paddock.scoring.spec import Utterance as Utterance
 
 
 class Judge(Protocol):

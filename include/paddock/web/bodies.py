@@ -5,10 +5,12 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from paddock.pipeline.ballots import Ballot as Ballot
+from paddock.pipeline.ballots import Vote as Vote
 from paddock.registry.status import Pool
+from paddock.registry.status import Winner as Winner
 
 Item = TypeVar("Item")
-Winner = Literal["left", "right", "tie"]
 
 
 class _OfRow(BaseModel):
@@ -49,20 +51,6 @@ class Run(BaseModel):
     dag: str = Field(description="Without PADDOCK_DAG_PREFIX.")
     run_id: str
     state: str = Field("queued", description="queued, running, success or failed.")
-
-
-class Ballot(BaseModel):
-    battle_id: str
-    left_reply: str
-    right_reply: str
-
-
-class Vote(BaseModel):
-    battle_id: str
-    ranking_group: str
-    left: str
-    right: str
-    winner: Winner
 
 
 class Verdict(BaseModel):
