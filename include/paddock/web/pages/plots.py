@@ -111,7 +111,7 @@ class Plot:
 
 def _round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
-    return next(n * power for n in (1, 2, 5, 10) if n * power >= least)
+    return next(n * power for n in (1, 2, 2.5, 5, 10) if n * power >= least)
 
 
 def _time_step(least: float) -> float:
