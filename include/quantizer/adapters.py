@@ -28,6 +28,7 @@ OpenBase = Callable[[str, str | None], Source]  # From the name and the revision
 
 _WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
 _FACTOR = re.compile(r"(?P<layer>.+)\.lora_(?P<embedding>embedding_)?A(\.weight)?")
+_MAX_NAME = 200
 _MERGE_IT = "Merge it into its base model (PEFT's merge_and_unload) and use the result."
 
 
@@ -137,7 +138,7 @@ def _replaced(tensors: dict[str, StoredTensor], own: dict[str, StoredTensor]) ->
     """With the tensors that the adapter holds whole, as it does those of `modules_to_save`."""
     result = dict(tensors)
     for name, tensor in own.items():
-        if re.search(r"\.lora_(embedding_)?[AB](\.weight)?$", name):
+        if _FACTOR.fullmatch(right := re.sub(r"B(?=(\.weight)?$)", "A", name)) and right in own:
             continue
         original = tensors.get(families.bare(name))
         may_grow = original and (families.is_embedding(original) or families.is_head(original))
@@ -166,11 +167,17 @@ def _merged(
 def _scale(settings: dict[str, Any], layer: str, rank: int) -> float:
     try:
         patterns = (settings.get("alpha_pattern") or {}).items()
+        if any(_is_intricate(pattern) for pattern, _ in patterns) or len(layer) > _MAX_NAME:
+            raise ValueError("it could take too long to match")
         chosen = (alpha for pattern, alpha in patterns if re.fullmatch(rf"(.*\.)?({pattern})", layer))
         alpha = float(next(chosen, settings.get("lora_alpha", 8)))
         return alpha / (math.sqrt(rank) if settings.get("use_rslora") else rank)
     except (AttributeError, TypeError, ValueError, ZeroDivisionError, re.error) as error:
         raise UnusableModel(f"The alpha or rank in {ADAPTER_CONFIG} is malformed.", "Correct it.") from error
+
+
+def _is_intricate(pattern: str) -> bool:
+    return len(pattern) > _MAX_NAME or bool({*"({"} & {*pattern}) or sum(map(pattern.count, "*+?")) > 2
 
 
 def _config(

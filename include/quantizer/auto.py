@@ -1,4 +1,4 @@
-"""The transformers class that runs a chat model."""
+"""How transformers is to run a chat model."""
 
 from typing import Any
 
@@ -10,3 +10,10 @@ def chat_class(config: Any) -> Any:
     return (
         AutoModelForCausalLM if type(config) in MODEL_FOR_CAUSAL_LM_MAPPING else AutoModelForImageTextToText
     )
+
+
+def with_own_kernels(config: Any) -> Any:
+    """Drop a config's say in how it is run: it could name a package that is absent, or code on the Hub."""
+    config._attn_implementation = config._experts_implementation = None  # These reach its sub-configs.
+    config.return_dict = config.get_text_config().return_dict = True
+    return config

@@ -135,7 +135,7 @@ def companions(source: Source) -> list[str]:
 def read_json(source: Source, file: str) -> dict[str, Any]:
     if file not in source.files:
         raise UnusableModel(f"{source.name} has no {file}.", "Save the model with save_pretrained().")
-    if source.size(file) > MAX_JSON_BYTES:
+    if source.read(file, MAX_JSON_BYTES, 1):
         raise UnusableModel(f"{file} is over the limit of {MAX_JSON_BYTES:,} bytes.", "Save the model again.")
     try:
         document = json.loads(source.fetch(file).read_bytes())

@@ -91,8 +91,10 @@ def quantize(
         raise UnusableModel(f"{out} already exists.", "Name a new or empty folder.")
     checkpoint = read_model(with_base(_open(model, revision), _open))
     plan = plan_for(checkpoint, scheme)
-    scheme, fidelity = scheme if plan and plan.scheme else "none", None
+    if not (plan and plan.scheme):
+        scheme = "none"
 
+    fidelity = None
     with _staging(out) as folder:
         if plan:
             list(write_weights(checkpoint, plan, folder, device, progress))

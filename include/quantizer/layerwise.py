@@ -20,7 +20,7 @@ from transformers.core_model_loading import (
 )
 from transformers.modeling_utils import LoadStateDictConfig
 
-from quantizer.auto import chat_class
+from quantizer.auto import chat_class, with_own_kernels
 from quantizer.checkpoint import Checkpoint
 from quantizer.dense import DenseWeights
 from quantizer.errors import UnusableModel
@@ -85,7 +85,8 @@ class _Loader:
 def _without_weights(settings: dict[str, Any], device: torch.device) -> Any:
     """Parameters take no memory, while buffers, such as RoPE's frequencies, are computed as usual."""
     kind = CONFIG_MAPPING[settings["model_type"]]
-    config = kind.from_dict({key: value for key, value in settings.items() if key != "quantization_config"})
+    dense = {key: value for key, value in settings.items() if key != "quantization_config"}
+    config = with_own_kernels(kind.from_dict(dense))
 
     def register(_: nn.Module, __: str, parameter: nn.Parameter) -> Any:
         return _on_meta(parameter)

@@ -61,7 +61,9 @@ def _require_plain(file: str, archive: zipfile.ZipFile) -> None:
 def _stored(file: str, name: str, tensor: Any) -> StoredTensor:
     if str(tensor.dtype) not in _DTYPES or not tensor.is_contiguous():
         raise UnusableModel(f"{name} in {file} is not stored as plain rows of numbers.", _RESAVE)
-    offset = tensor.untyped_storage()._checkpoint_offset + tensor.storage_offset() * tensor.element_size()
+    if (start := getattr(tensor.untyped_storage(), "_checkpoint_offset", None)) is None:
+        raise UnusableModel(f"{name} in {file} has no data.", "Save the model with all its layers loaded.")
+    offset = start + tensor.storage_offset() * tensor.element_size()
     return StoredTensor(name, _DTYPES[str(tensor.dtype)], tuple(tensor.shape), file, offset)
 
 

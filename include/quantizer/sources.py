@@ -17,7 +17,8 @@ class Source(Protocol):
     def read(self, file: str, offset: int, length: int) -> bytes:
         """Read part of a file without fetching the rest. Past the end, the result is short."""
 
-    def size(self, file: str) -> int: ...
+    def size(self, file: str) -> int:
+        """In bytes. It is asked only of .bin files."""
 
     def fetch(self, file: str) -> Path:
         """Return the path of the whole file on this machine."""
@@ -36,7 +37,7 @@ def open_source(name: str, revision: str | None = None, *, keep_downloads: bool 
     return HubRepo(name, revision) if keep_downloads else UncachedHubRepo(name, revision)
 
 
-def cache(source: Source, file: str) -> None:
+def keep_whole(source: Source, file: str) -> None:
     """Before a file is read through: fetch it whole, if it will then be there for the next reader too."""
     if getattr(source, "keeps_downloads", False):
         source.fetch(file)

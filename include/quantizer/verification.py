@@ -60,7 +60,15 @@ def compare(
             raise _damaged(f"{name} differs from the original by {error / norm:.0%} of its norm.")
         advance(weight)
 
-    expected = run_layerwise(original, tokens, target, remember)
+    try:
+        expected = run_layerwise(original, tokens, target, remember)
+    except (AttributeError, ImportError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if isinstance(error, torch.OutOfMemoryError):
+            raise
+        raise UnusableModel(
+            f"{original.source.name} cannot be verified: run a layer at a time, it raises {error!r:.300}.",
+            'Choose the scheme "none", or have verification turned off.',
+        ) from error
     if not expected.isfinite().all():
         raise UnusableModel(
             f"{original.source.name} predicts NaN.", "Use a checkpoint from before it diverged."

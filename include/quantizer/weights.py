@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from quantizer import floats
 from quantizer.errors import UnusableModel
 from quantizer.families import is_buffer
-from quantizer.sources import Source, cache
+from quantizer.sources import Source, keep_whole
 from quantizer.tensorfile import StoredTensor, Tensor
 
 READERS = 8  # Blocks that are read, and converted, at once.
@@ -34,7 +34,7 @@ def blocks(tensor: Tensor, size: int) -> Iterator[range]:
 
 def prepare(source: Source, tensor: StoredTensor) -> None:
     """Call it before reading all of a tensor, from one thread only: it may download a file."""
-    cache(source, tensor.file)
+    keep_whole(source, tensor.file)
     if isinstance(tensor, MergedTensor):
         source.fetch(tensor.left.file)  # Every block reads it.
 

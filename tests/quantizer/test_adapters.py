@@ -60,6 +60,7 @@ def test_what_cannot_be_merged_is_refused_with_its_cause(tiny, tmp_path):
             ({"peft_type": peft.PeftType.IA3.value}, "IA3 adapter"),
             ({"init_lora_weights": "pissa_niter_4"}, "initialised with pissa"),
             ({"lora_alpha": "sixteen"}, "malformed"),
+            ({"alpha_pattern": {"(.*)*x": 1}}, "malformed"),
             ({"base_model_name_or_path": None}, "names no base"),
             ({"base_model_name_or_path": "/absent/base"}, "The base of the adapter"),
             ({"base_model_name_or_path": str(wider)}, "fits no tensor"),

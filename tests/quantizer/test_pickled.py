@@ -59,6 +59,7 @@ def test_a_pickle_runs_no_code(copy, tmp_path):
     [
         (lambda file: file.write_bytes(file.read_bytes()[:-5000]), "cut short"),
         (lambda file: torch.save({"state_dict": {}}, file), "does not map names to tensors"),
+        (lambda file: torch.save({"w": torch.ones(2, device="meta")}, file), "has no data"),
         (lambda file: torch.save({"w": torch.ones(2, 3).T}, file), "not stored as plain rows"),
         (lambda file: torch.save({}, file, _use_new_zipfile_serialization=False), "torch 1.6 or later"),
     ],

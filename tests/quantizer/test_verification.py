@@ -11,7 +11,7 @@ from quantizer.errors import Unfaithful, UnusableModel
 from quantizer.fidelity import KL_LIMITS
 from quantizer.schemes import SCHEMES
 from quantizer.sources import Folder
-from tests.tiny_models import edit_weights, save_chat_model
+from tests.tiny_models import edit_json, edit_weights, save_chat_model
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 MLP = "model.layers.1.mlp"
@@ -106,3 +106,9 @@ def test_one_layer_is_in_memory_at_a_time(opinionated, monkeypatch):
     layerwise.run_layerwise(Checkpoint.read(Folder(opinionated)), [1, 2, 3], torch.device(DEVICE), count)
     assert max(held) == 800 * 64  # The embedding, which is larger than a layer here.
     assert all(each.is_meta for each in models[0].parameters())
+
+
+def test_a_config_has_no_say_in_which_kernels_run(copy, tmp_path):
+    edit_json(copy / "config.json", attn_implementation="flash_attention_2", return_dict=False)
+    assert quantize(str(copy), tmp_path, "fp8", verify=True).fidelity.kl < 0.001
+    assert load_model(AutoModelForCausalLM, tmp_path)(torch.tensor([[1, 2]])).logits.shape == (1, 2, 800)

@@ -79,9 +79,11 @@ def delete_discarded(registry: Registry, store: Store) -> None:
             artifacts.forget(session, artifact)
 
 
-def _own_build(row: SubmissionRow) -> ArtifactRow:
-    if row.artifact and row.artifact.state == ArtifactState.BUILDING and row.artifact.owner == row.id:
-        return row.artifact
+def _own_build(row: SubmissionRow, *, quantized: bool = False) -> ArtifactRow:
+    build = row.artifact
+    is_own = build and build.state == ArtifactState.BUILDING and build.owner == row.id
+    if build and is_own and not (quantized and build.quantized is None):
+        return build
     raise Failure(
         "platform", "Its unfinished artifact is gone.", "Clear quantize and what follows it, or resubmit."
     )
@@ -190,7 +192,7 @@ class Verify(_Compute):
         return VerifyRequest(
             source=self.inspection.source,
             scheme=scheme,
-            artifact_uri=files_of(self.store, _own_build(row)).uri,
+            artifact_uri=files_of(self.store, _own_build(row, quantized=True)).uri,
             limit=(KL_LIMITS | self.settings.kl_limits)[scheme],
             device=self.device,
             keep_downloads=not self.settings.on_cluster,
@@ -225,7 +227,7 @@ class Upload(_Build):
         row = self.row
         if artifacts.sealed(row):
             return None  # An earlier try got this far.
-        build = _own_build(row)
+        build = _own_build(row, quantized=True)
         return UploadRequest(
             source=self.inspection.source,
             scheme=self.scheme,

@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, CompressedTensorsConfig
 
-from quantizer.auto import chat_class
+from quantizer.auto import chat_class, with_own_kernels
 from quantizer.errors import UnusableModel
 
 
 def load_model(auto_class: Any, folder: Path) -> Any:
     """Load in fp32, which most CPUs run several times as fast as bf16. Quantized weights are expanded."""
     options: dict[str, Any] = {}
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    config = with_own_kernels(AutoConfig.from_pretrained(folder, trust_remote_code=False))
     if auto_class is AutoModelForCausalLM:
         auto_class = chat_class(config)
     if getattr(config, "quantization_config", None):
@@ -23,6 +23,7 @@ def load_model(auto_class: Any, folder: Path) -> Any:
         warnings.filterwarnings("ignore", "You passed `quantization_config`")
         model, report = auto_class.from_pretrained(
             folder,
+            config=config,
             dtype=torch.float32,
             trust_remote_code=False,
             use_safetensors=True,

@@ -54,6 +54,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         text_config(checkpoint.config).get("vocab_size"),
         tokenizing.end_tokens(checkpoint.source, tokenizer),
     )
+    rows = rows if isinstance(rows, int) else None
     tokenizing.require_fit(tokenizer, rows, prompt.tokens)
 
     inspection = Inspection(
