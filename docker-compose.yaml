@@ -46,6 +46,7 @@ x-airflow: &airflow
     AIRFLOW__DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST: >-
       [{"name": "paddock", "classpath": "paddock_airflow.bundle.PaddockBundle", "kwargs": {}}]
     AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL: "300"
+    AIRFLOW__SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL: "30"  # For the tasks of a scheduler that was restarted.
     AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME: "0.5"
     AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT: "45"
     AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL: "1"
@@ -117,6 +118,8 @@ services:
   scheduler:
     <<: *beside-the-services
     command: [airflow, scheduler, --skip-serve-logs]
+    depends_on:
+      api-server: {condition: service_healthy}  # A task that cannot reach it loses a try.
 
   triggerer:
     <<: *beside-the-services

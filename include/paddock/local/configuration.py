@@ -7,7 +7,6 @@ import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
 
 from paddock.airflow_client import Login
 from paddock.local.settings import USERNAME as USERNAME
@@ -56,7 +55,7 @@ def login(settings: Settings, port: int) -> Login:
 
 def environment(settings: Settings, port: int) -> dict[str, str]:
     home, url = airflow_home(settings), login(settings, port).url
-    users = [f"{USERNAME}:admin", *cast(LocalSettings, LocalSettings.load()).users]
+    users = [f"{USERNAME}:admin", *LocalSettings.load().users]
     for user in users:
         _password(settings, user.partition(":")[0])  # Airflow would print those that it made to its log.
     bundles = [

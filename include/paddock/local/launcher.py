@@ -3,10 +3,13 @@
 `airflow standalone` would open log servers on every interface. `paddock down` ends all of these.
 """
 
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import httpx
 
 from paddock.processes import describe_exit, last_lines, python_module
 from paddock.settings import Settings
@@ -42,16 +45,27 @@ def _report(settings: Settings, name: str, code: int) -> str:
     return "\n".join([f"{name} {describe_exit(code)}. {log} ends:", *last_lines(log, 10)])
 
 
+def _takes_tasks() -> bool:
+    url = os.environ["AIRFLOW__CORE__EXECUTION_API_SERVER_URL"]
+    try:
+        return httpx.get(f"{url}health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
 def main() -> str:
     settings = Settings.load()
     if code := _start(settings, "migrate", python_module("airflow", "db", "migrate")).wait():
         return _report(settings, "migrate", code)
 
     commands = _commands(settings)
-    running = {name: _start(settings, name, command) for name, command in commands.items()}
+    running = {name: _start(settings, name, commands[name]) for name in commands if name != "scheduler"}
     restarted: dict[str, float] = {}
     while True:
-        time.sleep(RESTART_SECONDS)
+        # A task that cannot reach the API server loses a try, and `down` may have left it few.
+        if "scheduler" not in running and _takes_tasks():
+            running["scheduler"] = _start(settings, "scheduler", commands["scheduler"])
+        time.sleep(RESTART_SECONDS if "scheduler" in running else 0.5)
         for name, process in running.items():
             if (ended := process.poll()) is None:
                 continue
