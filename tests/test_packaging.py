@@ -38,6 +38,13 @@ def test_a_plain_install_is_a_client_and_names_the_extra_that_more_needs(wheel, 
     assert "`stages` extra" in paddock.run("check", tiny, code=1).stderr
 
 
+def test_the_quantize_extra_quantizes_without_torch(wheel, tiny, tmp_path):
+    paddock = Command().installed_in(install(wheel, tmp_path / "venv", "quantize"))
+    report = paddock.json("quantize", tiny, tmp_path / "out")
+    assert 0 < report["bytes_out"] < report["bytes_in"]
+    assert "`stages` extra" in paddock.run("quantize", tiny, tmp_path / "again", "--verify", code=1).stderr
+
+
 @pytest.mark.parametrize(
     ("extra", "packages", "unwanted"),
     [

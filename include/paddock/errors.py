@@ -66,7 +66,8 @@ def diagnose(error: BaseException) -> Diagnosis:
                 fault="platform", message=f"This needs {name}.", advice=how_to_install(EXTRAS[name])
             )
         case HubUnavailable():
-            message, advice = str(error), "Check the network, then try again. A model in a folder needs none."
+            message = f"{str(error).rstrip('.')}."
+            advice = "Check the network, then try again. A model in a folder needs none."
         case OSError():
             message, advice = str(error), "Check the disk's free space and permissions, then try again."
         case _:

@@ -9,7 +9,7 @@ EXTRAS = {
     "fastapi": "web",
     "fastapi_offline": "web",
     "kubernetes": "stages",
-    "numba": "stages",
+    "numba": "quantize",
     "prometheus_client": "serving",
     "psycopg": "cluster",
     "python_multipart": "web",
