@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.cluster.node import IMAGE, NAMESPACE, SMALL, Node
+from tests.end_to_end.installation import AT_REST
 from tests.servers.compose import ROOT, Stack
 from tests.servers.running import running
 from tests.stand_ins.kserve import controlling
@@ -56,6 +57,9 @@ class Cluster(Stack):
         }
         super().set(**usual | settings)
 
+    def _environment(self, name):
+        return super()._environment(name) | AT_REST
+
     def publish(self, folder, name=None):
         """As a training job leaves a checkpoint."""
         s3, prefix = self.s3(), f"runs/{name or secrets.token_hex(3)}"
@@ -73,7 +77,6 @@ def shared_cluster(shared_node, tmp_path_factory, tiny, tiny_reward):
         f"PADDOCK_DAG_PREFIX={Cluster.dag_prefix}",
         "PADDOCK_MODEL_ROOTS=s3://training/runs",
         "PADDOCK_S3_CONNECTION=paddock_s3",
-        *(f"PADDOCK_{name}_EVERY=86400" for name in ("BATTLES", "RETIRE", "RECONCILE")),
         f"PADDOCK_VLLM_IMAGE={IMAGE}",
     ]
     cluster = Cluster(tmp_path_factory.mktemp("compose"), "\n".join(settings))

@@ -46,6 +46,7 @@ class Node:
         self.api = config.new_client_from_config(self._admin)
         self.kubectl("create", "namespace", NAMESPACE)
         self.kubectl("apply", "--server-side", "--filename", crd)
+        self._has_rights = False
         self.grant_rights()
         until(lambda: "inferenceservices" in self.kubectl("api-resources"))
         self.kubeconfig = self._kubeconfig_of("paddock-airflow")
@@ -72,9 +73,12 @@ class Node:
         ].metadata.name
 
     def grant_rights(self):
-        self.kubectl("apply", "--filename", ROOT / "deploy/rbac.yaml")
+        if not self._has_rights:
+            self.kubectl("apply", "--filename", ROOT / "deploy/rbac.yaml")
+            self._has_rights = True
 
     def revoke(self, role, resource, verb):
+        self._has_rights = False
         (manifest,) = self.get("roles", "--field-selector", f"metadata.name={role}")
         next(rule for rule in manifest["rules"] if resource in rule["resources"])["verbs"].remove(verb)
         manifest["rules"] = [rule for rule in manifest["rules"] if rule["verbs"]]

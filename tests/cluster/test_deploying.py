@@ -8,13 +8,22 @@ from tests.end_to_end.installation import stages, until
 pytestmark = pytest.mark.cluster
 
 
-def test_a_rest_run_takes_the_real_model_to_deployed(paddock, node):
+def smoke_test(paddock):
+    submission = {"model_repo": paddock.tiny, "quantization": "none", "best_of": 1, "max_output_tokens": 8}
+    findings = paddock.json("doctor", "--smoke", "--model", "-", stdin=json.dumps(submission))["findings"]
+    assert [each["check"] for each in findings[-3:]] == ["smoke: deploy", "smoke: chat", "smoke: remove"]
+    assert findings[-2]["message"].startswith("it said")
+
+
+def test_a_rest_run_takes_the_real_model_to_deployed_while_doctors_smoke_test_comes_and_goes(paddock, node):
     paddock.set(quantize_gpus=1, default_reward_repo="cross-encoder/ms-marco-MiniLM-L6-v2")
     conf = {
         "model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct",
-        "generation_params": {"best_of": 2, "max_output_tokens": 16},
+        "generation_params": {"best_of": 2, "max_input_tokens": 256, "max_output_tokens": 16},
     }
-    record = paddock.wait(paddock.trigger(conf))
+    submission_id = paddock.trigger(conf)
+    smoke_test(paddock)
+    record = paddock.wait(submission_id)
     assert paddock.final_state(record) == "success"
     figures = paddock.xcom(record, "stress_check")
     assert (figures["requests"], figures["failed"], figures["verdict"]) == (2, 0, "pass")
@@ -39,6 +48,7 @@ def test_a_rest_run_takes_the_real_model_to_deployed(paddock, node):
     assert paddock.s3_access["aws_secret_access_key"] not in str(told)
 
     (pod,) = node.get("pods")  # The service's, and no stage's.
+    assert node.names("inferenceservices") == [record["service_name"]]
     assert paddock.json("db", "upgrade")["to"]
     assert node.get("pods") == [pod]
 

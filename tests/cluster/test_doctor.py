@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 pytestmark = pytest.mark.cluster
@@ -20,17 +18,3 @@ def test_it_names_each_thing_that_is_missing(paddock, node):
         "Airflow's rights": "Missing: list events.",
         "deploy's rights": "Missing: delete inferenceservices.",
     }
-
-
-def test_the_smoke_test_deploys_chats_with_and_removes_a_model(paddock, node):
-    submission = json.dumps(
-        {"model_repo": paddock.tiny, "quantization": "none", "best_of": 1, "max_output_tokens": 8}
-    )
-    findings = paddock.json("doctor", "--smoke", "--model", "-", stdin=submission)["findings"]
-    assert [finding["check"] for finding in findings[-3:]] == [
-        "smoke: deploy",
-        "smoke: chat",
-        "smoke: remove",
-    ]
-    assert findings[-2]["message"].startswith("it said")
-    assert node.names("pods,inferenceservices") == []

@@ -23,6 +23,7 @@ def pair(shared_cluster, shared_node, tiny):
     """The first has its worker killed at `inspect`, and its pod in the middle of `quantize`."""
     paddock, node, repo = shared_cluster, shared_node, shared_cluster.publish(tiny, "family")
     conf = {"model_repo": repo, "best_of": 1, "max_output_tokens": 8, "stopping_words": []}
+    paddock.set(verify=True)
     first = paddock.submit(conf)
     node.running_pod("inspect")
     os.kill(paddock.of_run(first, "/taskInstances/inspect")["pid"], signal.SIGKILL)
@@ -65,6 +66,7 @@ def test_a_killed_worker_reattaches_and_a_pod_killed_mid_quantize_is_run_again(p
     doomed, second = pods["quantize"]
     assert any(f"{doomed} was deleted before it finished" in line["text"] for line in log)
     assert (pair[0]["status"], doomed != second) == ("deployed", True)
+    assert pair[0]["fidelity"]
 
 
 def test_it_is_scored_while_a_profiler_is_measured_and_removed(paddock, node, tmp_path):

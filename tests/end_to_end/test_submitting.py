@@ -20,6 +20,7 @@ def test_the_cli_takes_a_model_to_deployed(paddock, deployed):
     assert (deployed["status"], deployed["failure"], deployed["developer_uid"]) == ("deployed", None, "admin")
     assert (deployed["model_architecture"], deployed["model_size"]) == ("LlamaForCausalLM", "201K")
     assert [stages(deployed)[name] for name in ORDER] == ["success"] * len(ORDER)
+    assert deployed["fidelity"]
     assert paddock.final_state(deployed) == "success"
 
 

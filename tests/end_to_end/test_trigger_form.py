@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.slow
 
 
-def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):
+def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny):
     page.goto(paddock.login["url"])
     page.locator("input[name=username]").fill(paddock.login["username"])
     page.locator("input[name=password]").fill(paddock.login["password"])
@@ -18,18 +18,18 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):
     form.locator("[name=element_model_repo]").fill(str(tiny))
     form.locator("[name=element_model_name]").fill("From the form")
     form.locator("[name=element_formatter]").fill("vicuna")
-    page.screenshot(path=tmp_path / "form.png")
     form.get_by_role("button", name="Generation parameters").click()
     form.locator("[name=element_temperature]").fill("0.7")
     form.locator("[name=element_best_of]").fill("2")
     form.locator("[name=element_stopping_words]").fill(r'["\n", "You:"]')
-    page.screenshot(path=tmp_path / "generation.png")
     with page.expect_response(
         lambda response: response.request.method == "POST" and "dagRuns" in response.url
     ) as sent:
         form.get_by_role("button", name="Trigger", exact=True).click()
+    run_id = sent.value.json()["dag_run_id"]
+    page.close()  # It would keep polling Airflow.
 
-    record = paddock.wait(paddock.id_of(sent.value.json()["dag_run_id"]))
+    record = paddock.wait(paddock.id_of(run_id))
     assert (record["status"], record["model_name"], record["developer_uid"]) == (
         "deployed",
         "From the form",
@@ -38,4 +38,3 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny, tmp_path):
     assert (record["generation_params"]["temperature"], record["best_of"]) == (0.7, 2)
     assert record["generation_params"]["stopping_words"] == ["\n", "You:"]
     assert record["formatter"]["response_template"] == "### Response:\n{bot_name}:"
-    page.screenshot(path=tmp_path / "run.png")

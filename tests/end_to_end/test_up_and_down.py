@@ -54,6 +54,7 @@ def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_rea
         "MEASURE": "none",
         "BATTLES_PER_RUN": 0,
         "STRESS_REQUESTS": 1,
+        "VERIFY": False,
     }
     try:
         demo = subprocess.run(

@@ -24,7 +24,7 @@ def use(paddock, model):
         short | {"best_of": 1, "quantization": "int4", "formatter": "vicuna"},
         short | {"best_of": 1, "quantization": "none", "ranking_group": "other"},
     ]
-    names = [paddock.submit(conf)["submission_id"] for conf in confs]
+    names = [paddock.submit(conf, "--idempotency-key", n)["submission_id"] for n, conf in enumerate(confs)]
     paddock.wait(paddock.trigger({"model_repo": "team/typo", "top_p": 7}), code=1)
     for name in names:
         until(lambda name=name: all(map(paddock.record(name).get, ("profile", "family_friendly"))), 900)
@@ -33,6 +33,7 @@ def use(paddock, model):
     until(lambda: paddock.record(names[0])["num_battles"], 900)
     paddock.run("battles", "vote", paddock.json("battles", "ask", "-m", "Hello")["battle_id"], "left")
     paddock.run("battles", "ask", "-m", "Nobody votes on this one")
+    paddock.run("keys", "create", "app")
     paddock.run("promote", names[0], "--as", "production")
     paddock.run("deactivate", names[1], "--wait")
     paddock.run("teardown", names[2], "--wait")

@@ -15,6 +15,7 @@ IMAGE=localhost/busybox:1
 PKI=$STATE/pki
 CGROUP=test-cluster-$PORT
 export KUBECONFIG=$STATE/admin.conf KUBECACHEDIR=$STATE/kubectl-cache
+export GOGC=400  # Memory is cheaper here than CPU.
 export PATH=$TOOLS/conda/bin:$TOOLS/deb/usr/bin:$TOOLS/deb/usr/sbin:$PATH
 
 check_host() {
@@ -76,7 +77,7 @@ YAML
 }
 
 start_control_plane() {
-  start etcd etcd --data-dir "$STATE/etcd" \
+  start etcd etcd --data-dir "$STATE/etcd" --unsafe-no-fsync \
     --{listen,advertise}-client-urls="https://127.0.0.1:$ETCD_PORT" \
     --{listen,initial-advertise}-peer-urls="https://127.0.0.1:$PEER_PORT" \
     --initial-cluster "default=https://127.0.0.1:$PEER_PORT" \
@@ -103,6 +104,7 @@ YAML
     --kubelet-client-certificate "$PKI/admin.crt" --kubelet-client-key "$PKI/admin.key"
   await "the API server" kubectl get --raw /readyz
   start controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" \
+    --controllers deployment,garbagecollector,nodelifecycle,replicaset,root-ca-cert-publisher,serviceaccount \
     --secure-port 0 --leader-elect=false --flex-volume-plugin-dir "$STATE/plugins" \
     --root-ca-file "$PKI/ca.crt" --service-account-private-key-file "$PKI/sa.key"
   start scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --secure-port 0 --leader-elect=false

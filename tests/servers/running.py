@@ -10,6 +10,7 @@ from os import environ
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from paddock.serving.local import is_port_free
 
@@ -36,8 +37,10 @@ def tool(package, program):
     """A program from conda-forge, installed where the scripts keep theirs."""
     require_micromamba()
     folder = TOOLS / package.partition("=")[0]
-    if not (folder / "bin" / program).exists():
-        subprocess.run(["micromamba", "create", "-yqp", folder, "-c", "conda-forge", package], check=True)
+    TOOLS.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):  # Another run of pytest may be installing it.
+        if not (folder / "bin" / program).exists():
+            subprocess.run(["micromamba", "create", "-yqp", folder, "-c", "conda-forge", package], check=True)
     return folder / "bin" / program
 
 
