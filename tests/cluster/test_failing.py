@@ -5,6 +5,7 @@ from tests.end_to_end.installation import run_path, stages, until
 pytestmark = pytest.mark.cluster
 
 QUICK = {"quantization": "none", "best_of": 1, "max_output_tokens": 8}
+STUCK = "command: [sh, -c, 'echo stuck; sleep 600']"
 
 
 def failure_of(paddock, node, submission_id, stage):
@@ -15,7 +16,8 @@ def failure_of(paddock, node, submission_id, stage):
         "platform",
     )
     assert paddock.final_state(record) == "failed"
-    assert (node.names("pods,inferenceservices"), record["predict_url"]) == ([], None)
+    left = node.names("pods,inferenceservices", "--selector", f"paddock/submission={submission_id}")
+    assert (left, record["predict_url"]) == ([], None)
     return record["failure"]
 
 
@@ -28,22 +30,13 @@ def test_a_403_names_the_right_and_is_not_tried_again(paddock, node):
     assert paddock.of_run(record, "/taskInstances/deploy")["try_number"] == 1
 
 
-def test_a_service_that_never_becomes_ready_is_removed_after_its_evidence_is_saved(paddock, node):
-    paddock.set(ready_timeout=20)
-    node.write_templates(service="command: [sh, -c, 'echo stuck; sleep 600']")
-    record = paddock.submit({"model_repo": paddock.tiny, **QUICK})
-    failure = failure_of(paddock, node, record["submission_id"], "wait_ready")
-    assert "not ready within 20 s: it was still loading" in failure["message"]
-    log = paddock.run("logs", record["submission_id"]).stdout
-    for evidence in ("kserve-container | stuck", "storage-initializer | Copied", "Readiness probe failed"):
-        assert evidence in log
-    assert "manifest | kind: InferenceService" in log
-
-
-def test_a_run_marked_failed_leaves_no_pod_and_frees_its_gpu(paddock, node, tiny):
-    paddock.set(quantize_gpus=1)
-    stuck = "{% if stage == 'quantize' %}command: [sh, -c, 'echo stuck; sleep 600']{% endif %}"
-    node.write_templates(stage=stuck)
+def test_a_run_marked_failed_and_a_service_never_ready_are_removed_after_their_evidence_is_saved(
+    paddock, node, tiny
+):
+    """Side by side, since each is mostly waiting."""
+    paddock.set(quantize_gpus=1, ready_timeout=20)
+    node.write_templates(stage=f"{{% if stage == 'quantize' %}}{STUCK}{{% endif %}}", service=STUCK)
+    unready = paddock.submit({"model_repo": paddock.tiny, **QUICK})["submission_id"]
     record = paddock.submit({"model_repo": paddock.publish(tiny), "best_of": 1})
     node.running_pod("quantize")
     until(lambda: paddock.of_run(record, "/taskInstances/quantize")["state"] == "deferred")
@@ -55,3 +48,10 @@ def test_a_run_marked_failed_leaves_no_pod_and_frees_its_gpu(paddock, node, tiny
     once, again = (paddock.record(record["submission_id"]) for _ in range(2))
     assert (stages(once)["settle"], once["artifact"]) == ("success", None)
     assert once["gpu_hours"] == again["gpu_hours"] > 0
+
+    failure = failure_of(paddock, node, unready, "wait_ready")
+    assert "not ready within 20 s: it was still loading" in failure["message"]
+    log = paddock.run("logs", unready).stdout
+    for evidence in ("kserve-container | stuck", "storage-initializer | Copied", "Readiness probe failed"):
+        assert evidence in log
+    assert "manifest | kind: InferenceService" in log
