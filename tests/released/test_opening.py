@@ -36,7 +36,7 @@ def restore(release, url, scratch):
     """The dump is SQLite's, so PostgreSQL is given its rows. Returns how many each table has."""
     file = url.removeprefix("sqlite:///") if url.startswith("sqlite") else scratch / "dump.db"
     with closing(sqlite3.connect(file)) as connection:
-        connection.executescript((release / "registry.sql").read_text())
+        connection.executescript((release / "registry.sql").read_bytes().decode())  # A reply may hold \r.
     dump, schema = create_engine(f"sqlite:///{file}"), MetaData()
     schema.reflect(dump)
     with dump.connect() as connection:
