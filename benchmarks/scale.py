@@ -102,7 +102,7 @@ def _rows(settings: Settings, number: int, status: Status, count: int) -> Iterat
         names
         | {key: document.model_dump(mode="json") for key, document in documents.items()}
         | {"developer_uid": "admin", "status": status, "created_at": time, "warnings": []}
-        | {"artifact_prefix": prefix},
+        | {"artifact_prefix": prefix, "ranking_group": submission.ranking_group},
     )
     for each in dict.fromkeys((Status.PENDING, status)):
         yield EventRow, own | {"time": time, "status": each, "actor": "admin", "reason": ""}
