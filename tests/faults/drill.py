@@ -166,7 +166,7 @@ class Drill:
         """The word "finished" says that it got what it would have got without the fault."""
         if stage == "battle":
             kept = self._battles() - self.known_battles
-            assert self.reached <= kept
+            assert self.reached <= kept, "a verdict was lost"
             return "finished" if len(kept) == BATTLES else f"kept {len(kept)} of {BATTLES}"
         record = self.site.record(subject.id)
         states = stages(record)

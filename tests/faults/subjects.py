@@ -24,6 +24,7 @@ QUICK = {"best_of": 1, "max_input_tokens": 128, "max_output_tokens": 8, "stoppin
 
 def register(site, model, label, scheme="none"):
     conf = {"model_repo": site.publish(model), "quantization": scheme, **QUICK}
+    conf["ranking_group"] = label  # So that only the live ones are paired.
     parsed = parse_submission(conf, [str(site.models)])
     with site.registry.transaction() as session:
         row = submissions.add(session, Names.of(f"held/{label}".replace("_", "-")), parsed, "admin")

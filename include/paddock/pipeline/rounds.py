@@ -32,7 +32,7 @@ def begin(work: Work) -> None:
 
 
 def has_died(work: Work) -> bool:
-    owner = checkpoint(work).load(_OWNER, _Owner) if _is_open(work) else None
+    owner = _owner(work)
     return owner is not None and not work.run.is_going(DAG, owner.run_id)
 
 
@@ -51,7 +51,7 @@ def record(session: Session, fought: BattleResult) -> set[str]:
 def end(work: Work, paired_before: datetime) -> None:
     """Keep the verdicts of a stage that was cut short, and drop the battles that it never came to."""
     stop_stages(work, [STEP])
-    if not _is_open(work):
+    if _owner(work) is None:  # Without its checkpoint, as when a mount is lost, a later look must decide.
         return
     fought = checkpoint(work).load(VERDICTS, BattleResult)
     with work.registry.transaction() as session:
@@ -60,6 +60,8 @@ def end(work: Work, paired_before: datetime) -> None:
         battles.drop_undecided(session, Pool.JUDGED, paired_before)
 
 
-def _is_open(work: Work) -> bool:
+def _owner(work: Work) -> _Owner | None:
+    """Of the round that is open, if one is."""
     with work.registry.reading() as session:
-        return bool(battles.undecided(session, Pool.JUDGED))
+        is_open = bool(battles.undecided(session, Pool.JUDGED))
+    return checkpoint(work).load(_OWNER, _Owner) if is_open else None

@@ -155,6 +155,17 @@ def test_the_verdicts_of_a_stage_that_was_killed_are_kept_once(settings, saying,
     assert good.record.num_battles == kept
 
 
+def test_a_round_outlasts_a_store_that_seems_empty(settings, saying, judge):
+    good, _ = saying("good"), saying("bad")
+    with pytest.raises(KeyboardInterrupt):
+        perform(settings, Pair, Battle, run_stage=killed_after(2))
+    away = (settings.home / "store").rename(settings.home / "away")
+    perform(settings, EndBattles)
+    away.rename(settings.home / "store")
+    perform(settings, Compare, Rate)
+    assert good.record.num_battles == 2
+
+
 def test_a_second_try_fights_only_the_battles_that_have_no_verdict(settings, saying, judge):
     saying("good"), saying("bad")
     with pytest.raises(KeyboardInterrupt):
