@@ -7,6 +7,7 @@ import pytest
 
 from docs.list_settings import page
 from tests.command import Command
+from tests.stand_ins.http import serving
 from tests.wheel import ROOT, install
 
 PLACES = {
@@ -36,6 +37,9 @@ def test_a_plain_install_is_a_client_and_names_the_extra_that_more_needs(wheel, 
     assert paddock.json("rate", "-", stdin="left,right,winner\na,b,left\n")[0]["name"] == "a"
     assert "`local` extra" in paddock.run("up", code=1).stderr
     assert "`stages` extra" in paddock.run("check", tiny, code=1).stderr
+    with serving(lambda _: (503, {}, b"")) as url:
+        paddock.environment |= {"PADDOCK_URL": url, "PADDOCK_TOKEN": "token"}
+        assert "503" in paddock.run("list", code=1).stderr
 
 
 def test_the_quantize_extra_quantizes_without_torch(wheel, tiny, tmp_path):
