@@ -21,6 +21,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psutil
 from sqlalchemy import select
 
 from paddock.local import configuration
@@ -101,19 +102,26 @@ def milliseconds(http: httpx.Client, path: str) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
+def server_cpu() -> float:
+    """In ms. It is steadier than the clock on a busy machine."""
+    return 1000 * sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
 def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
 def time_pages(http: httpx.Client, ids: list[str], rounds: int) -> None:
     print(f"In ms, over {rounds} requests each after one to warm up. The target is a p95 of {TARGET_MS}.")
-    print(f"{'':<34}{'median':>8}{'p95':>8}{'peer p95':>10}{'ratio':>8}")
+    print(f"{'':<34}{'median':>8}{'p95':>8}{'peer p95':>10}{'ratio':>8}{'mean CPU':>10}")
     for name, path in pages(ids).items():
         milliseconds(http, f"/paddock/{path()}")
+        before = server_cpu()
         turns = [(milliseconds(http, f"/paddock/{path()}"), milliseconds(http, PEER)) for _ in range(rounds)]
         ours, peer = map(list, zip(*turns, strict=True))
         figures = f"{statistics.median(ours):>8.0f}{p95(ours):>8.0f}{p95(peer):>10.1f}"
-        print(f"{name:<34}{figures}{p95(ours) / p95(peer):>7.0f}x", flush=True)
+        cpu = (server_cpu() - before) / rounds  # Of the page and the peer together.
+        print(f"{name:<34}{figures}{p95(ours) / p95(peer):>7.0f}x{cpu:>10.0f}", flush=True)
 
 
 async def vote_at_once(
