@@ -115,12 +115,12 @@ def _is_needed(session: Session, files: Pinned) -> bool:
         SubmissionRow.inspection.is_(None),
         repo == func.lower(files.name),
     )
-    needs = or_(_names(files, "reward"), _names(files, "source"), may_name)
+    needs = or_(_names(files, "reward"), _names(files, "source"), _names(files, "source", "base"), may_name)
     users = select(SubmissionRow.id).where(SubmissionRow.status.in_(LIVE), needs)
     return session.scalar(users.limit(1)) is not None
 
 
-def _names(files: Pinned, part: str) -> ColumnElement[bool]:
-    """Whether a submission's inspection has them as its source, or as its reward."""
-    found = SubmissionRow.inspection
-    return and_(*(found[part, key].as_string() == value for key, value in files.model_dump().items()))
+def _names(files: Pinned, *part: str) -> ColumnElement[bool]:
+    """Whether a submission's inspection has them as its source, as that one's base, or as its reward."""
+    found, wanted = SubmissionRow.inspection, {"name": files.name, "version": files.version}
+    return and_(*(found[*part, key].as_string() == value for key, value in wanted.items()))

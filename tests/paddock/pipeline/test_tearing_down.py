@@ -80,3 +80,16 @@ def test_a_cached_download_goes_only_if_paddock_made_it(live, tiny, tmp_path, mo
     model.change(inspection=inspection | {"source": source.model_dump(), "was_cached": was_cached})
     model.job(*TEARDOWN)
     assert hub_cache.is_cached(source, "config.json") == was_cached
+
+
+def test_an_adapter_keeps_its_base_in_the_cache_and_is_torn_down(live, tiny, tmp_path, monkeypatch):
+    base = Pinned(name="team/tiny", version="a" * 40)
+    shutil.copytree(tiny, tmp_path / "hub/models--team--tiny/snapshots" / base.version)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    models = {live(): base, live(): Pinned(name="team/adapter", version="b" * 40, base=base)}
+    for model, source in models.items():
+        inspection = Inspect(model.settings, model.id).row.inspection
+        model.change(inspection=inspection | {"source": source.model_dump(), "was_cached": False})
+    for model in models:
+        model.job(*TEARDOWN)
+        assert (model.record.status, hub_cache.is_cached(base, "config.json")) == ("torndown", True)
