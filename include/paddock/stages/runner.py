@@ -20,6 +20,14 @@ from paddock.store.folder import path_of
 POLL_SECONDS = 0.25
 
 _PROCESS, _SCRATCH = "process.json", "scratch-"
+_PRIVATE = (
+    "AIRFLOW",
+    "PGPASSWORD",
+    "PADDOCK_AIRFLOW",
+    "PADDOCK_REGISTRY_URL",
+    "PADDOCK_TOKEN",
+    "PADDOCK_WEBHOOK",
+)
 
 
 class Watcher(Protocol):
@@ -97,8 +105,7 @@ def scratch_of(documents: Store) -> list[Path]:
 
 def _inherited() -> dict[str, str]:
     """A stage is given all it needs, and Airflow's settings and Paddock's hold passwords."""
-    private = ("AIRFLOW", "PADDOCK_REGISTRY_URL", "PADDOCK_AIRFLOW", "PGPASSWORD")
-    return {name: value for name, value in os.environ.items() if not name.startswith(private)}
+    return {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)}
 
 
 def _follow(
