@@ -10,7 +10,7 @@ from paddock.cluster import manifests, pods
 from paddock.cluster.api import Namespace
 from paddock.cluster.stage_pod import StagePod
 from paddock.pipeline.chores import INSTALLATION
-from paddock.pipeline.settling import Settle
+from paddock.pipeline.step import Step
 from paddock.pipeline.work import Work
 from paddock.registry import timeline
 from paddock.registry.tables import SubmissionRow, now
@@ -81,6 +81,12 @@ class StepPods:
         return self._namespace.find("pods", labelSelector=selector)
 
 
+class _Stray(Step):
+    """Puts a stray pod's last lines in its submission's log, as the cleanup that missed it would have."""
+
+    name = "settle"
+
+
 def strays(work: Work, before: datetime) -> Iterator[tuple[str, Callable[[], None]]]:
     """Our stage pods that are older than `before` and that no task follows, each with its removal."""
     namespace = Namespace(work.settings.namespace, work.connections.kubernetes)
@@ -101,5 +107,5 @@ def strays(work: Work, before: datetime) -> Iterator[tuple[str, Callable[[], Non
         )
         is_followed = (is_open or subject == INSTALLATION) and not is_long_over
         if not is_followed and pods.created_at(pod) <= before:
-            owner = Settle(work.settings, subject, connections=work.connections) if row else work
+            owner = _Stray(work.settings, subject, connections=work.connections) if row else work
             yield name, StepPods(owner).named(name, step_name).remove
