@@ -14,7 +14,7 @@ from numpy import uint32 as u32
 from numpy.typing import NDArray
 
 from quantizer.floats import Floats, narrow
-from quantizer.schemes import ERROR_UNITS, FP8_MAX, PEAK_CODES, Scheme
+from quantizer.schemes import FP8_MAX, FP8_SEARCH, INT4_SEARCH, Scheme
 
 Bytes = NDArray[np.uint8]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,8 +23,12 @@ _BF16, _F16, _F32 = range(3)
 _KINDS = {"BF16": _BF16, "F16": _F16, "F32": _F32}
 _MAGNITUDE = 0x7FFF_FFFF
 
-_PEAK_CODES = np.array(PEAK_CODES, f32)
-_ERROR_WEIGHTS = np.array([ERROR_UNITS * 64 / code**2 for code in PEAK_CODES], f32)
+_TINY = np.finfo(f32).tiny
+
+_PEAK, _EXTREMES, _SEARCH = range(3)
+_RULES = {"peak": _PEAK, "extremes": _EXTREMES, "search": _SEARCH}
+_FP8_CODES, _FP8_COSTS = np.array(list(FP8_SEARCH.items()), f32).T.copy()
+_INT4_CODES, _INT4_COSTS = np.array(list(INT4_SEARCH.items()), f32).T.copy()
 
 
 def quantize_block(
@@ -35,9 +39,9 @@ def quantize_block(
     codes = np.empty((len(stored), columns * scheme.bits // 8), np.uint8)
     scales = np.empty((len(stored), columns // (group_size or columns)), f32)
     if group_size is None:
-        _fp8(stored, _KINDS[dtype], codes, scales)
+        _fp8(stored, _KINDS[dtype], _RULES[scheme.rule], codes, scales)
     else:
-        _int(stored, _KINDS[dtype], scheme.bits, scheme.searched, codes, scales)
+        _int(stored, _KINDS[dtype], scheme.bits, _RULES[scheme.rule], codes, scales)
     return codes.data, narrow(scales, dtype)
 
 
@@ -49,17 +53,19 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
-def _fp8(stored: Bytes, kind: int, codes: Bytes, scales: Floats) -> None:
+def _fp8(stored: Bytes, kind: int, rule: int, codes: Bytes, scales: Floats) -> None:
     values = np.empty((1, codes.shape[1]), f32)
     for row in range(len(stored)):
         _widen(stored[row], kind, values[0])
-        scales[row, 0] = scale = _scale(_peak(values, 0), f32(FP8_MAX), kind)
+        peak = _peak(values, 0)
+        code = _search_fp8(values, peak, kind) if rule == _SEARCH else f32(FP8_MAX)
+        scales[row, 0] = scale = _scale(peak, code, kind)
         for column in range(values.shape[1]):
             codes[row, column] = _e4m3(values[0, column] / scale)
 
 
 @_compiled
-def _int(stored: Bytes, kind: int, bits: int, searched: bool, codes: Bytes, scales: Floats) -> None:
+def _int(stored: Bytes, kind: int, bits: int, rule: int, codes: Bytes, scales: Floats) -> None:
     half, columns, groups = f32(2 ** (bits - 1)), codes.shape[1] * 8 // bits, scales.shape[1]
     values, shares = np.empty((groups, columns // groups), f32), np.empty(columns // groups, f32)
     unpacked = np.empty(values.shape, np.uint8)
@@ -68,8 +74,12 @@ def _int(stored: Bytes, kind: int, bits: int, searched: bool, codes: Bytes, scal
         _widen(stored[row], kind, values.reshape(columns))
         for group in range(groups):
             peak, code = _peak(values, group), half - f32(0.5)
-            if searched:
-                peak, code = _search(values, group, peak, shares)
+            if rule == _SEARCH:
+                peak = peak if _top(values, group) == peak else -peak
+                code = _search_int4(values, group, peak, shares)
+            elif rule == _EXTREMES:
+                top = _top(values, group)
+                peak, code = (top, half - f32(1)) if top > peak * ((half - f32(1)) / half) else (peak, half)
             scales[row, group] = _scale(peak, code, kind)
         for group in range(groups):
             scale = scales[row, group]
@@ -80,24 +90,36 @@ def _int(stored: Bytes, kind: int, bits: int, searched: bool, codes: Bytes, scal
 
 
 @_compiled
-def _search(values: Floats, group: int, peak: f32, shares: Floats) -> tuple[f32, f32]:
-    """The group's largest weight with its sign, and which of `PEAK_CODES` for it gives the least error."""
-    is_positive = False
-    for place in range(len(shares)):
-        is_positive |= values[group, place] == peak
-    peak = peak if is_positive else -peak
+def _search_fp8(values: Floats, peak: f32, kind: int) -> f32:
+    """The code for the row's largest weight that gives the least error."""
+    best, least = 0, np.inf
+    for candidate in range(len(_FP8_CODES)):
+        inverse = f32(1) / max(_scale(peak, _FP8_CODES[candidate], kind), _TINY)
+        cost, error = _FP8_COSTS[candidate], 0
+        for place in range(values.shape[1]):
+            step = f32(values[0, place] * inverse)
+            miss = step - u32(step.view(u32) + 2**19 & 0xFFF0_0000).view(f32)  # Three bits of mantissa.
+            error += np.int32(miss * miss * cost)
+        if error < least:
+            best, least = candidate, error
+    return f32(_FP8_CODES[best])
+
+
+@_compiled
+def _search_int4(values: Floats, group: int, peak: f32, shares: Floats) -> f32:
+    """The code for the group's largest weight, `peak` with its sign, that gives the least error."""
     for place in range(len(shares)):
         shares[place] = values[group, place] / (peak if peak else f32(1))
     best, least = 0, np.int32(_MAGNITUDE)
-    for candidate in range(len(_PEAK_CODES)):
-        code, weight, error = _PEAK_CODES[candidate], _ERROR_WEIGHTS[candidate], np.int32(0)
+    for candidate in range(len(_INT4_CODES)):
+        code, cost, error = _INT4_CODES[candidate], _INT4_COSTS[candidate], np.int32(0)
         for place in range(len(shares)):
             step = shares[place] * code
             miss = step - _nearest(step, f32(8))
-            error = np.int32(error + np.int32(miss * miss * weight))
+            error = np.int32(error + np.int32(miss * miss * cost))
         if error < least:
             best, least = candidate, error
-    return peak, _PEAK_CODES[best]
+    return f32(_INT4_CODES[best])
 
 
 @_compiled
@@ -125,6 +147,15 @@ def _peak(values: Floats, group: int) -> f32:
     for place in range(values.shape[1]):
         peak = max(peak, u32(f32(values[group, place]).view(u32) & _MAGNITUDE))
     return u32(peak).view(f32)
+
+
+@_compiled
+def _top(values: Floats, group: int) -> f32:
+    """The highest value, or 0 if none is positive."""
+    top = np.int32(0)
+    for place in range(values.shape[1]):
+        top = max(top, f32(values[group, place]).view(np.int32))
+    return np.int32(top).view(f32)
 
 
 @_compiled

@@ -9,11 +9,14 @@ FORMAT_VERSION = 1  # Raise it when the same input would give other tensors: art
 GROUP_SIZES = (128, 64, 32)  # Those that vLLM's Marlin kernels take, best first.
 
 FP8_MAX = 448.0
-# The codes that a search tries for a group's largest weight. Codes run from -8 to 7, so the negative side has
-# a step more; past -8 the weight is clipped, for finer steps among the rest.
-PEAK_CODES = (-8.0, -7.25, -7.5, -7.75, -8.25, -8.5, -8.75, -9.0)
-ERROR_UNITS = 2.0**20  # A search sums its errors as integers, so that no device's order of adding matters.
+# What a search tries for the code of the largest weight, with what an error of one code then counts for.
+# Errors are summed as integers, so that no device's order of adding matters.
+FP8_SEARCH = {code: 2**16 * (FP8_MAX / code) ** 2 for code in (FP8_MAX, 416.0, 384.0, 352.0)}
+# Four bits run from -8 to 7, so the negative side has a step more. Past -8 the weight is clipped.
+INT4_SEARCH = {code: 2**20 * (8 / code) ** 2 for code in (-8.0, -7.25, -7.5, -7.75, -8.25, -8.5, -8.75, -9.0)}
 
+# How a scale is chosen: by the largest magnitude, so that both extremes just fit, or by the least error.
+Rule = Literal["peak", "extremes", "search"]
 SchemeName = Literal["fp8", "int8", "int4", "int4-plain", "none"]
 _NAMES: dict[str, SchemeName] = {name: name for name in get_args(SchemeName)} | {"s0": "int8", "q4": "int4"}
 
@@ -32,12 +35,12 @@ class Scheme:
 
     type: Literal["float", "int"]
     bits: int
-    searched: bool = False  # Each scale is the best of several, where otherwise the largest weight sets it.
+    rule: Rule = "peak"
 
     @property
     def recipe(self) -> dict[str, Any]:
-        """What artifacts are addressed by. An option that is off is left out, so adding one moves none."""
-        return {name: value for name, value in asdict(self).items() if value}
+        """What artifacts are addressed by. The default rule is left out, as it is of the oldest."""
+        return {name: value for name, value in asdict(self).items() if value != "peak"}
 
     def stored(self, weight: Tensor, group_size: int | None, *, transposed: bool = False) -> list[Tensor]:
         """The tensors that stand for `weight`: its codes, its scales and, when packed, its shape.
@@ -83,8 +86,8 @@ class Scheme:
 
 
 SCHEMES: dict[SchemeName, Scheme] = {
-    "fp8": Scheme("float", 8),
+    "fp8": Scheme("float", 8, "search"),
     "int8": Scheme("int", 8),
-    "int4": Scheme("int", 4, searched=True),
-    "int4-plain": Scheme("int", 4),
+    "int4": Scheme("int", 4, "search"),
+    "int4-plain": Scheme("int", 4, "extremes"),
 }

@@ -55,11 +55,27 @@ def test_a_torch_device_writes_the_same_files(tiny, tmp_path):
 
 def test_the_search_is_closer_than_plain_rounding():
     weight, errors = torch.randn(64, 1024, generator=torch.Generator().manual_seed(0)), []
-    for searched in (False, True):
-        codes, scales = kernels.quantize_int(weight, 4, 128, searched=searched)
+    for rule in ("peak", "search"):
+        codes, scales = kernels.quantize_int(weight, 4, 128, rule)
         values = torch.stack([codes & 15, codes >> 4], -1).view(64, 8, 128) - 8.0
         errors.append(((values * scales[..., None]).flatten(1) - weight).square().sum())
     assert errors[1] < 0.85 * errors[0]
+
+
+def test_the_search_makes_no_row_of_floats_worse():
+    weight, errors = torch.randn(64, 512, generator=torch.Generator().manual_seed(0)) ** 3, []
+    for rule in ("peak", "search"):
+        codes, scales = kernels.quantize_fp8(weight, rule)
+        errors.append((codes.float() * scales - weight).square().sum(-1))
+    assert (errors[1] <= 1.001 * errors[0]).all()
+    assert errors[1].sum() < 0.9 * errors[0].sum()
+
+
+def test_plain_int4_clips_neither_extreme_and_has_positive_scales():
+    weight = torch.randn(64, 32, generator=torch.Generator().manual_seed(0))
+    codes, scales = kernels.quantize_int(weight, 4, 32, "extremes")
+    values = torch.stack([codes & 15, codes >> 4], -1).flatten(1) - 8.0
+    assert ((values * scales - weight).abs() <= 0.5001 * scales).all()
 
 
 @pytest.mark.parametrize("dtype", kernels.DTYPES)

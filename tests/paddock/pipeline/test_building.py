@@ -102,12 +102,11 @@ def test_an_adapters_base_is_held_to_the_roots(settings, models, tiny, tmp_path)
     assert "PADDOCK_MODEL_ROOTS" in Run(settings, "run", adapter)(Inspect).message
 
 
-def test_released_artifacts_keep_their_addresses():
+def test_a_released_address_holds_only_while_its_scheme_gives_the_same_tensors():
     source = Pinned(name="team/open", version="c0ffee")
-    assert [address(source, scheme) for scheme in ("fp8", "int8", "int4-plain", "none")] == [
-        "be20275dabde9d76cfd4d5d0",
+    assert (address(source, "int8"), address(source, "none")) == (
         "e9df7e4f1eaf5b0fd69b9ee3",
-        "54b067cd034407b3835fa31e",
         "2eb44e940dbc170469286cb2",
-    ]
+    )
+    assert address(source, "fp8") != "be20275dabde9d76cfd4d5d0"  # Its scales were not searched for.
     assert source.model_dump() == {"name": "team/open", "version": "c0ffee"}
