@@ -92,14 +92,14 @@ def _int(stored: Bytes, kind: int, bits: int, rule: int, codes: Bytes, scales: F
 @_compiled
 def _search_fp8(values: Floats, peak: f32, kind: int) -> f32:
     """The code for the row's largest weight that gives the least error."""
-    best, least = 0, np.inf
+    best, least = 0, np.int32(_MAGNITUDE)
     for candidate in range(len(_FP8_CODES)):
         inverse = f32(1) / max(_scale(peak, _FP8_CODES[candidate], kind), _TINY)
-        cost, error = _FP8_COSTS[candidate], 0
+        cost, error = _FP8_COSTS[candidate], np.int32(0)
         for place in range(values.shape[1]):
             step = f32(values[0, place] * inverse)
             miss = step - u32(step.view(u32) + 2**19 & 0xFFF0_0000).view(f32)  # Three bits of mantissa.
-            error += np.int32(miss * miss * cost)
+            error = np.int32(error + np.int32(miss * miss * cost))
         if error < least:
             best, least = candidate, error
     return f32(_FP8_CODES[best])

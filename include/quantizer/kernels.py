@@ -85,7 +85,7 @@ def _search_int4(groups: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 def _error(misses: torch.Tensor, cost: float) -> torch.Tensor:
-    return (misses * misses * cost).int().sum(-1, keepdim=True)
+    return (misses * misses * cost).int().sum(-1, keepdim=True).int()
 
 
 def _best(search: dict[float, float], errors: list[torch.Tensor]) -> torch.Tensor:

@@ -10,10 +10,11 @@ GROUP_SIZES = (128, 64, 32)  # Those that vLLM's Marlin kernels take, best first
 
 FP8_MAX = 448.0
 # What a search tries for the code of the largest weight, with what an error of one code then counts for.
-# Errors are summed as integers, so that no device's order of adding matters.
-FP8_SEARCH = {code: 2**16 * (FP8_MAX / code) ** 2 for code in (FP8_MAX, 416.0, 384.0, 352.0)}
-# Four bits run from -8 to 7, so the negative side has a step more. Past -8 the weight is clipped.
-INT4_SEARCH = {code: 2**20 * (8 / code) ** 2 for code in (-8.0, -7.25, -7.5, -7.75, -8.25, -8.5, -8.75, -9.0)}
+# Errors are summed as int32, so that no device's order of adding matters. Past 40,000 weights the sum can
+# wrap, which costs only the search's gain.
+FP8_SEARCH = {code: 2**7 * (FP8_MAX / code) ** 2 for code in (FP8_MAX, 416.0, 384.0, 352.0)}
+# All are near whole codes: clipping the largest weight further lowers the squared error, but raises the KL.
+INT4_SEARCH = {code: 2**20 * (8 / code) ** 2 for code in (-8.0, -7.9, -8.1, -8.2, -7.0, -7.1, 7.0, 7.1)}
 
 # How a scale is chosen: by the largest magnitude, so that both extremes just fit, or by the least error.
 Rule = Literal["peak", "extremes", "search"]
