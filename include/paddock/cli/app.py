@@ -23,6 +23,7 @@ from paddock.cli import (
     tools,
 )
 from paddock.cli.output import reporting_errors
+from paddock.collector import collect_rarely
 from paddock.hub_environment import QUIET_HUB
 
 app = typer.Typer(
@@ -70,6 +71,7 @@ app.add_typer(_keys, name="keys", rich_help_panel="The installation")
 
 
 def main() -> None:
+    collect_rarely()
     for name, value in QUIET_HUB.items():
         os.environ.setdefault(name, value)
     app()

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 
+from paddock.collector import collect_rarely
 from paddock.errors import Failure, diagnose, is_expected, stopped
 from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, AnyRequest, Outcome, Progress
 from paddock.store import Store, open_store
@@ -82,6 +83,7 @@ def main(uri: str) -> int:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     try:
         sys.exit(main(sys.argv[1]))
     except _Terminated:
