@@ -1,5 +1,6 @@
 """Name, describe and end processes without mistaking one for another that took its id."""
 
+import os
 import signal
 import sys
 from collections import deque
@@ -10,6 +11,15 @@ from time import monotonic, sleep
 
 import psutil
 from pydantic import BaseModel
+
+_PRIVATE = (
+    "AIRFLOW",
+    "PGPASSWORD",
+    "PADDOCK_AIRFLOW",
+    "PADDOCK_REGISTRY_URL",
+    "PADDOCK_TOKEN",
+    "PADDOCK_WEBHOOK",
+)
 
 
 class ProcessId(BaseModel):
@@ -31,6 +41,11 @@ class ProcessId(BaseModel):
 def python_module(name: str, *arguments: object) -> list[str]:
     """The command that runs a module in this Python, unbuffered and with the working folder off its path."""
     return [sys.executable, "-P", "-u", "-m", name, *map(str, arguments)]
+
+
+def without_secrets() -> dict[str, str]:
+    """The environment for a stage or a service, which runs submitters' templates."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)}
 
 
 def is_alive(process: psutil.Process) -> bool:

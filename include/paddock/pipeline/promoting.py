@@ -54,7 +54,7 @@ class Promote(Step):
         if not self.settings.on_cluster:
             return None
         row, name, is_named = self.row, self.alias, self.action != "remove"
-        if self.action == "repair":
+        if self.action == "repair":  # Looked at anew: `reconcile` may have seen a promotion half-way.
             if not (name := next((each for each, owner in misrouted(self).items() if owner == row.id), "")):
                 raise Skip(f"The names of {row.id} lead where they should")
             is_named = any(alias.name == name for alias in row.aliases)

@@ -1,7 +1,6 @@
 """`python -m paddock.serving.supervisor FOLDER`: keep a process running for each spec in a folder."""
 
 import logging
-import os
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from paddock.hub_environment import QUIET_HUB
-from paddock.processes import ProcessId, describe_exit, end, python_module
+from paddock.processes import ProcessId, describe_exit, end, python_module, without_secrets
 from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run, is_ready
 
 POLL_SECONDS = 0.2
@@ -80,7 +79,7 @@ class Supervisor:
     def _start(self, spec: LocalSpec, backoff: float, last_exit: int | None) -> None:
         folder = self._services.root.at(spec.name)
         command = python_module("paddock.serving", folder.path / SPEC, "--port", spec.port)
-        environment = os.environ | QUIET_HUB | {"HF_HUB_OFFLINE": "1"}  # All it needs is in the store.
+        environment = without_secrets() | QUIET_HUB | {"HF_HUB_OFFLINE": "1"}  # All it needs is in the store.
         with (folder.path / LOG).open("ab") as output:
             popen = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)
         run = Run(process=ProcessId.of(popen.pid), started_at=datetime.now(UTC), exit_code=last_exit)

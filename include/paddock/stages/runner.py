@@ -1,6 +1,5 @@
 """Run a stage as a subprocess on this machine."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -12,7 +11,7 @@ from typing import Protocol
 
 from paddock.errors import Failure, stopped
 from paddock.hub_environment import QUIET_HUB
-from paddock.processes import ProcessId, describe_exit, end, python_module
+from paddock.processes import ProcessId, describe_exit, end, python_module, without_secrets
 from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, Outcome, Progress, Request
 from paddock.store import Store
 from paddock.store.folder import path_of
@@ -20,14 +19,6 @@ from paddock.store.folder import path_of
 POLL_SECONDS = 0.25
 
 _PROCESS, _SCRATCH = "process.json", "scratch-"
-_PRIVATE = (
-    "AIRFLOW",
-    "PGPASSWORD",
-    "PADDOCK_AIRFLOW",
-    "PADDOCK_REGISTRY_URL",
-    "PADDOCK_TOKEN",
-    "PADDOCK_WEBHOOK",
-)
 
 
 class Watcher(Protocol):
@@ -67,7 +58,7 @@ def run_in_subprocess(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            env={**_inherited(), **QUIET_HUB, **(environment or {}), **secrets, "TMPDIR": scratch},
+            env={**without_secrets(), **QUIET_HUB, **(environment or {}), **secrets, "TMPDIR": scratch},
         )
         try:
             documents.save(_PROCESS, ProcessId.of(process.pid))
@@ -101,11 +92,6 @@ def stop(documents: Store) -> None:
 def scratch_of(documents: Store) -> list[Path]:
     """A stage has such a folder while it runs, and afterwards only if its worker could not clean up."""
     return list(path_of(documents.uri).glob(f"{_SCRATCH}*"))
-
-
-def _inherited() -> dict[str, str]:
-    """A stage is given all it needs, and Airflow's settings and Paddock's hold passwords."""
-    return {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)}
 
 
 def _follow(
