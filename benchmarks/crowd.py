@@ -60,7 +60,7 @@ def make_repos(root: Path, count: int) -> list[Path]:
 
 def watch(settings: Settings, airflow: AirflowClient) -> Seen:
     """Deactivates each once it is deployed, and returns when none is left to wait for."""
-    seen, stopping, services = Seen(), set(), open_services(settings.services_uri)
+    seen, stopping, services = Seen(), set[str](), open_services(settings.services_uri)
     while True:
         time.sleep(1)
         with open_registry(settings).reading() as session:

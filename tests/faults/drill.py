@@ -153,7 +153,7 @@ class Drill:
             ]
             for each in late[:1]:
                 is_going = self.site.rest("GET", each.path)["state"] in ("queued", "running")
-                assert is_going, each.id == INSTALLATION or self.site.record(each.id)["stages"]
+                assert is_going, f"{each.path} ended before it came to {each.place}"
             return not late
 
         until(are_held, PATIENCE, pause=3)
@@ -182,7 +182,9 @@ class Drill:
         wanted = {"remove_services": ["torndown"], "settle": ["failed"]}.get(stage, ["deployed", "pending"])
         if record["status"] in wanted:
             return "finished"
-        return f"failed at {record['failure']['stage']}" if record["failure"] else record["status"]
+        failure = record["failure"]
+        assert not failure or failure["fault"] == "platform", failure
+        return f"failed at {failure['stage']}" if failure else record["status"]
 
 
 def kill_the_stage(drill):
