@@ -188,8 +188,9 @@ def main() -> None:
         os.environ |= {f"PADDOCK_{name}": str(value) for name, value in own.items()}
         settings, repos = Settings.load(), make_repos(Path(folder), arguments.submissions)
         crowd = [parse_submission({"model_repo": str(repo), **QUICK}, settings.model_roots) for repo in repos]
-        airflow = AirflowClient(instance.up(settings, arguments.port))
+        instance.up(settings, arguments.port)
         try:
+            airflow = instance.connect(settings)
             began = now()
             with ThreadPoolExecutor(len(crowd)) as pool:
                 list(pool.map(lambda parsed: submit(open_registry(settings), airflow, parsed), crowd))
