@@ -1,6 +1,8 @@
 """The few calls that Paddock makes to Airflow's REST API."""
 
+import threading
 import time
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -30,6 +32,9 @@ DAG_IDS = (
 
 # On SQLite, Airflow gives up on a request that meets another writer. It has then changed nothing.
 _DATABASE_PAUSES = (0.2, 0.5, 1, 2)
+# Airflow writes its audit log on its event loop. On SQLite, each request that comes while another writes
+# stops the whole server for 5 s, so runs are started one at a time.
+_TURN = threading.Lock()
 _RESTART = "Restart it with `paddock down` and `paddock up`."
 
 
@@ -56,8 +61,10 @@ class AirflowClient:
         *,
         token: str | None = None,
         transport: httpx.BaseTransport | None = None,
+        turn: AbstractContextManager[Any] = _TURN,
     ) -> None:
         """With a `token`, it acts as whoever that was given to, and the login's password is not used."""
+        self._turn = turn
         self.login = login
         self._dag_prefix = dag_prefix
         self._advice = advice
@@ -73,7 +80,8 @@ class AirflowClient:
 
     def trigger(self, dag_id: str, run_id: str | None, conf: dict[str, Any]) -> str:
         body = {"dag_run_id": run_id, "logical_date": None, "conf": conf}
-        return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
+        with self._turn:
+            return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
 
     def start(self, name: str, conf: dict[str, Any]) -> str:
         """Trigger one of Paddock's DAGs, unless it is paused, which would leave the run queued."""

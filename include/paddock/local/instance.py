@@ -47,7 +47,8 @@ def require_running(settings: Settings) -> Instance:
 
 
 def connect(settings: Settings) -> AirflowClient:
-    return AirflowClient(configuration.login(settings, require_running(settings).port), settings.dag_prefix)
+    login = configuration.login(settings, require_running(settings).port)
+    return AirflowClient(login, settings.dag_prefix, turn=FileLock(settings.home / "trigger.lock"))
 
 
 def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lambda: None) -> Login:
