@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from quantizer.errors import Unfaithful
 from quantizer.schemes import SchemeName
 
-# In nats. Small models suffer most, and a sound 135M one is at half of these or less.
+# In nats. Small models suffer most, and a sound 135M one is at a third of these or less.
 KL_LIMITS: dict[SchemeName, float] = {"fp8": 0.1, "int8": 0.03, "int4": 0.8, "int4-plain": 1.0}
 
 _CLOSER: dict[SchemeName, SchemeName] = {"int4-plain": "int4", "int4": "fp8", "fp8": "int8", "int8": "none"}

@@ -3,6 +3,8 @@
 transformers builds the model and matches stored names to its parameters, so any family that it knows runs.
 """
 
+import ctypes
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -76,6 +78,7 @@ class _Loader:
     def drop(self, *_: object) -> None:
         for name in self._loaded:
             self._set(name, _on_meta(self._model.get_parameter(name)))
+        _return_memory()
 
     def _set(self, name: str, parameter: nn.Parameter) -> None:
         owner, _, attribute = name.rpartition(".")
@@ -106,6 +109,13 @@ def _layers(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, nn.Modul
             yield prefix + name, child
         else:
             yield from _layers(child, f"{prefix}{name}.")
+
+
+def _return_memory() -> None:
+    """Loading leaves cycles, and glibc keeps freed pages: either would make memory grow with the layers."""
+    gc.collect(1)
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _on_meta(parameter: nn.Parameter) -> nn.Parameter:

@@ -18,7 +18,7 @@ from paddock.registry import battles, submissions
 from paddock.registry.database import Registry, open_registry
 from paddock.registry.status import Pool, Status
 from paddock.registry.tables import BattleRow, SubmissionRow, now
-from paddock.serving.client import NoReply, ServiceClient
+from paddock.serving.client import Busy, NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
 from paddock.settings import Settings
 
@@ -89,8 +89,9 @@ def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -
         with ServiceClient(row.predict_url, settings.score_timeout) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
-        with open_registry(settings).transaction() as session:
-            submissions.get(session, row.id).resting_until = now() + REST
+        if not isinstance(error, Busy):  # Or a crowd of voters could close the arena.
+            with open_registry(settings).transaction() as session:
+                submissions.get(session, row.id).resting_until = now() + REST
         raise Failure(
             "platform", f"{row.id} gave {error}.", "Ask again, for another pair.", transient=True
         ) from error

@@ -24,6 +24,10 @@ class NoReply(Exception):
         self.fault = fault
 
 
+class Busy(NoReply):
+    """The service is well, but its queue is full."""
+
+
 class _Predictions(BaseModel):
     predictions: list[Reply] = Field(min_length=1, max_length=1)
 
@@ -59,6 +63,8 @@ class ServiceClient:
             raise Refusal(f"the service refused the chat: {response.text[:300]}")
         if not response.is_success:
             problem = f"HTTP {response.status_code}: {response.text[:300]}"
+            if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                raise Busy(problem)
             raise NoReply(
                 problem, "submitter" if response.status_code == STATUS_UNUSABLE_MODEL else "platform"
             )
