@@ -42,7 +42,7 @@ def run_dag(airflow: AirflowClient, dag_id: str, conf: dict[str, str]) -> tuple[
 
 def time_bare(airflow: AirflowClient) -> float:
     run_id, triggered = run_dag(airflow, "bare", {})
-    last = airflow.call("GET", f"dags/bare/dagRuns/{run_id}/taskInstances/task_7")
+    last = airflow.call("GET", f"dags/bare/dagRuns/{run_id}/taskInstances/task_8")
     return (datetime.fromisoformat(last["end_date"]) - triggered).total_seconds()
 
 
