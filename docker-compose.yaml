@@ -34,6 +34,7 @@ x-airflow: &airflow
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://paddock@postgres:5432/airflow
     AIRFLOW__CORE__EXECUTOR: LocalExecutor
     AIRFLOW__CORE__PARALLELISM: "4"
+    AIRFLOW__CORE__DEFAULT_POOL_TASK_SLOT_COUNT: "4"  # Priorities count only while a pool holds tasks back.
     AIRFLOW__CORE__LOAD_EXAMPLES: "False"
     AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION: "False"
     AIRFLOW__CORE__LAZY_LOAD_PLUGINS: "False"

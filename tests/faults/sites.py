@@ -28,6 +28,7 @@ SAMPLES = BATTLES = 6
 
 # A stage that is held keeps its worker, and so many at once would keep two cores busy with heartbeats.
 _TUNING = AT_REST | {
+    "AIRFLOW__CORE__DEFAULT_POOL_TASK_SLOT_COUNT": "14",
     "AIRFLOW__CORE__PARALLELISM": "14",
     "AIRFLOW__SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL": "30",
     "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "1.5",

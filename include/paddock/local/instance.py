@@ -68,7 +68,12 @@ def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lam
         try:
             instance = _launch(settings, port or DEFAULT_PORT)
             on_launch()
-            return _wait_until_ready(settings, instance)
+            login = _wait_until_ready(settings, instance)
+            # The LocalExecutor queues any number of tasks, first come first served. Only a pool keeps
+            # them with the scheduler, where priorities count and no queue's timeout runs.
+            slots = int(configuration.environment(settings, instance.port)["AIRFLOW__CORE__PARALLELISM"])
+            AirflowClient(login).call("PATCH", "pools/default_pool?update_mask=slots", {"slots": slots})
+            return login
         except BaseException:
             down(settings)
             raise
