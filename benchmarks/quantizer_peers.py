@@ -63,8 +63,9 @@ def make_checkpoint(folder: Path, layers: int = 16) -> Path:
     shards[-1].append(Tensor("model.norm.weight", "BF16", (_HIDDEN,)))
     shards[-1].append(Tensor("lm_head.weight", "BF16", (_VOCABULARY, _HIDDEN)))
 
-    random, files = np.random.default_rng(0), {}
-    pool = b"".join(narrow(random.standard_normal(2**20, np.float32) / 50, "BF16") for _ in range(8))
+    random = np.random.default_rng(0)
+    files: dict[str, str] = {}
+    pool = b"".join(narrow(random.normal(0, 0.02, 2**20).astype(np.float32), "BF16") for _ in range(8))
     folder.mkdir()
     for number, tensors in enumerate(shards, 1):
         name = f"model-{number:05}-of-{len(shards):05}.safetensors"

@@ -26,7 +26,8 @@ def race(commands: dict[str, list[str | Path]], out: Path, rounds: int) -> Figur
 
 def ours(model: Path, out: Path, device: str) -> dict[str, list[str | Path]]:
     quantize: list[str | Path] = [PADDOCK, "quantize", model, out, "--device", device, "--scheme"]
-    return {"cp": ["cp", "-r", "--reflink=never", model, out]} | {name: [*quantize, name] for name in PRESETS}
+    copy: list[str | Path] = ["cp", "-r", "--reflink=never", model, out]
+    return {"cp": copy} | {name: [*quantize, name] for name in PRESETS}
 
 
 def main() -> None:

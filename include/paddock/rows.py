@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, cast
 
 from paddock.errors import Refusal
 
@@ -146,7 +146,6 @@ class _JsonReader:
     def take(self) -> dict[str, Any]:
         while True:
             try:
-                found: dict[str, Any]
                 found, end = self._decoder.raw_decode(self._buffer, self._position)
             except json.JSONDecodeError as error:
                 is_cut = "Unterminated" in error.msg or error.pos > len(self._buffer) - _LONGEST_TOKEN
@@ -160,7 +159,7 @@ class _JsonReader:
             else:
                 self.step(end - self._position)
                 self._text.since_row = 0
-                return found
+                return cast(dict[str, Any], found)
 
     def _extend(self) -> bool:
         """Doubles what is unread, so that a long row is parsed only a few times over."""
