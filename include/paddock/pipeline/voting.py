@@ -81,7 +81,8 @@ def _standing(registry: Registry, live: frozenset[str], period: float) -> Rating
         tally = battles.tally_among(session, live, Pool.PEOPLE)
     once = Battles.of([row[:3] for row in tally], sorted(live))
     often = np.array([row[3] for row in tally], dtype=np.intp)
-    return rate(Battles(once.names, *(each.repeat(often) for each in (once.left, once.right, once.score))))
+    left, right = once.left.repeat(often), once.right.repeat(often)
+    return rate(Battles(once.names, left, right, once.score.repeat(often)))
 
 
 def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -> str:
