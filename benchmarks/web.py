@@ -22,6 +22,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from scorer import stand_in
 from sqlalchemy import select
 
 from paddock.local import configuration
@@ -35,16 +36,6 @@ PEER = "/api/v2/version"
 SORTS = ("battles", "win_ratio", "family_friendly", "latency", "gpus", "status", "name")
 
 dice = random.Random(0)
-
-
-@contextmanager
-def stand_in() -> Iterator[str]:
-    command = [sys.executable, "-m", "tests.stand_ins.service", str(REPLY_SECONDS)]
-    with subprocess.Popen(
-        command, cwd=Path(__file__).parents[1], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        assert process.stdout
-        yield process.stdout.readline().strip()
 
 
 @contextmanager
@@ -185,7 +176,8 @@ def main() -> int:
         os.environ["PADDOCK_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
         sizes = [f"--submissions={options.submissions}", f"--battles={options.battles}"]
         simulate = [sys.executable, str(Path(__file__).with_name("simulated_registry.py"))]
-        subprocess.run([*simulate, *sizes, f"--service-url={stack.enter_context(stand_in())}"], check=True)
+        service_url = stack.enter_context(stand_in(REPLY_SECONDS))
+        subprocess.run([*simulate, *sizes, f"--service-url={service_url}"], check=True)
         settings = Settings.load()
         with open_registry(settings).reading() as session:
             ids = list(session.scalars(select(SubmissionRow.id)))
