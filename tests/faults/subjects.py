@@ -19,7 +19,8 @@ from tests.paddock.pipeline.runs import in_process
 
 PATIENCE = 1200
 STEPS = (Register, Inspect, Quantize, Verify, Upload, Admit, Deploy, WaitReady, StressCheck, GoLive)
-QUICK = {"best_of": 1, "max_input_tokens": 128, "max_output_tokens": 8, "stopping_words": []}
+# Greedy, since a random model that samples will now and then say nothing, which fails its score.
+QUICK = {"temperature": 0, "max_input_tokens": 128, "max_output_tokens": 8, "stopping_words": []}
 
 
 def register(site, model, label, scheme="none"):
