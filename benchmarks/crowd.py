@@ -29,7 +29,7 @@ from paddock.registry import submissions, timeline
 from paddock.registry.database import Registry, open_registry
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, SlotRow, SubmissionRow, now
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.store import open_store
 from paddock.submission.parsing import parse_submission

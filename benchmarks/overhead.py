@@ -21,7 +21,7 @@ from paddock.pipeline.settling import ORDER
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
 from paddock.registry.record import Record
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.settings import Settings
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

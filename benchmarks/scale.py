@@ -43,7 +43,7 @@ from paddock.registry.tables import (
     SubmissionRow,
     now,
 )
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.serving.spec import ServiceSpec
 from paddock.settings import Settings
 from paddock.stages.contracts import Inspection, Outcome, Request

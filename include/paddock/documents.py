@@ -20,6 +20,7 @@ from paddock.text import file_at, read_whole
 MAX_CAUSES = 50
 MAX_DEPTH = 64
 MAX_ALIASES = 4  # In YAML, where aliases of aliases grow exponentially.
+MAX_VALUES = 100_000  # In YAML, which is slow to read. The longest conversation has half as many.
 
 _FENCED = re.compile(r"```\w*[ \t]*(\n.*\n)```", re.DOTALL)  # As it is copied from a chat or a README.
 _OPENING_COMMENTS = re.compile(r"\A(?:\s*+(?://|#).*+\n)++")
@@ -154,7 +155,7 @@ def _is_yaml(line: str) -> bool:
 class _Loader(yaml.SafeLoader):
     """Leaves scalars as text for the model to convert, so that `no` and `1.10` stay as they were written."""
 
-    aliases = 0
+    aliases = values = 0
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         _unique((key.value, None) for key, _ in node.value)
@@ -165,6 +166,9 @@ class _Loader(yaml.SafeLoader):
             self.aliases += 1
             if self.aliases > MAX_ALIASES:
                 raise Refusal(f"it has more than {MAX_ALIASES} YAML aliases.")
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise Refusal(f"it has more than {MAX_VALUES:,} YAML keys and values.")
         return super().compose_node(parent, index)
 
 

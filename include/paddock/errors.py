@@ -48,6 +48,15 @@ class Failure(Exception):
         return cls(diagnosis.fault, diagnosis.message, diagnosis.advice, transient=diagnosis.transient)
 
 
+class Overran(Failure):
+    """A stage passed its time limit. Another try would most likely hang as well."""
+
+    def __init__(self, stage: str, seconds: float) -> None:
+        setting = "PADDOCK_INSPECT_TIMEOUT" if stage == "inspect" else "PADDOCK_STAGE_TIMEOUT"
+        advice = f"Read the log for where it hung. If it was only slow, raise {setting} and clear the task."
+        super().__init__("platform", f"{stage} did not finish within {seconds:g} s.", advice)
+
+
 def diagnose(error: BaseException) -> Diagnosis:
     """Say whose fault any error is. What is not known to be the submitter's is the platform's."""
     match error:

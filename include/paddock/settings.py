@@ -24,7 +24,7 @@ from paddock.scoring.settings import ScoringSettings
 from paddock.separated import Phrases, separated_by
 from paddock.serving.spec import Precision
 from paddock.submission.model import GenerationParams
-from paddock.web.settings import WebSettings
+from paddock.web_settings import WebSettings
 from quantizer.schemes import SchemeName
 
 _MEMORY_PER_SERVICE = 3 * 2**30
@@ -90,6 +90,10 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     """How the local engine packs linear layers on x86."""
     max_waiting: NonNegativeInt = 64
     """People's requests that may queue at one service."""
+    inspect_timeout: PositiveFloat = 1800
+    """Seconds that `inspect` may run, which tries the model's own chat template."""
+    stage_timeout: PositiveFloat = 12 * 3600
+    """Seconds that any other stage may run. Waiting does not count."""
     ready_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=1800))
     """Seconds that a service may take to load."""
     stress_requests: PositiveInt = Field(default_factory=_by_mode(local=5, kubernetes=30))

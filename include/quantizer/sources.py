@@ -39,7 +39,7 @@ def open_source(name: str, revision: str | None = None, *, keep_downloads: bool 
 
 def keep_whole(source: Source, file: str) -> None:
     """Before a file is read through: fetch it whole, if it will then be there for the next reader too."""
-    if getattr(source, "keeps_downloads", False):
+    if getattr(source, "keeps_downloads", False):  # Optional, so that a caller's own `Source` needs none.
         source.fetch(file)
 
 

@@ -10,10 +10,29 @@ from typing import Any
 
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
+from quantizer.checkpoint import CONFIG, VOCABULARIES, companions
 from quantizer.errors import UnusableModel
+from quantizer.sources import Source
 
 _CONFIG, _SPECIAL_TOKENS = "tokenizer_config.json", "special_tokens_map.json"
 _TEXT_OR_PATH = ("vocab", "merges")
+
+
+def fetch_tokenizer(source: Source) -> PreTrainedTokenizerBase:
+    files = companions(source)
+    if not any(file.endswith(VOCABULARIES) for file in files):
+        raise UnusableModel(f"{source.name} has no tokenizer.", "Save it there with save_pretrained().")
+    paths = [source.fetch(file) for file in (*files, *source.files & {CONFIG})]
+    try:
+        return load_tokenizer(paths[0].parent)
+    except UnusableModel:
+        raise
+    except Exception as error:  # The tokenizers library raises nothing narrower.
+        cause = "it needs remote code" if "trust_remote_code" in str(error) else " ".join(str(error).split())
+        raise UnusableModel(
+            f"The tokenizer or config of {source.name} cannot be loaded: {cause[:300]}",
+            "Save both again with a current transformers, so that there is a tokenizer.json.",
+        ) from error
 
 
 def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:

@@ -87,7 +87,9 @@ class SubprocessStageOperator(StepOperator):
         secrets, environment = s3_access(settings) if reads_s3 else ({}, {})
         secrets |= hub_token(settings) if step.reads_the_hub else {}
         secrets |= judge_key(settings) if step.asks_a_judge else {}
-        return runner.run_in_subprocess(request, step.documents, step, secrets, environment, step.is_wanted)
+        return runner.run_in_subprocess(
+            request, step.documents, step, secrets, environment, step.is_wanted, step.timeout
+        )
 
     def on_kill(self) -> None:
         if self._running:

@@ -42,15 +42,14 @@ def settings_for(node, **changes):
 def start(node, tmp_path):
     """Starts a stage's pod with Airflow's rights. Returns it, and the lines that following it gives."""
 
-    def start(script="sleep 600", gpus=0, timeout=60, **changes):
+    def start(script="sleep 600", gpus=0, timeout=60, run_timeout=600, **changes):
         node.write_templates(stage=f"command: {json.dumps(['sh', '-c', script])}")
         settings, lines = settings_for(node, **changes), Lines()
         labels = manifests.labels(settings, f"pod-{secrets.token_hex(3)}")
         namespace = Namespace(NAMESPACE, lambda: config.new_client_from_config(str(node.kubeconfig)))
         pod = namespace.create("pods", manifests.stage_pod(settings, "quantize", "unused", labels, gpus=gpus))
-        return StagePod(
-            namespace, pod["metadata"]["name"], open_store(tmp_path.as_uri()), lines, timeout
-        ), lines
+        documents = open_store(tmp_path.as_uri())
+        return StagePod(namespace, pod["metadata"]["name"], documents, lines, timeout, run_timeout), lines
 
     return start
 
@@ -96,6 +95,12 @@ def test_no_gpu_free(node, start):
     assert failure_of(node, pod).message.startswith("No GPU is free")
     assert lines[0].startswith("Waiting for a free GPU")
     assert any(line.startswith("event | ") and "Insufficient nvidia.com/gpu" in line for line in lines)
+
+
+def test_a_stage_that_hangs_is_ended_and_not_tried_again(node, start):
+    pod, _ = start(run_timeout=1)
+    failure = failure_of(node, pod)
+    assert (failure.message, failure.transient) == ("quantize did not finish within 1 s.", False)
 
 
 def test_a_missing_secret(node, start):

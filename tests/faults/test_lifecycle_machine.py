@@ -29,8 +29,8 @@ from paddock.pipeline.work import Run, Skip, Wait
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
 from paddock.registry.status import Status
+from paddock.services import open_services
 from paddock.serving import local
-from paddock.serving.backends import open_services
 from paddock.settings import Settings
 from paddock.stages.contracts import Outcome
 from paddock.store import open_store

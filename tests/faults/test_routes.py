@@ -9,7 +9,7 @@ from paddock.pipeline.reconciling import Misrouted
 from paddock.pipeline.work import Run
 from paddock.registry import aliases, submissions
 from paddock.registry.database import Registry
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.submission.names import Names
 from tests.cluster.node import IMAGE

@@ -25,6 +25,7 @@ CASES = {
     "an endless submission": (CHECK, "", "#", FOR_EVER, "limit of 256 KiB"),
     "an alias bomb": (CHECK, LAUGHS, "", 0, "more than 4 YAML aliases"),
     "a merge bomb": (CHECK, MERGES, "", 0, "more than 4 YAML aliases"),
+    "dense YAML": (PROMPT, "a:\n", "- a\n", 250_000, "more than 100,000 YAML keys"),
     "deep JSON": (CHECK, '{"a":', "[", 200_000, "nested too deeply"),
     "deep YAML": (CHECK, "a:\n", "- ", 100_000, "nested too deeply"),
     "JSON that just parses": (CHECK, '{"a":' + "[" * 500 + "]" * 500 + "}", "", 0, "limit is 64 levels"),

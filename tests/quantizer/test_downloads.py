@@ -4,7 +4,6 @@ import tempfile
 import boto3
 import pytest
 
-from paddock.stages.tokenizing import fetch_tokenizer
 from quantizer.checkpoint import Checkpoint
 from quantizer.convert import quantize, write_weights
 from quantizer.downloads import release
@@ -12,6 +11,7 @@ from quantizer.errors import UnusableModel
 from quantizer.plan import make_plan
 from quantizer.schemes import SCHEMES
 from quantizer.sources import open_source
+from quantizer.tokenizer import fetch_tokenizer
 from tests.command import Command
 from tests.stand_ins.http import serving
 from tests.stand_ins.hub import Hub

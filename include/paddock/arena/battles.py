@@ -1,7 +1,7 @@
 """Battles as arrays, and what they add up to."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,12 +42,9 @@ class Battles:
             left.append(index[row[0]])
             right.append(index[row[1]])
             score.append(SCORES[row[2]])
-        columns = (
-            list(dict.fromkeys([*index, *names])),
-            np.asarray(left),
-            np.asarray(right),
-            np.asarray(score),
-        )
+        everyone = list(dict.fromkeys([*index, *names]))
+        _check_size(len(everyone))
+        columns = (everyone, np.asarray(left), np.asarray(right), np.asarray(score))
         if not measured:
             return cls(*columns)
         both = np.full((len(score), 2), np.nan)
@@ -73,6 +70,16 @@ class Battles:
         )
         others = ~np.eye(size, dtype=bool)
         return (won + lost.T) * others, (tied + tied.T) * others
+
+
+def while_ratable(rows: Iterable[Sequence[Any]], names: Iterable[str] = ()) -> Iterator[Sequence[Any]]:
+    """The first of the rows, for as long as one fit can hold their models and `names`."""
+    seen = set(names)
+    for row in rows:
+        seen.update(row[:2])
+        if len(seen) > MAX_MODELS:
+            return
+        yield row
 
 
 class _Index(dict[str, int]):

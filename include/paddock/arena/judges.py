@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from threading import Lock
 
+from paddock.arena.spec import BattleJudge
 from paddock.errors import Failure
 from paddock.scoring.endpoint import KEY, ChatEndpoint, NoAnswer
+from paddock.serving.architectures import REWARD_MODEL, architecture
 from paddock.serving.conversation import Conversation
-from paddock.stages.contracts import BattleJudge
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
 from quantizer.sources import open_source
@@ -50,10 +51,9 @@ def winner(prefers: Preference, conversation: Conversation, left: str, right: st
 def _reward_model(spec: BattleJudge) -> tuple[str, Preference]:
     """It scores each reply alone, so order cannot matter."""
     from paddock.serving.reward import ClassifierReward
-    from paddock.stages import servable
 
     checkpoint = Checkpoint.read(open_source(spec.model))
-    servable.architecture(checkpoint, servable.REWARD_MODEL)
+    architecture(checkpoint, REWARD_MODEL)
     files = [checkpoint.source.fetch(file) for file in checkpoint.files]
     reward, lock = ClassifierReward(files[0].parent, spec.formatter), Lock()
 

@@ -60,7 +60,7 @@ def _ready_url(submission_id: str, forwarded: str | None) -> str:
     from paddock.registry.database import open_registry
     from paddock.registry.record import read_record
     from paddock.registry.status import Status
-    from paddock.serving.backends import open_services
+    from paddock.services import open_services
     from paddock.serving.spec import predict_url
     from paddock.settings import Settings
 

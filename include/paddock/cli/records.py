@@ -72,7 +72,7 @@ def logs(
     """Print a submission's own log."""
     from paddock.registry import submissions, timeline
     from paddock.registry.database import open_registry
-    from paddock.serving.backends import open_services
+    from paddock.services import open_services
     from paddock.settings import Settings
     from paddock.web.bodies import LogLine
 

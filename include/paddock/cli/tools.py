@@ -58,7 +58,7 @@ def prompt(
     source = open_model(asked.model_repo, asked.revision, roots)
 
     from paddock.serving.prompts import Prompter, choose_formatter
-    from paddock.stages.tokenizing import fetch_tokenizer
+    from quantizer.tokenizer import fetch_tokenizer
 
     tokenizer = fetch_tokenizer(source)
     formatter = choose_formatter(asked.formatter, tokenizer)

@@ -1,5 +1,6 @@
 """Follow a stage's pod to its end, from a worker or from the triggerer."""
 
+import math
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,9 +10,8 @@ from pydantic import BaseModel
 
 from paddock.cluster import evidence, pods
 from paddock.cluster.api import Namespace, Object
-from paddock.errors import Diagnosis, Failure, stopped
-from paddock.stages.contracts import OUTCOME, PROGRESS, Outcome, Progress
-from paddock.stages.runner import Watcher
+from paddock.errors import Diagnosis, Failure, Overran, stopped
+from paddock.reports import OUTCOME, PROGRESS, Outcome, Progress, Watcher
 from paddock.store import Store
 from quantizer.errors import S3Error
 
@@ -29,13 +29,20 @@ class _Notes(BaseModel):
 
 class StagePod:
     def __init__(
-        self, namespace: Namespace, name: str, documents: Store, watcher: Watcher, start_timeout: float
+        self,
+        namespace: Namespace,
+        name: str,
+        documents: Store,
+        watcher: Watcher,
+        start_timeout: float,
+        timeout: float = math.inf,
     ) -> None:
         self.name = name
         self._namespace = namespace
         self._documents = documents
         self._watcher = watcher
         self._start_timeout = start_timeout
+        self._timeout = timeout
         self._shown: Progress | None = None
 
     def follow(self) -> bool:
@@ -52,7 +59,7 @@ class StagePod:
             return True
         if "running" in _state(pod):
             self._show(self._documents.load(PROGRESS, Progress) or Progress(note="starting"))
-            return False
+            return self._has_overrun(pod)
         note = f"waiting for {trouble.awaited if trouble and trouble.awaited else 'its pod to start'}"
         if self._show(Progress(note=note)) and trouble:
             self._watcher.log(note[0].upper() + note[1:])
@@ -77,11 +84,18 @@ class StagePod:
         self._watcher.log(*others, *evidence.description(self._namespace, pod), routine=routine)
         return self._namespace.delete("pods", self.name)
 
+    def _has_overrun(self, pod: Object) -> bool:
+        if not (started := _state(pod).get("running", {}).get("startedAt")):
+            return False
+        return (datetime.now(UTC) - datetime.fromisoformat(started)).total_seconds() > self._timeout
+
     def _diagnose(self, pod: Object | None, stage: str) -> Diagnosis:
         if pod and (trouble := pods.trouble(pod, datetime.now(UTC))):
             return trouble.diagnosis
         if pod is None or pods.is_leaving(pod):
             return self._notes.eviction or pods.deleted(self.name)
+        if self._has_overrun(pod):
+            return Overran(stage, self._timeout).diagnosis
         if (end := _state(pod).get("terminated")) is None:
             return Diagnosis(
                 fault="platform",

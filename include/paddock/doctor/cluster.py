@@ -10,10 +10,11 @@ from paddock.cluster.stage_pod import StagePod
 from paddock.connections import Connections
 from paddock.doctor.findings import Findings
 from paddock.errors import Failure
+from paddock.reports import Unwatched
 from paddock.serving.sizing import Sizing
 from paddock.serving.spec import ServiceSpec
 from paddock.settings import Settings
-from paddock.stages.contracts import REQUEST, Checkup, CheckupRequest, Progress
+from paddock.stages.contracts import REQUEST, Checkup, CheckupRequest
 from paddock.store import Store
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import GenerationParams
@@ -64,7 +65,7 @@ class ClusterChecks:
         request = CheckupRequest(namespace=self._namespace.name, service=self._example_service())
         self._documents.save(REQUEST, request)
         name = self._namespace.create("pods", self._manifest(request.stage))["metadata"]["name"]
-        pod = StagePod(self._namespace, name, self._documents, _Unwatched(), self._settings.start_timeout)
+        pod = StagePod(self._namespace, name, self._documents, Unwatched(), self._settings.start_timeout)
         try:
             while not pod.follow():
                 time.sleep(0.5)
@@ -118,12 +119,6 @@ class ClusterChecks:
         return manifests.Blueprint.of(
             settings, self._name, sizing if settings.serves_on_gpus else None
         ).render(spec)
-
-
-class _Unwatched:
-    def log(self, *lines: str, routine: bool = False) -> None: ...
-
-    def progress(self, progress: Progress) -> None: ...
 
 
 def _granted(missing: list[str]) -> str:

@@ -1,6 +1,7 @@
 """From a submission to a sealed artifact: `inspect`, `quantize`, `verify` and `upload`."""
 
 from contextlib import suppress
+from functools import cached_property
 
 from paddock import memory
 from paddock.errors import Failure, Refusal
@@ -42,6 +43,10 @@ def inspect_request(settings: Settings, submission: Submission) -> InspectReques
 class Inspect(Step):
     name = "inspect"
     reads_the_hub = True
+
+    @property
+    def timeout(self) -> float:
+        return self.settings.inspect_timeout
 
     def request(self) -> InspectRequest:
         submission = self.submission
@@ -95,9 +100,13 @@ class _Build(Step):
     reads_the_hub = True
     is_long = True
 
-    @property
+    @cached_property
     def scheme(self) -> SchemeName:
         return "none" if self.inspection.already_quantized else self.submission.quantization
+
+    def _fidelity_of(self, sealed: ArtifactRow) -> Json | None:
+        manifest = files_of(self.store, sealed).load(MANIFEST, Manifest)
+        return manifest.fidelity.model_dump() if manifest and manifest.fidelity else None
 
 
 class _Compute(_Build):
@@ -129,29 +138,31 @@ class Quantize(_Compute):
 
     def acquire(self) -> str | None:
         wanted = address(self.inspection.source, self.scheme)
-        self._discard_if_damaged(wanted)
+        self._withdraw_if_damaged(wanted)
         with self.while_wanted() as (session, row):
             if builder := artifacts.claim(session, row, wanted):
                 return f"{builder}, which is building the same artifact"
         return super().acquire()
 
-    def _discard_if_damaged(self, wanted: str) -> None:
-        """The store is asked outside any transaction, so that a slow one holds up no other writer."""
+    def _withdraw_if_damaged(self, wanted: str) -> None:
+        """It is not deleted from under its users: a folder on a lost mount only looks empty.
+
+        The store is asked outside any transaction, so that a slow one holds up no other writer.
+        """
         with self.registry.reading() as session:
             found = artifacts.find(session, wanted)
         if found and found.state == ArtifactState.SEALED and not is_whole(files_of(self.store, found)):
             with self.registry.transaction() as session:
                 if damaged := session.get(ArtifactRow, found.prefix):
-                    artifacts.discard(session, damaged)
+                    artifacts.withdraw(session, damaged)
 
     def request(self) -> QuantizeRequest | None:
-        with suppress(
-            Failure, OSError
-        ):  # Another's remains must not fail this one. `reconcile` reports them.
+        # Another's remains must not fail this one. `reconcile` reports them.
+        with suppress(Failure, OSError):
             delete_discarded(self.registry, self.store)
         row = self.row
         if sealed := artifacts.sealed(row):
-            self._skip_the_rest(files_of(self.store, sealed).load(MANIFEST, Manifest))
+            self._skip_the_rest(self._fidelity_of(sealed))
             raise Skip(f"Reusing the artifact that {sealed.owner} built")
         if self.scheme == "none" and not self.inspection.needs_rewriting:
             return None
@@ -163,9 +174,8 @@ class Quantize(_Compute):
             keep_downloads=not self.settings.on_cluster,
         )
 
-    def _skip_the_rest(self, manifest: Manifest | None) -> None:
+    def _skip_the_rest(self, fidelity: Json | None) -> None:
         """Airflow skips `verify` and `upload` along with this task, without running them."""
-        fidelity = manifest.fidelity.model_dump() if manifest and manifest.fidelity else None
         with self.while_wanted() as (_, row):
             timeline.finish(timeline.begin(row, Verify.name), StageState.SKIPPED, fidelity)
             timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)
@@ -211,9 +221,8 @@ class Verify(_Compute):
 
     def _without_a_stage(self) -> Conclusion:
         sealed = artifacts.sealed(self.row)  # Then the task was cleared, and its figures are not lost.
-        manifest = sealed and files_of(self.store, sealed).load(MANIFEST, Manifest)
-        if manifest and manifest.fidelity:
-            return Conclusion(manifest.fidelity.model_dump())
+        if sealed and (fidelity := self._fidelity_of(sealed)):
+            return Conclusion(fidelity)
         self.log(
             "Nothing is verified: " + ("no weight changed" if self.scheme == "none" else "it is turned off")
         )

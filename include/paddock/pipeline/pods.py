@@ -67,7 +67,7 @@ class StepPods:
     def named(self, name: str, step_name: str | None = None) -> StagePod:
         step = self._step
         documents = step.documents_of(step_name or step.name)
-        return StagePod(self._namespace, name, documents, step, step.settings.start_timeout)
+        return StagePod(self._namespace, name, documents, step, step.settings.start_timeout, step.timeout)
 
     def remove_those_of(self, *step_names: str) -> None:
         for pod in self._find(*step_names):

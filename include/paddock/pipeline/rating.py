@@ -6,8 +6,10 @@ from dataclasses import asdict
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
+from paddock.arena.battles import while_ratable
 from paddock.arena.ratings import Battles, Ratings, rate
 from paddock.eligibility import ineligible_reason
+from paddock.errors import Refusal
 from paddock.registry import battles, history, submissions
 from paddock.registry.database import Registry
 from paddock.registry.status import Pool, Status
@@ -27,9 +29,14 @@ def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
 def fit(
     session: Session, settings: Settings, group: str, pool: Pool, newcomers: Iterable[str] = ()
 ) -> Ratings:
-    """The stored ratings anchor the scale."""
+    """The stored ratings anchor the scale. A group too large for one fit is rated on its latest battles."""
     anchors = {row.name: row.rating for row in session.scalars(select(RatingRow).where(*_of(group, pool)))}
-    played = Battles.of(battles.results(session, group, pool), newcomers)
+    newcomers = list(newcomers)
+    try:
+        played = Battles.of(battles.results(session, group, pool), newcomers)
+    except Refusal:
+        latest = battles.results(session, group, pool, newest_first=True)
+        played = Battles.of(while_ratable(latest, newcomers), newcomers)
     return rate(played, control_length=settings.control_length, anchors=anchors)
 
 
@@ -37,7 +44,13 @@ def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -
     with registry.reading() as session:  # A fit is too slow to hold the write lock for.
         rows = [row for row in fit(session, settings, group, pool).rows if row.battles]
     with registry.transaction() as session:
-        session.execute(delete(RatingRow).where(*_of(group, pool)))
+        # A model that has left keeps the rating of all its battles, once a fit has only some of them.
+        live = select(SubmissionRow.id).filter_by(ranking_group=group, status=Status.DEPLOYED)
+        past = select(RatingRow.name, RatingRow.battles).where(*_of(group, pool), RatingRow.name.not_in(live))
+        had = dict(session.execute(past).all())
+        rows = [row for row in rows if row.battles >= had.get(row.name, 0)]
+        replaced = RatingRow.name.in_([row.name for row in rows])
+        session.execute(delete(RatingRow).where(*_of(group, pool), replaced))
         place = {"ranking_group": group, "pool": pool, "decides": pool == settings.deciding_pool}
         session.add_all(RatingRow(**place, **asdict(row)) for row in rows)
         history.extend(session, group, pool)

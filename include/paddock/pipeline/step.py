@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from paddock.connections import AMBIENT, Connections
 from paddock.errors import Failure
+from paddock.pipeline import quotas
 from paddock.pipeline.work import NO_USER, Conclusion, Run, RunStage, Skip, Wait, Work
 from paddock.registry import submissions, timeline
 from paddock.registry.database import open_registry
@@ -55,6 +56,7 @@ class Step(Work):
             )
         with self.changing() as (session, row):
             timeline.resume(session, row, self.name, actor=NO_USER)
+            quotas.require_room(session, self.settings, row.developer_uid, row)
 
     def begin(self) -> None:
         with self.changing() as (_, row):

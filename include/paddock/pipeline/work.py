@@ -10,7 +10,7 @@ from paddock.errors import Diagnosis, Failure, diagnose, is_expected
 from paddock.registry.database import open_registry
 from paddock.registry.status import StageState
 from paddock.registry.tables import Json
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.stages.contracts import Outcome, Progress, Request
 from paddock.store import Store, open_store
@@ -89,6 +89,11 @@ class Work:
     def gpus(self) -> int:
         """How many its stage is to be given."""
         return 0
+
+    @property
+    def timeout(self) -> float:
+        """For how many seconds its stage may run."""
+        return self.settings.stage_timeout
 
     @property
     def documents(self) -> Store:

@@ -53,6 +53,13 @@ def discard_if_unused(session: Session, artifact: ArtifactRow) -> None:
         discard(session, artifact)
 
 
+def withdraw(session: Session, artifact: ArtifactRow) -> None:
+    """Free its address for a new build. Whoever refers to it keeps it."""
+    artifact.address = None
+    session.flush()
+    discard_if_unused(session, artifact)
+
+
 def discarded(session: Session) -> list[ArtifactRow]:
     """But for those that a teardown is deleting: it may be waiting for an admin."""
     in_teardown = exists().where(

@@ -56,7 +56,7 @@ def drop_undecided(session: Session, pool: Pool, before: datetime) -> None:
     )
 
 
-def results(session: Session, group: str, pool: Pool) -> Iterable[Any]:
+def results(session: Session, group: str, pool: Pool, *, newest_first: bool = False) -> Iterable[Any]:
     """Each as (left, right, winner, left_length, right_length)."""
     columns = (
         BattleRow.left,
@@ -65,7 +65,8 @@ def results(session: Session, group: str, pool: Pool) -> Iterable[Any]:
         BattleRow.left_length,
         BattleRow.right_length,
     )
-    return session.execute(select(*columns).where(*_decided(group, pool)).execution_options(yield_per=10_000))
+    query = select(*columns).where(*_decided(group, pool)).execution_options(yield_per=10_000)
+    return session.execute(query.order_by(BattleRow.created_at.desc()) if newest_first else query)
 
 
 def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterable[Any]:

@@ -9,12 +9,12 @@ from transformers import AutoModelForSequenceClassification
 from paddock.errors import Failure
 from paddock.scoring.labels import Labels
 from paddock.scoring.spec import JudgeSpec, Utterance
+from paddock.serving.architectures import REWARD_MODEL, architecture
 from paddock.serving.weights import load_model
-from paddock.stages import servable
-from paddock.stages.tokenizing import fetch_tokenizer
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
 from quantizer.sources import open_source
+from quantizer.tokenizer import fetch_tokenizer
 
 WINDOW_TOKENS = 256  # The longer a window, the more of one foul sentence it hides.
 BATCH_TOKENS = {"cpu": 512, "cuda": 16_384}
@@ -28,7 +28,7 @@ class ClassifierJudge:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
             checkpoint = Checkpoint.read(open_source(spec.model))
-            servable.architecture(checkpoint, ("ForSequenceClassification",))
+            architecture(checkpoint, REWARD_MODEL)
             (folder,) = {checkpoint.source.fetch(file).parent for file in checkpoint.files}
             self._model = load_model(AutoModelForSequenceClassification, folder).to(self._device)
             self._labels = Labels.of(self._model.config, spec.labels)

@@ -1,13 +1,29 @@
 """What the `score` stage is asked to do."""
 
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel
+
 from paddock.errors import Failure, Refusal
-from paddock.scoring.chats import portable
-from paddock.scoring.spec import StoppingRule
-from paddock.settings import Settings
-from paddock.stages.contracts import ScoreRequest
+from paddock.scoring.chats import ChatSource, portable
+from paddock.scoring.spec import JudgeSpec, StoppingRule
+
+if TYPE_CHECKING:
+    from paddock.settings import Settings
 
 
-def score_request(settings: Settings, predict_url: str, checkpoint_uri: str) -> ScoreRequest:
+class ScoreRequest(BaseModel):
+    stage: Literal["score"] = "score"
+    predict_url: str
+    checkpoint_uri: str  # A prefix in the store that outlives a try.
+    chats: ChatSource = None
+    judge: JudgeSpec
+    stopping: StoppingRule
+    concurrency: int
+    timeout: float
+
+
+def score_request(settings: "Settings", predict_url: str, checkpoint_uri: str) -> ScoreRequest:
     """Progress at `checkpoint_uri` is resumed, so it must be a place of this model's own."""
     try:
         judge = settings.judge

@@ -2,12 +2,12 @@
 
 from collections import deque
 
+from paddock.reports import Reporter
 from paddock.scoring.asking import Askers
 from paddock.scoring.chats import Chat
 from paddock.scoring.checkpoint import SAVE_SECONDS, Checkpoint
 from paddock.scoring.judge import Judge, Utterance
 from paddock.scoring.tally import Sample, Tally
-from paddock.stages.contracts import Reporter
 
 BATCH = 32
 BACKLOG = 2 * BATCH  # Chats beyond those in flight: one batch for the judge, and one to gather meanwhile.

@@ -30,6 +30,12 @@ SERVE_ENVIRONMENT = {
     "HF_HUB_OFFLINE": "1",
 }
 
+# transformers has these, and vLLM no longer does. It then tries transformers' code, which may not suit it.
+DROPPED_ARCHITECTURES = (
+    "AyaVision", "Bamba", "Chameleon", "Dbrx", "Dots1", "FalconMamba", "Fuyu",
+    "Jamba", "Mamba", "MiniMax", "Mllama", "Mpt", "Persimmon", "Phi4Multimodal",
+)  # fmt: skip
+
 _GREEDY_BELOW = 1e-5
 _MAX_TEMPERATURE = 2
 

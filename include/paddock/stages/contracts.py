@@ -1,13 +1,18 @@
 """The documents that pass between a stage and whatever runs it."""
 
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, RootModel
 
+from paddock.arena.spec import BattleJudge as BattleJudge
 from paddock.cluster.manifests import Blueprint
 from paddock.errors import Diagnosis
-from paddock.scoring.chats import ChatSource
-from paddock.scoring.spec import JudgeSpec, StoppingRule
+from paddock.reports import OUTCOME as OUTCOME
+from paddock.reports import PROGRESS as PROGRESS
+from paddock.reports import Outcome as Outcome
+from paddock.reports import Progress as Progress
+from paddock.reports import Reporter as Reporter
+from paddock.scoring.request import ScoreRequest as ScoreRequest
 from paddock.serving.conversation import Conversation
 from paddock.serving.sizing import GpuOffer, Sizing
 from paddock.serving.spec import ServiceSpec
@@ -16,7 +21,7 @@ from paddock.submission.formatter import Formatter
 from paddock.submission.model import Submission
 from quantizer.schemes import SchemeName
 
-REQUEST, PROGRESS, OUTCOME = "request.json", "progress.json", "outcome.json"
+REQUEST = "request.json"
 
 
 class InspectRequest(BaseModel):
@@ -130,17 +135,6 @@ class StressResult(BaseModel):
     failure: Diagnosis | None
 
 
-class ScoreRequest(BaseModel):
-    stage: Literal["score"] = "score"
-    predict_url: str
-    checkpoint_uri: str  # A prefix in the store that outlives a try.
-    chats: ChatSource = None
-    judge: JudgeSpec
-    stopping: StoppingRule
-    concurrency: int
-    timeout: float
-
-
 class ScoreFigures(BaseModel):
     family_friendly_score: float | None  # None, never 0, where there is no score.
     family_friendly_standard_error: float | None
@@ -184,12 +178,6 @@ class ProfileResult(BaseModel):
     latencies: list[Level]
     throughput_3p7s: float | None
     cut_short: str | None = None  # Why the higher levels are missing, if they are.
-
-
-class BattleJudge(BaseModel):
-    model: str  # A reward model; with `url`, the name that the endpoint knows a chat model by.
-    url: str | None = None
-    formatter: Formatter | None = None
 
 
 class Pairing(BaseModel):
@@ -280,19 +268,3 @@ Request = (
 
 class AnyRequest(RootModel[Annotated[Request, Field(discriminator="stage")]]):
     pass
-
-
-class Progress(BaseModel):
-    note: str
-    done: int | None = None
-    total: int | None = None
-
-
-class Reporter(Protocol):
-    def __call__(self, note: str, done: int | None = None, total: int | None = None) -> None: ...
-
-
-class Outcome(BaseModel):
-    seconds: float  # The stage's own work, without the start of its process.
-    result: dict[str, Any] | None = None
-    failure: Diagnosis | None = None

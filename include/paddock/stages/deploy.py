@@ -2,7 +2,7 @@
 
 import logging
 
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.stages import upload
 from paddock.stages.contracts import Deployed, DeployRequest, Reporter, UploadRequest
 from paddock.store import open_store

@@ -4,7 +4,7 @@ import logging
 
 from paddock.errors import Failure
 from paddock.serving.sizing import GpuOffer, Sizing, size_service
-from paddock.serving.vllm import require_sampleable
+from paddock.serving.vllm import DROPPED_ARCHITECTURES, VLLM_VERSION, require_sampleable
 from paddock.stages import opening, servable
 from paddock.stages.chats import stress_chats
 from paddock.stages.contracts import Inspection, InspectRequest, Reporter
@@ -69,6 +69,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         reward=_pin_reward(request) if params.candidates > 1 else None,
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
         + _cramped(sizing, request.gpus)
+        + (_dropped_by_vllm(architecture) if in_vllm else [])
         + _served_as_it_is(checkpoint, submitted, submission.quantization),
         already_quantized=checkpoint.quantized_with is not None,
         stands_in=checkpoint is not submitted,
@@ -101,6 +102,12 @@ def _served_as_it_is(checkpoint: Checkpoint, submitted: Checkpoint, scheme: Sche
     return []
 
 
+def _dropped_by_vllm(architecture: str) -> list[str]:
+    if architecture.rpartition("For")[0] in DROPPED_ARCHITECTURES:
+        return [f"vLLM {VLLM_VERSION} has dropped its own {architecture}, so the model may not load."]
+    return []
+
+
 def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:
     if sizing and offer and sizing.concurrency < offer.concurrency:
         return [f"Its GPUs have room for only {sizing.concurrency} chat(s) at once; more will queue."]
@@ -108,7 +115,7 @@ def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:
 
 
 def _pin_reward(request: InspectRequest) -> Pinned:
-    from paddock.stages.tokenizing import fetch_tokenizer
+    from quantizer.tokenizer import fetch_tokenizer
 
     chosen = request.submission.reward_repo
     try:

@@ -2,7 +2,7 @@
 
 import logging
 
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.stages.contracts import Removed, RemoveRequest, Reporter
 
 SAVED_LOG_LINES = 200  # Of each service, by the step that asks for this stage.

@@ -1,6 +1,6 @@
 """Point a stable address at a service, or take it away."""
 
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.stages.contracts import Reporter, Routed, RouteRequest
 
 

@@ -1,17 +1,19 @@
 """Run a stage as a subprocess on this machine."""
 
+import math
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
-from paddock.errors import Failure, stopped
+from paddock.errors import Failure, Overran, stopped
 from paddock.hub_environment import QUIET_HUB
 from paddock.processes import ProcessId, describe_exit, end, python_module, without_secrets
+from paddock.reports import Watcher
 from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, Outcome, Progress, Request
 from paddock.store import Store
 from paddock.store.folder import path_of
@@ -21,14 +23,6 @@ POLL_SECONDS = 0.25
 _PROCESS, _SCRATCH = "process.json", "scratch-"
 
 
-class Watcher(Protocol):
-    """Whoever is told what a stage says, be it a process or a pod."""
-
-    def log(self, *lines: str, routine: bool = False) -> None: ...
-
-    def progress(self, progress: Progress) -> None: ...
-
-
 def run_in_subprocess(
     request: Request,
     documents: Store,
@@ -36,6 +30,7 @@ def run_in_subprocess(
     secrets: Mapping[str, str] | None = None,
     environment: Mapping[str, str] | None = None,
     is_wanted: Callable[[], bool] = lambda: True,
+    timeout: float = math.inf,
 ) -> Outcome:
     """`secrets` reach the stage through its environment, and are masked in all that it says."""
     stop(documents)  # A worker that was killed leaves its stage running.
@@ -64,11 +59,13 @@ def run_in_subprocess(
             documents.save(_PROCESS, ProcessId.of(process.pid))
             if not is_wanted():  # Whoever stops stages may have looked just before this one started.
                 raise Failure.of(stopped(request.stage))
-            code = _follow(process, Path(output.name), documents, watcher, mask)
+            code = _follow(process, Path(output.name), documents, watcher, mask, timeout)
         finally:
             process.kill()
             process.wait()
 
+    if code is None:
+        raise Overran(request.stage, timeout)
     outcome = documents.load(OUTCOME, Outcome)
     if outcome is None and code in (-signal.SIGTERM, 128 + signal.SIGTERM):
         raise Failure.of(stopped(request.stage))
@@ -100,8 +97,10 @@ def _follow(
     documents: Store,
     watcher: Watcher,
     mask: Callable[[str], str],
-) -> int:
-    unfinished, reported = b"", None
+    timeout: float,
+) -> int | None:
+    """Its exit code, or None if it still runs after `timeout`."""
+    unfinished, reported, deadline = b"", None, time.monotonic() + timeout
     with output.open("rb") as stream:
         while True:
             try:
@@ -115,5 +114,5 @@ def _follow(
                 watcher.log(*map(mask, filter(None, texts)))
                 if code is None and (progress := documents.load(PROGRESS, Progress)) and progress != reported:
                     watcher.progress(reported := progress)
-            if code is not None:
+            if code is not None or time.monotonic() > deadline:
                 return code

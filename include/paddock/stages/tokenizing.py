@@ -5,27 +5,11 @@ from contextlib import suppress
 from transformers import PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
-from paddock.serving.prompts import apply_chat_template, load_tokenizer, special_tokens
-from quantizer.checkpoint import CONFIG, VOCABULARIES, companions, read_json
+from paddock.serving.prompts import apply_chat_template, special_tokens
+from quantizer.checkpoint import CONFIG, read_json
 from quantizer.errors import UnusableModel
 from quantizer.sources import Source
-
-
-def fetch_tokenizer(source: Source) -> PreTrainedTokenizerBase:
-    files = companions(source)
-    if not any(file.endswith(VOCABULARIES) for file in files):
-        raise UnusableModel(f"{source.name} has no tokenizer.", "Save it there with save_pretrained().")
-    paths = [source.fetch(file) for file in (*files, *source.files & {CONFIG})]
-    try:
-        return load_tokenizer(paths[0].parent)
-    except UnusableModel:
-        raise
-    except Exception as error:  # The tokenizers library raises nothing narrower.
-        cause = "it needs remote code" if "trust_remote_code" in str(error) else " ".join(str(error).split())
-        raise UnusableModel(
-            f"The tokenizer or config of {source.name} cannot be loaded: {cause[:300]}",
-            "Save both again with a current transformers, so that there is a tokenizer.json.",
-        ) from error
+from quantizer.tokenizer import fetch_tokenizer as fetch_tokenizer
 
 
 def end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase) -> list[int]:

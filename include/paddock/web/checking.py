@@ -2,16 +2,16 @@
 
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from paddock.errors import Failure
+from paddock.errors import Failure, Overran
 from paddock.pipeline.building import inspect_request
+from paddock.reports import Unwatched
 from paddock.settings import Settings
-from paddock.stages.contracts import Inspection, Progress
+from paddock.stages.contracts import Inspection
 from paddock.stages.runner import run_in_subprocess
 from paddock.store.folder import FolderStore
 from paddock.submission.model import Submission
@@ -29,19 +29,6 @@ class Checked(BaseModel):
     model: Inspection | None = Field(description="Null on a cluster, where only a run's pod can inspect.")
 
 
-class _Deadline:
-    """A watcher is called at each look at the stage, even a silent one, and its error ends the stage."""
-
-    def __init__(self) -> None:
-        self._time = time.monotonic() + CHECK_SECONDS
-
-    def log(self, *lines: str, routine: bool = False) -> None:
-        if time.monotonic() > self._time:
-            raise TimeoutError
-
-    def progress(self, progress: Progress) -> None: ...
-
-
 def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, str]]) -> Checked:
     if settings.on_cluster:
         return Checked(submission=parsed.submission, warnings=parsed.warnings, model=None)
@@ -50,8 +37,9 @@ def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, 
     try:
         with tempfile.TemporaryDirectory() as folder:
             request = inspect_request(settings, parsed.submission)
-            outcome = run_in_subprocess(request, FolderStore(Path(folder, "check")), _Deadline(), hub_token())
-    except TimeoutError:  # Or two models that never finish would keep everyone else from checking.
+            documents = FolderStore(Path(folder, "check"))
+            outcome = run_in_subprocess(request, documents, Unwatched(), hub_token(), timeout=CHECK_SECONDS)
+    except Overran:  # Or two models that never finish would keep everyone else from checking.
         message = f"The model was not inspected within {CHECK_SECONDS:g} s."
         raise Failure("platform", message, "Submit it without the check: its run has longer.") from None
     finally:

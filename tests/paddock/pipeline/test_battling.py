@@ -2,14 +2,18 @@ import json
 from contextlib import ExitStack
 
 import pytest
+from sqlalchemy import select
 
 from paddock.errors import Refusal
 from paddock.pipeline import voting
 from paddock.pipeline.battling import Battle, EndBattles, Pair, Rate
-from paddock.pipeline.exchanging import export_rows
+from paddock.pipeline.exchanging import export_rows, import_rows
 from paddock.pipeline.rating import rate_all
 from paddock.pipeline.reconciling import Compare
+from paddock.pipeline.retiring import Decide
 from paddock.pipeline.step import Skip
+from paddock.registry.status import Pool
+from paddock.registry.tables import RatingRow
 from paddock.serving.conversation import Conversation
 from paddock.stages import battle
 from tests.command import Command
@@ -50,6 +54,24 @@ def test_judged_battles_are_kept_whole_and_fill_the_record(settings, registry, s
     for row in export_rows(registry, None, None):
         assert (row[f"{row['winner']}_reply"], row["pool"]) == ("good", "judged")
         assert row["conversation"]["chat_history"]
+
+
+def test_a_group_past_one_fits_limit_is_rated_on_its_latest_battles(
+    settings, registry, saying, judge, monkeypatch
+):
+    def battle(left, right, day):
+        return {"left": left, "right": right, "winner": "left", "created_at": f"2020-01-0{day}"}
+
+    good, bad = saying("good"), saying("bad")
+    past = [battle("a", "b", 1), battle("b", "c", 2), battle("c", bad.id, 3)]
+    import_rows(registry, past, "single", Pool.JUDGED)
+    rate_all(registry, settings)
+    monkeypatch.setattr("paddock.arena.battles.MAX_MODELS", 4)
+    perform(settings, Pair, Battle, EndBattles, Decide)
+    with registry.reading() as session:
+        counted = {row.name: row.battles for row in session.scalars(select(RatingRow))}
+    assert counted == {"a": 1, "b": 2, "c": 2, bad.id: 7, good.id: 6}
+    assert good.record.celo_rating > bad.record.celo_rating
 
 
 def test_a_judge_that_only_favours_a_position_gives_ties(settings, saying, judge):

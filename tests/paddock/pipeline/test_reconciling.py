@@ -9,7 +9,7 @@ from paddock.pipeline.settling import Settle
 from paddock.pipeline.step import Skip
 from paddock.pipeline.tearing_down import RemoveServices
 from paddock.registry import capacity
-from paddock.serving.backends import open_services
+from paddock.services import open_services
 from paddock.serving.spec import ServiceSpec
 from paddock.store import open_store
 from paddock.submission.model import GenerationParams

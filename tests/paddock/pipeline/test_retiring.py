@@ -14,8 +14,8 @@ from paddock.pipeline.step import Run, Skip, Wait
 from paddock.registry.record import read_record
 from paddock.registry.status import Pool
 from paddock.registry.tables import EventRow, now
+from paddock.services import open_services
 from paddock.serving import local
-from paddock.serving.backends import open_services
 from tests.paddock.pipeline.runs import due, perform
 from tests.stand_ins.http import serving
 

@@ -5,17 +5,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from paddock.errors import Failure
+from paddock.errors import Conflict, Failure
 from paddock.pipeline import step
 from paddock.pipeline.building import Inspect, Quantize, Upload
 from paddock.pipeline.launching import Admit, Deploy, StressCheck, WaitReady
 from paddock.pipeline.registration import Register
 from paddock.pipeline.settling import Deactivate, Settle
 from paddock.pipeline.step import Skip, Wait
+from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
 from paddock.processes import ProcessId
 from paddock.registry import timeline
+from paddock.services import open_services
 from paddock.serving import local
-from paddock.serving.backends import open_services
 from tests.paddock.pipeline.runs import Run, in_process, stored
 from tests.tiny_models import edit_json, edit_weights
 
@@ -79,8 +80,22 @@ def test_a_build_is_taken_over_from_an_owner_that_failed(settings, first, second
 def test_an_artifact_that_lost_a_file_is_built_again(settings, first, second):
     first(Inspect, Quantize, Upload)
     (settings.home / "store/artifacts" / first.record.artifact / "config.json").unlink()
+    first(Settle)
     assert not second(Inspect, Quantize, Upload)
+    assert (settings.home / "store/artifacts" / second.record.artifact / "config.json").exists()
+    first.job(RemoveServices, DeleteFiles, Confirm)
     assert stored(settings) == [second.record.artifact]
+
+
+def test_a_store_that_looks_empty_for_a_while_costs_nobody_their_artifact(settings, first, second):
+    first(Inspect, Quantize, Upload)
+    second(Inspect)
+    folder, kept = settings.home / "store/artifacts", first.record.artifact
+    folder.rename(away := folder.with_name("away"))
+    Quantize(settings, second.id).acquire()
+    away.rename(folder)
+    assert not second(Quantize, Upload)
+    assert (first.record.artifact, kept in stored(settings)) == (kept, True)
 
 
 def test_a_folder_that_changes_during_the_build_is_not_sealed(settings, copy):
@@ -115,6 +130,15 @@ def test_a_platform_fault_is_retried_then_fails_and_clearing_resumes_there(setti
     assert not first(Upload)
     assert [event.status for event in first.record.events] == ["pending", "failed", "pending"]
     assert first.record.failure is None
+
+
+def test_resuming_is_held_to_its_owners_limit(settings, first, second):
+    first(Inspect, run_stage=disk_full)
+    first(Settle)
+    settings.max_live_per_user = 1
+    with pytest.raises(Conflict, match="PADDOCK_MAX_LIVE_PER_USER allows 1"):
+        Inspect(settings, first.id).resume(will_settle=lambda: True)
+    assert first.record.status == "failed"
 
 
 def test_a_submission_waits_for_a_slot_until_a_failure_frees_one(settings, first, second):

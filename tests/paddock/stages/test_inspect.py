@@ -12,7 +12,7 @@ from paddock.submission.model import Submission
 from quantizer.convert import quantize
 from tests.stand_ins.http import serving
 from tests.stand_ins.hub import Hub
-from tests.tiny_models import edit_json, edit_weights, pickle_weights, save_family
+from tests.tiny_models import edit_json, edit_weights, pickle_weights, save_chat_model, save_family
 
 
 @pytest.fixture
@@ -143,6 +143,12 @@ def test_for_vllm_it_sizes_the_quantized_model_or_refuses_it(run, refusal, tiny)
     assert sizes[1].weight_bytes < sizes[0].weight_bytes
     assert "there is room for 0.0 GiB" in refusal(tiny, gpus=GpuOffer(gpu=gpu_named("toy", 1), max_gpus=2))
     assert "vLLM takes at most 2" in refusal(tiny, gpus=offer, generation_params={"temperature": 3})
+
+
+def test_an_architecture_that_vllm_has_dropped_is_warned_of_only_there(run, tmp_path):
+    model, offer = save_chat_model(tmp_path, "persimmon"), GpuOffer(gpu=gpu_named("L4"), max_gpus=1)
+    assert "dropped its own PersimmonForCausalLM" in run(model, gpus=offer).warnings[0]
+    assert run(model).warnings == []
 
 
 def test_vllm_does_not_stretch_yarn():

@@ -1,0 +1,39 @@
+"""What any stage tells whoever runs it: its lines, its progress and its outcome."""
+
+from typing import Any, Protocol
+
+from pydantic import BaseModel
+
+from paddock.errors import Diagnosis
+
+PROGRESS, OUTCOME = "progress.json", "outcome.json"
+
+
+class Progress(BaseModel):
+    note: str
+    done: int | None = None
+    total: int | None = None
+
+
+class Reporter(Protocol):
+    def __call__(self, note: str, done: int | None = None, total: int | None = None) -> None: ...
+
+
+class Outcome(BaseModel):
+    seconds: float  # The stage's own work, without the start of its process.
+    result: dict[str, Any] | None = None
+    failure: Diagnosis | None = None
+
+
+class Watcher(Protocol):
+    """Whoever is told what a stage says, be it a process or a pod."""
+
+    def log(self, *lines: str, routine: bool = False) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
+
+
+class Unwatched:
+    def log(self, *lines: str, routine: bool = False) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
