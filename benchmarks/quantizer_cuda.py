@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 import torch
-from quantizer_peers import PRESETS, make_checkpoint, measure
+from quantizer_peers import PRESETS, make_checkpoint
+from whole_process import measure
 
 from quantizer.checkpoint import Checkpoint
 from quantizer.sources import Folder

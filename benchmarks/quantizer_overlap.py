@@ -17,8 +17,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from quantizer_peers import PADDOCK, make_checkpoint, measure
+from quantizer_peers import PADDOCK, make_checkpoint
 from upload import EMPTY, UPLOAD, URI, seaweedfs
+from whole_process import measure
 
 SOURCE, DOCUMENTS = "s3://benchmark/source", "s3://benchmark/documents"
 LINKS = [(125, 125), (125, 70), (250, 250), (None, None)]  # MB/s down and up.

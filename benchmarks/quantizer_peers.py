@@ -4,8 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -87,15 +85,3 @@ def make_checkpoint(folder: Path, layers: int = 16) -> Path:
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "model.safetensors.index.json").write_text(json.dumps({"metadata": {}, "weight_map": files}))
     return folder
-
-
-def measure(*command: str | Path, environment: Mapping[str, str] | None = None) -> tuple[float, float]:
-    """Seconds, and peak resident MiB, of a whole process on Linux. Its peak starts from this process's."""
-    os.sync()  # Or it pays for the last one's writes.
-    started = time.monotonic()
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read().decode() if process.stderr else ""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed:\n{errors}")
-    return time.monotonic() - started, usage.ru_maxrss / 1024

@@ -7,7 +7,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from quantizer_peers import PADDOCK, PRESETS, llmcompressor, make_checkpoint, measure
+from quantizer_peers import PADDOCK, PRESETS, llmcompressor, make_checkpoint
+from whole_process import measure
 
 Figures = dict[str, tuple[float, float]]  # Median seconds and peak MiB, by method.
 

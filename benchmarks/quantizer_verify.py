@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from quantizer_peers import PADDOCK, make_checkpoint, measure
+from quantizer_peers import PADDOCK, make_checkpoint
+from whole_process import measure
 
 
 def main() -> None:

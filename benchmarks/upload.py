@@ -12,10 +12,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from whole_process import measure
 
 SERVERS = Path(__file__).parents[1] / "tests" / "servers"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -80,15 +81,10 @@ def make_shards(folder: Path, count: int, mebibytes: int) -> Path:
     return folder
 
 
-def measure(environment: dict[str, str], *command: str | Path) -> tuple[float, float]:
+def time_upload(environment: dict[str, str], *command: str | Path) -> tuple[float, float]:
     """Seconds, and peak resident MiB, of an upload to an empty prefix."""
     subprocess.run([sys.executable, "-c", EMPTY, URI], env=environment, check=True)
-    os.sync()  # Or this turn pays for the last one's writes.
-    started = time.monotonic()
-    _, status, usage = os.wait4(subprocess.Popen(command, env=environment).pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed.")
-    return time.monotonic() - started, usage.ru_maxrss / 1024
+    return measure(*command, environment=environment)
 
 
 def main() -> None:
@@ -106,12 +102,14 @@ def main() -> None:
             "paddock": [sys.executable, "-c", UPLOAD, shards, URI],
             "rclone": [find_rclone(), "copy", shards, URI.replace("s3://", ":s3:")],
         }
-        _, small_peak = measure(environment, sys.executable, "-c", UPLOAD, small, URI)  # It warms the server.
+        _, small_peak = time_upload(
+            environment, sys.executable, "-c", UPLOAD, small, URI
+        )  # It warms the server.
         speeds: dict[str, list[float]] = {name: [] for name in commands}
         peaks = dict.fromkeys(commands, 0.0)
         for number in range(options.rounds):
             for name in sorted(commands, reverse=bool(number % 2)):
-                seconds, peak = measure(environment, *commands[name])
+                seconds, peak = time_upload(environment, *commands[name])
                 speeds[name].append(megabytes / seconds)
                 peaks[name] = max(peaks[name], peak)
 

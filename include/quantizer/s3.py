@@ -114,7 +114,8 @@ def refused(operation: str, uri: str, code: str, status: int) -> S3Error:
     elif code in _WRONG_REGION:
         cause, advice = "the region is wrong", "Name the bucket's in the connection or AWS_DEFAULT_REGION."
     elif code in _PASSING or status in (408, 429, 500, 502, 503, 504):
-        cause, advice, transient = "the server could not finish it", "Try again.", True
+        cause, transient = "the server could not finish it", True
+        advice = "Try again. If it goes on, check the server's health and free space."
     else:
         cause, advice = "the server refused it", "Check the URI and the endpoint, and read the server's log."
     message = f"{operation} on {uri} failed: {cause} ({code or status})."

@@ -290,7 +290,10 @@ class ClusterSite(Site):
     def disk_full(self):
         with super().disk_full():
             yield
-        until(self._can_write, pause=3)
+        with (
+            self.store_away()
+        ):  # Once a write to its index has failed, SeaweedFS refuses all until a restart.
+            pass
 
     def _can_write(self):
         with suppress(BotoCoreError, ClientError):
