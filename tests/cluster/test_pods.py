@@ -103,6 +103,13 @@ def test_a_stage_that_hangs_is_ended_and_not_tried_again(node, start):
     assert (failure.message, failure.transient) == ("quantize did not finish within 1 s.", False)
 
 
+def test_removing_a_pod_that_nobody_followed_keeps_its_lines_and_stores_nothing(node, start, tmp_path):
+    pod, lines = start("echo unread")
+    until(lambda: pod.name in node.names("pods", "--field-selector", "status.phase=Succeeded"))
+    pod.remove()
+    assert ("unread" in lines, list(tmp_path.iterdir())) == (True, [])
+
+
 def test_a_missing_secret(node, start):
     pod, _ = start(s3_secret="absent")
     assert 'secret "absent" not found' in failure_of(node, pod).message

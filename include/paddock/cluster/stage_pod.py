@@ -54,7 +54,8 @@ class StagePod:
         if trouble and trouble.diagnosis.transient:  # The pod may be gone by the next look.
             self._note(eviction=trouble.diagnosis)
         ended = "terminated" in _state(pod) or pod["status"]["phase"] in ("Succeeded", "Failed")
-        self._copy_log(ended=ended)
+        if (copied := self._copy_log(ended=ended)) > self._notes.copied_lines:
+            self._note(copied_lines=copied)
         if ended or (trouble and not trouble.awaited):
             return True
         if "running" in _state(pod):
@@ -75,7 +76,10 @@ class StagePod:
         return outcome
 
     def remove(self, *, routine: bool = False) -> None:
-        """Save the evidence, delete the pod, and return once it is gone."""
+        """Save the evidence, delete the pod, and return once it is gone.
+
+        It writes nothing to the store, where a teardown may have cleared its documents already.
+        """
         if (pod := self._namespace.get("pods", self.name)) is None:
             return self._watcher.log(*evidence.events(self._namespace, self.name), routine=routine)
         with suppress(Failure, S3Error):  # It must go even if the store is away.
@@ -112,13 +116,14 @@ class StagePod:
             transient=True,
         )
 
-    def _copy_log(self, *, ended: bool) -> None:
+    def _copy_log(self, *, ended: bool) -> int:
+        """Pass on the lines that are new. Returns how many it has in all."""
         *lines, unfinished = self._read_log().split("\n")
         lines += [unfinished] if ended and unfinished else []
         if new := lines[self._notes.copied_lines :]:
             # A progress bar redraws itself after a carriage return: only its last state is a line.
             self._watcher.log(*filter(None, (line.rstrip().rpartition("\r")[2] for line in new)))
-            self._note(copied_lines=len(lines))
+        return len(lines)
 
     def _read_log(self) -> str:
         try:
