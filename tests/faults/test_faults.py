@@ -46,7 +46,7 @@ def test_after_a_fault_and_one_reconcile_nothing_is_untrue_or_left(site, mode, l
         found, endings = drill.recover(), drill.endings()
         lines = [*(f"{stage}: {ending}" for stage, ending in endings.items()), *found]
         print(f"\n{mode}, {fault}:", *lines, sep="\n  ")
-        assert site.breaches() == []
+        assert not (breaches := site.breaches()), "\n".join(breaches)
         for stage, ending in endings.items():
             assert ending.startswith(allowed(fault, stage, mode)), (stage, ending)
         for name in live:

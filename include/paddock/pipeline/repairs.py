@@ -115,6 +115,16 @@ def stray_processes(work: Work) -> Iterator[Repair]:
             yield wrong, partial(_stop, work, submission_id, name)
 
 
+def late_documents(work: Work) -> Iterator[Repair]:
+    """A teardown can overtake a task of the submission's own run, which then writes after it."""
+    folder = work.store.at("stages")
+    with work.registry.reading() as session:
+        gone = set(session.scalars(select(SubmissionRow.id).filter_by(status=Status.TORNDOWN)))
+    for name in filter(gone.__contains__, folder.folders()):
+        if (changed := folder.at(name).changed_at()) and now() - changed >= grace(work):
+            yield f"{name} is torn down, but has documents in the store", folder.at(name).clear
+
+
 def partial_artifacts(work: Work) -> Iterator[Repair]:
     folder = work.store.at("artifacts")
     prefixes = folder.folders()  # Before the rows are read, since a row is made before its files.
@@ -136,7 +146,16 @@ def partial_artifacts(work: Work) -> Iterator[Repair]:
             yield f"The unsealed files in {files.uri} belong to no artifact", files.clear
 
 
-SURVEYS = (dead_runs, dead_jobs, forgotten_stages, dead_round, stray_pods, stray_processes, partial_artifacts)
+SURVEYS = (
+    dead_runs,
+    dead_jobs,
+    forgotten_stages,
+    dead_round,
+    stray_pods,
+    stray_processes,
+    late_documents,
+    partial_artifacts,
+)
 
 
 def _step(work: Work, submission_id: str) -> Settle:

@@ -7,7 +7,7 @@ from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
 from paddock.pipeline.retiring import Overdue
 from paddock.pipeline.settling import Settle
 from paddock.pipeline.step import Skip
-from paddock.pipeline.tearing_down import RemoveServices
+from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
 from paddock.registry import capacity
 from paddock.services import open_services
 from paddock.serving.spec import ServiceSpec
@@ -116,3 +116,12 @@ def test_a_teardown_that_was_cut_short_is_due_again(settings, live):
     assert (reconcile(settings, going=["dead"]), due(settings, Overdue)) == ([], [])
     assert reconcile(settings) == [f"The run that held the teardown job of {model.id} has died"]
     assert due(settings, Overdue) == [model.id]
+
+
+def test_what_a_late_task_writes_after_a_teardown_is_removed(settings, live):
+    kept, gone, folder = live(), live(), open_store(settings.store_uri).at("stages")
+    gone.job(RemoveServices, DeleteFiles, Confirm)
+    for model in (kept, gone):
+        folder.at(model.id, "settle").write("request.json", b"{}")
+    assert reconcile(settings) == [f"{gone.id} is torn down, but has documents in the store"]
+    assert folder.folders() == [kept.id]
