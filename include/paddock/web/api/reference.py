@@ -7,6 +7,8 @@ from fastapi import APIRouter, Request
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse
 
+from paddock.web.pages import assets
+
 router = APIRouter(include_in_schema=False)
 
 
@@ -17,7 +19,7 @@ def document(request: Request) -> dict[str, Any]:
 
 @router.get("/docs")
 def page() -> HTMLResponse:
-    return get_swagger_ui_html(
+    swagger = get_swagger_ui_html(
         title="Paddock's API",
         openapi_url="openapi.json",
         swagger_js_url="docs/swagger-ui-bundle.js",
@@ -25,6 +27,8 @@ def page() -> HTMLResponse:
         swagger_favicon_url="data:,",
         swagger_ui_parameters={"validatorUrl": None},
     )
+    theme = f'<script src="../static/theme.js?v={assets.VERSION}"></script>'
+    return HTMLResponse(bytes(swagger.body).decode().replace("</head>", f"{theme}</head>"))
 
 
 @router.get("/docs/{name}")

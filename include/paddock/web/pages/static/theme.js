@@ -4,7 +4,9 @@
   const around = window.frameElement?.ownerDocument.documentElement;
   const follow = () => {
     const chosen = ["light", "dark"].find((name) => around?.classList.contains(name) || (!around && localStorage.theme === name));
-    document.documentElement.dataset.theme = chosen ?? (system.matches ? "dark" : "light");
+    const theme = chosen ?? (system.matches ? "dark" : "light");
+    document.documentElement.dataset.theme = theme;
+    document.documentElement.classList.toggle("dark-mode", theme === "dark"); // For Swagger UI, on the API's page.
   };
   follow();
   system.addEventListener("change", follow);
