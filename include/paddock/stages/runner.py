@@ -65,6 +65,9 @@ def run_in_subprocess(
             process.wait()
 
     if code is None:
+        last = documents.load(PROGRESS, Progress)  # The record forgets it once the stage is over.
+        with suppress(Failure):
+            watcher.log(f"It was ended at: {last.note}" if last else "It was ended before it said anything.")
         raise Overran(request.stage, timeout)
     outcome = documents.load(OUTCOME, Outcome)
     if outcome is None and code in (-signal.SIGTERM, 128 + signal.SIGTERM):
