@@ -20,7 +20,10 @@ def promote(
     remove: Annotated[bool, typer.Option("--remove", help="Take the name away.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Pin a deployed model and point a stable name at it. `chat` and `show` take the name for an id."""
+    """Pin a deployed model and point a stable name at it.
+
+    `chat`, `show`, `logs` and `resubmit` take the name for an id.
+    """
     from paddock.airflow_client import PROMOTE_DAG
     from paddock.cli.runs import act_on
     from paddock.pipeline.promoting import Promote

@@ -70,7 +70,7 @@ def logs(
     ] = False,
 ) -> None:
     """Print a submission's own log."""
-    from paddock.registry import submissions, timeline
+    from paddock.registry import aliases, timeline
     from paddock.registry.database import open_registry
     from paddock.services import open_services
     from paddock.settings import Settings
@@ -80,7 +80,7 @@ def logs(
     if service:
         refuse_remote("--service")
         with open_registry(settings).reading() as session:
-            name = submissions.get(session, submission_id).service_name
+            name = aliases.resolve(session, submission_id).service_name
         texts = open_services(settings.services_uri).log(name, SERVICE_LOG_LINES)
         emit(as_json, [{"text": text} for text in texts], "\n".join(texts) or "It has no service.")
         return
@@ -88,7 +88,7 @@ def logs(
         lines = list(client.logs(submission_id, everything=everything))
     else:
         with open_registry(settings).reading() as session:
-            stored = timeline.read_log(session, submissions.get(session, submission_id).id)
+            stored = timeline.read_log(session, aliases.resolve(session, submission_id).id)
         lines = [LogLine.model_validate(line) for line in stored if everything or not line.routine]
     texts = [f"{line.time.astimezone():%F %T} {line.stage:<12} {line.text}" for line in lines]
     emit(as_json, lines, "\n".join(texts) or "Its run has not started yet.")

@@ -41,7 +41,7 @@ def resubmit(
     submission_id: SubmissionId, wait: Wait = False, as_json: AsJson = False, idempotency_key: _Key = None
 ) -> None:
     """Submit the same settings again, as the next version."""
-    from paddock.registry import submissions
+    from paddock.registry import aliases
     from paddock.registry.database import open_registry
     from paddock.settings import Settings
     from paddock.submission.parsing import parse_submission
@@ -52,7 +52,7 @@ def resubmit(
         )
     settings = Settings.load()
     with open_registry(settings).reading() as session:
-        document = submissions.get(session, submission_id).submission
+        document = aliases.resolve(session, submission_id).submission
     if document is None:
         raise Refusal(f"{submission_id} was refused, so its settings were not kept. Submit a corrected one.")
     parsed = parse_submission(document, _model_roots(settings))

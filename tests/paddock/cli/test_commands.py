@@ -3,7 +3,9 @@ import socket
 
 import pytest
 
+from paddock.registry import aliases, submissions, timeline
 from tests.command import Command
+from tests.paddock.web.site import Site
 from tests.stand_ins.http import serving
 from tests.stand_ins.hub import COMMIT, Hub
 
@@ -86,6 +88,17 @@ def test_quantize_takes_a_repo_and_reports(paddock, hub, tmp_path):
 )
 def test_what_cannot_be_done_is_said_with_the_right_exit_code(paddock, arguments, code, cause):
     assert cause in paddock.json(*arguments, code=code)["causes"][0]
+
+
+def test_logs_and_resubmit_take_a_promoted_name(paddock, settings):
+    site = Site(settings)
+    model = site.add()
+    with site.registry.transaction() as session:
+        aliases.point(session, "production", submissions.get(session, model), None)
+        timeline.write_log(session, model, "inspect", ["Hello"])
+    assert [line["text"] for line in paddock.json("logs", "production")] == ["Hello"]
+    assert paddock.json("logs", "production", "--service") == []
+    assert "paddock up" in paddock.run("resubmit", "production", code=1).stderr
 
 
 def test_up_names_a_port_that_is_taken(paddock):
