@@ -11,11 +11,15 @@ Fault = Literal["submitter", "platform"]
 
 
 class Refusal(Exception):
-    """Input that cannot be used, with every cause. A cause starts with its field where it has one."""
+    """Input that cannot be used, with every cause. A cause starts with its field where it has one.
 
-    def __init__(self, *causes: str) -> None:
+    Where a cause advises a command, `on_a_page` is what the web pages say instead.
+    """
+
+    def __init__(self, *causes: str, on_a_page: str | None = None) -> None:
         super().__init__("\n".join(causes))
         self.causes = causes
+        self.on_a_page = on_a_page
 
 
 class NotFound(Refusal):

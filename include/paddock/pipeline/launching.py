@@ -54,7 +54,7 @@ class Admit(Step):
             place = capacity.request(session, row.id, room, gpus=gpus)
         self.patience = min(place * _SECONDS_A_PLACE, _MOST_PATIENCE)
         wanted = f"{gpus} of the {room} GPU(s) for services" if gpus else f"one of {room} service slots"
-        return f"{wanted}, number {place} in the queue (`paddock deactivate` frees room)" if place else None
+        return f"{wanted}, number {place} in the queue (deactivating a model frees room)" if place else None
 
 
 def _sizing(settings: Settings, inspection: Inspection) -> Sizing | None:

@@ -91,7 +91,7 @@ class Confirm(_TearingDown):
         left += [f"files in {place.uri}" for place in places if place.changed_at()]
         if left:
             message = f"Still there: {', '.join(left)}."
-            raise Failure("platform", message, "Run `paddock teardown` again.", transient=True)
+            raise Failure("platform", message, "Tear it down again.", transient=True)
         with self.while_wanted() as (session, row):
             row.artifact, row.pinned = None, False
             if doomed:

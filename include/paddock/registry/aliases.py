@@ -47,9 +47,10 @@ def require_unnamed(row: SubmissionRow) -> None:
     if (promoting := timeline.find_open(row, "promote")) and now() - promoting.started_at < _PROMOTING_LASTS:
         raise Conflict(f"{row.id} is being promoted.")
     for alias in row.aliases:
+        cause = f"{row.id} is promoted as {alias.name}. Promote another model first, or"
         raise Conflict(
-            f"{row.id} is promoted as {alias.name}. "
-            f"Promote another model first, or run `paddock promote --as {alias.name} --remove`."
+            f"{cause} run `paddock promote --as {alias.name} --remove`.",
+            on_a_page=f"{cause} press Remove {alias.name}.",
         )
 
 

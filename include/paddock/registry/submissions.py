@@ -54,8 +54,12 @@ def get(session: Session, submission_id: str) -> SubmissionRow:
         return row
     recent = select(SubmissionRow.id).order_by(SubmissionRow.created_at.desc()).limit(_HINTS_AMONG)
     nearest = difflib.get_close_matches(submission_id[:80], session.scalars(recent).all(), n=1)
-    hint = f"Did you mean {nearest[0]}?" if nearest else "`paddock list` shows them all."
-    raise NotFound(f"There is no submission {submission_id[:200]}. {hint}")
+    cause = f"There is no submission {submission_id[:200]}."
+    if nearest:
+        raise NotFound(f"{cause} Did you mean {nearest[0]}?")
+    raise NotFound(
+        f"{cause} `paddock list` shows them all.", on_a_page=f"{cause} Submissions lists them all."
+    )
 
 
 def of_run(session: Session, run_id: str) -> SubmissionRow | None:

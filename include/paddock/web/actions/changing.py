@@ -59,7 +59,7 @@ class Changing(Reading):
         try:
             Deactivate.require_possible(row)
         except Refusal as refusal:
-            raise Conflict(*refusal.causes) from None
+            raise Conflict(*refusal.causes, on_a_page=refusal.on_a_page) from None
         return self._start(DEACTIVATE_DAG, row)
 
     def redeploy(self, id_or_name: str) -> Started:

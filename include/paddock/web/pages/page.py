@@ -46,7 +46,8 @@ class Trouble:
     @classmethod
     def of(cls, error: Exception) -> Self:
         status = status_of(error)
-        return cls(status, _HEADINGS.get(status, "That was refused"), causes_of(error))
+        lines = [error.on_a_page] if isinstance(error, Refusal) and error.on_a_page else causes_of(error)
+        return cls(status, _HEADINGS.get(status, "That was refused"), lines)
 
 
 class Page:

@@ -38,6 +38,15 @@ def test_buttons_act_and_the_page_follows(site, ada):
     assert "redeploy failed: the platform's fault No GPU. What to do: Add one." in text
 
 
+def test_a_refusal_advises_a_button_where_the_api_advises_a_command(site, ada):
+    model = site.add()
+    ada.press(f"/submissions/{model}", "promote", name="production")
+    for button in ("deactivate", "teardown", "unpin"):
+        assert "or press Remove production." in ada.press(f"/submissions/{model}", button).text
+    assert "There is no submission x. Submissions lists them all." in ada.open("/submissions/x").text
+    assert "`paddock promote --as production" in site.client("ada").post(f"/models/{model}/teardown").text
+
+
 def test_one_that_airflow_refused_has_a_page_too(site, ada):
     with site.registry.transaction() as session:
         row = submissions.add(session, Names.of(""), None, "ada", "manual__1+00:00")
