@@ -46,6 +46,12 @@ def test_waiting_ends_in_the_failure_or_the_timeout_or_with_the_run(site, url):
     assert ada.get("team-model_v1").best_of == 2
 
 
+def test_fields_are_laid_over_a_whole_submission(url):
+    document = {"model_repo": "team/model", "generation_params": {"best_of": 4, "top_k": 5}}
+    params = Client(url, token="ada").submit(document, best_of=2).generation_params
+    assert (params["best_of"], params["top_k"], document["generation_params"]["best_of"]) == (2, 5, 4)
+
+
 def test_an_expired_token_is_renewed_and_a_lost_answer_submits_once(site, monkeypatch):
     monkeypatch.setattr(connection, "PAUSES", (0,))
     tokens, lost = iter(["expired", "ada"]), []
