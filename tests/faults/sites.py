@@ -290,9 +290,8 @@ class ClusterSite(Site):
     def disk_full(self):
         with super().disk_full():
             yield
-        with (
-            self.store_away()
-        ):  # Once a write to its index has failed, SeaweedFS refuses all until a restart.
+        # Once a write to its index has failed, SeaweedFS refuses all until a restart.
+        with self.store_away():
             pass
 
     def _can_write(self):

@@ -67,7 +67,9 @@ class Client:
         **fields: Any,
     ) -> Record:
         """Submit a repo or a whole submission, with `fields` such as `best_of` laid over it."""
-        document: dict[str, Any] = {"model_repo": submission} if isinstance(submission, str) else {**submission}
+        document: dict[str, Any] = (
+            {"model_repo": submission} if isinstance(submission, str) else {**submission}
+        )
         if isinstance(params := document.get("generation_params"), Mapping):  # Or the two would disagree.
             document["generation_params"] = {key: params[key] for key in params if key not in fields}
         record = self._once("models/submit", to_jsonable_python({**document, **fields}), idempotency_key)

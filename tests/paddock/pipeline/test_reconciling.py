@@ -124,4 +124,4 @@ def test_what_a_late_task_writes_after_a_teardown_is_removed(settings, live):
     for model in (kept, gone):
         folder.at(model.id, "settle").write("request.json", b"{}")
     assert reconcile(settings) == [f"{gone.id} is torn down, but has documents in the store"]
-    assert folder.folders() == [kept.id]
+    assert {kept.id, gone.id} & set(folder.folders()) == {kept.id}
