@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from paddock.cli.output import AsJson, emit
-from paddock.errors import Failure
+from paddock.cli.remote import remote
+from paddock.errors import Failure, Refusal
 
 _DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what it would do, and do nothing.")]
 
@@ -30,6 +31,8 @@ def _run(dag: str, dry_run: bool, *tasks: str) -> list[Any]:
     from paddock.cli.runs import run_to_end
     from paddock.settings import Settings
 
+    if (client := remote()) and client.whoami().role != "admin":  # Its tasks would refuse, and less plainly.
+        raise Refusal(f"Only the users in PADDOCK_ADMINS can run {dag}.")
     settings = Settings.load()
     run_id, succeeded = run_to_end(settings, dag, {"dry_run": dry_run})
     if not succeeded:
