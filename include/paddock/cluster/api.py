@@ -38,7 +38,7 @@ class Rejected(Failure):
             advice = "Grant it, as deploy/rbac.yaml does. `paddock doctor` lists every right that is missing."
         else:
             advice = "Try again." if transient else "Run `paddock doctor`, and check settings and templates."
-        message = f"Kubernetes answered {status} to {action}: {cause}"
+        message = f"Kubernetes answered {status} to {action}: {cause.rstrip('.')}."
         super().__init__("platform", message, advice, transient=transient)
 
 

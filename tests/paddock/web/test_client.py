@@ -106,7 +106,7 @@ def test_commands_work_through_the_api_and_open_no_registry(site, url, tmp_path)
     assert "teardown_model failed" in paddock("teardown", other, "--wait", code=1)["causes"][0]
     assert paddock("keys", "create", "ios")["key"].endswith(paddock("keys", "revoke", "ios")["hint"])
     assert "PADDOCK_URL" in paddock("logs", model, "--service", code=2)["causes"][0]
-    elsewhere["PADDOCK_TOKEN"] = "ada"
+    elsewhere |= {"PADDOCK_URL": f"{url}/paddock", "PADDOCK_TOKEN": "ada"}  # A process keeps a URL's client.
     for chore in ("retire", "reconcile"):
         assert "PADDOCK_ADMINS" in paddock(chore, "--dry-run", code=2)["causes"][0]
     assert not (tmp_path / "laptop").exists()
