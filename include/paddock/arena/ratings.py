@@ -131,8 +131,14 @@ def _place(points: Floats, previous: Floats, played: Indices, sound: Indices) ->
     if not anchored.any():
         return points - points[basis].mean() + CENTRE, basis / basis.sum()
     # A median, because a mean would move everyone a little each time that a newcomer finds its level.
-    shift = np.quantile((previous - points)[basis], 0.5, weights=played[basis], method="inverted_cdf")
+    shift = _median((previous - points)[basis], played[basis])
     return points + shift, basis * played / played[basis].sum()
+
+
+def _median(values: Floats, weights: Indices) -> float:
+    """Midway where the weights split evenly, as two models' always do. The lower would sink the scale."""
+    lower, negated_upper = np.quantile([values, -values], 0.5, axis=1, weights=weights, method="inverted_cdf")
+    return float(lower - negated_upper) / 2
 
 
 def _no_maximum(names: list[str], flags: list[list[str]]) -> str:

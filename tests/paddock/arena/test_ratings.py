@@ -124,6 +124,14 @@ def test_anchors_hold_the_scale_as_ever_better_models_come_and_go():
     assert np.mean([points(rows)[name] - first[name] for name in first]) < -150
 
 
+def test_two_models_do_not_drift_however_often_they_are_refitted():
+    rows, anchors = [], {}
+    for winner in ("left", "right") * 20:
+        rows.append(("a", "b", winner))
+        anchors = points(rows, anchors=anchors)
+    assert anchors == pytest.approx({"a": 1000, "b": 1000})
+
+
 def test_anchors_of_unknown_models_are_ignored():
     assert points(ODD, anchors={"gone": 5000}) == points(ODD)
 

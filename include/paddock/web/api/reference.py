@@ -11,6 +11,8 @@ from paddock.web.pages import assets
 
 router = APIRouter(include_in_schema=False)
 
+_ROOM_FOR_CODE = "<style>.renderedMarkdown p { line-height: 2 }</style>"
+
 
 @router.get("/openapi.json")
 def document(request: Request) -> dict[str, Any]:
@@ -28,7 +30,7 @@ def page() -> HTMLResponse:
         swagger_ui_parameters={"validatorUrl": None},
     )
     theme = f'<script src="../static/theme.js?v={assets.VERSION}"></script>'
-    return HTMLResponse(bytes(swagger.body).decode().replace("</head>", f"{theme}</head>"))
+    return HTMLResponse(bytes(swagger.body).decode().replace("</head>", f"{theme}{_ROOM_FOR_CODE}</head>"))
 
 
 @router.get("/docs/{name}")
