@@ -30,5 +30,5 @@ def close_stages(row: SubmissionRow, names: Iterable[str], why: Diagnosis) -> No
 
 def overtaken(row: SubmissionRow) -> Diagnosis:
     return Diagnosis(
-        fault="platform", message=f"It was stopped, since {row.id} is {row.status}.", advice="None."
+        fault="platform", message=f"It was stopped, since {row.id} is {row.status}.", advice="Nothing."
     )
