@@ -1,9 +1,12 @@
 """Settings, from `PADDOCK_*` environment variables and then from `$PADDOCK_HOME/paddock.env`."""
 
+import json
 import os
 import re
+import stat
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote
 
 from pydantic import (
     Field,
@@ -16,18 +19,21 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
-from paddock import memory
+from paddock import memory, misspellings
 from paddock.arena.settings import ArenaSettings
 from paddock.cluster.settings import ClusterSettings
+from paddock.durations import Seconds
 from paddock.errors import Refusal
 from paddock.scoring.settings import ScoringSettings
 from paddock.separated import Phrases, separated_by
 from paddock.serving.spec import Precision
 from paddock.submission.model import GenerationParams
+from paddock.text import file_at, read_whole
 from paddock.web_settings import WebSettings
 from quantizer.schemes import SchemeName
 
 _MEMORY_PER_SERVICE = 3 * 2**30
+_MAX_FILE_BYTES = 2**20
 _Measures = Annotated[list[Literal["score", "profile"]], NoDecode, separated_by(r"\W|\bnone\b")]
 
 
@@ -90,15 +96,15 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     """How the local engine packs linear layers on x86."""
     max_waiting: NonNegativeInt = 64
     """People's requests that may queue at one service."""
-    inspect_timeout: PositiveFloat = 1800
+    inspect_timeout: Seconds = 1800
     """Seconds that `inspect` may run, which tries the model's own chat template."""
-    stage_timeout: PositiveFloat = 12 * 3600
+    stage_timeout: Seconds = 12 * 3600
     """Seconds that any other stage may run. Waiting does not count."""
-    ready_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=1800))
+    ready_timeout: Seconds = Field(default_factory=_by_mode(local=600, kubernetes=1800))
     """Seconds that a service may take to load."""
     stress_requests: PositiveInt = Field(default_factory=_by_mode(local=5, kubernetes=30))
     """Requests in a round of the stress check."""
-    stress_timeout: PositiveFloat = Field(default_factory=_by_mode(local=120, kubernetes=20))
+    stress_timeout: Seconds = Field(default_factory=_by_mode(local=120, kubernetes=20))
     """Seconds that a reply may take in the stress check."""
     stress_rounds: PositiveInt = 3
     """The most rounds of the stress check."""
@@ -118,7 +124,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     """What going live starts; or `none`."""
     profile_requests: PositiveInt = Field(default_factory=_by_mode(local=1, kubernetes=20))
     """Requests for each client at each level of the profile."""
-    profile_timeout: PositiveFloat = Field(default_factory=_by_mode(local=600, kubernetes=60))
+    profile_timeout: Seconds = Field(default_factory=_by_mode(local=600, kubernetes=60))
     """Seconds that a reply may take in the profile."""
 
     battles_per_run: int = Field(default_factory=_by_mode(local=10, kubernetes=200), ge=0, le=5000)
@@ -137,8 +143,19 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
 
     @classmethod
     def load(cls) -> Self:
+        file = _home() / "paddock.env"
+        names = frozenset(f"PADDOCK_{name.upper()}" for name in (*cls.model_fields, "users"))
+        mistakes, encoding = list(misspellings.in_environment(names)), None
+        if file.exists():
+            try:
+                mistakes += misspellings.in_file(read_whole(file_at(file), _MAX_FILE_BYTES), names, _home())
+            except Refusal as refusal:
+                raise Refusal(f"{file}: {refusal}") from None
+            encoding = json.detect_encoding(file.read_bytes())
+        if mistakes:
+            raise Refusal(*mistakes)
         try:
-            return cls(home=_home(), _env_file=_home() / "paddock.env")
+            return cls(home=_home(), _env_file=file, _env_file_encoding=encoding)
         except SettingsError as error:
             name = str(error).split('"')[1]
             raise Refusal(f"PADDOCK_{name.upper()}: is not valid JSON: {error.__cause__}") from None
@@ -147,6 +164,26 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
             raise Refusal(
                 *(f"PADDOCK_{str(item['loc'][0]).upper()}: {item['msg']}" for item in problems)
             ) from None
+
+    @classmethod
+    def of_home_alone(cls) -> Self:
+        """Return the defaults at this home, for what must work even while a setting is refused."""
+        return cls.model_construct(home=_home())
+
+    @field_validator("store_uri")
+    @classmethod
+    def _absolute(cls, uri: str) -> str:
+        if not uri.startswith("file://"):
+            return uri
+        path = Path(unquote(re.sub(r"^file://(localhost(?=/))?", "", uri))).expanduser()
+        if not path.is_absolute():
+            raise ValueError("must name a whole path, as in file:///data/store or file://~/store")
+        return path.as_uri()
+
+    @field_validator("default_reward_repo")
+    @classmethod
+    def _expanded(cls, repo: str) -> str:
+        return str(Path(repo).expanduser()) if repo.startswith("~") else repo
 
     @field_validator("model_roots")
     @classmethod
@@ -165,7 +202,11 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     def _driver(cls, url: str) -> str:
         if not url.startswith(("sqlite:///", "postgres")):
             raise ValueError("must start with postgresql:// or sqlite:///")
-        return re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url)
+        if url.startswith("postgres"):
+            return re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url)
+        if not (path := Path(url.removeprefix("sqlite:///")).expanduser()).is_absolute():
+            raise ValueError("must name a whole path, as in sqlite:////data/registry.db")
+        return f"sqlite:///{path}"
 
     @property
     def on_cluster(self) -> bool:
@@ -182,6 +223,11 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
         return (self.home / "services").as_uri()
 
     @property
+    def downloads(self) -> Path:
+        """The folder into which local stages download from the Hub."""
+        return self.home / "downloads"
+
+    @property
     def longest_service_name(self) -> int:
         """KServe allows 48 characters, and 52 with the namespace."""
         return min(48, 52 - len(self.namespace)) if self.on_cluster else 48
@@ -196,4 +242,14 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
         if problems:
             raise Refusal(*problems)
         if not self.on_cluster:
-            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.prepare_home()
+
+    def prepare_home(self) -> None:
+        """Make the home, or close one that exists to other users, since it holds chats and passwords."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        found = self.home.stat()
+        if not found.st_mode & 0o077:
+            return
+        if found.st_mode & stat.S_ISVTX or os.geteuid() not in (0, found.st_uid):
+            raise Refusal(f"PADDOCK_HOME: {self.home} is shared with other users. Name a folder of your own.")
+        self.home.chmod(stat.S_IMODE(found.st_mode) & ~0o077)

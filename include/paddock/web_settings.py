@@ -3,6 +3,8 @@
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings
 
+from paddock.durations import Seconds
+
 
 class WebSettings(BaseSettings, use_attribute_docstrings=True):
     url: str | None = Field(None, pattern=r"^https?://[^@?#\s]+$")
@@ -15,7 +17,7 @@ class WebSettings(BaseSettings, use_attribute_docstrings=True):
     """How many of those may be pending."""
     chat_retention_days: PositiveFloat | None = Field(None, le=36500)
     """How long the chats and replies of people's battles are kept; their votes stay. Unset, for ever."""
-    chat_timeout: PositiveFloat = 120
+    chat_timeout: Seconds = 120
     """Seconds that a chat through the API or the pages waits for a reply."""
     web_threads: PositiveInt = 64
     """How many requests to the API and pages one process works on at once. Others wait their turn."""

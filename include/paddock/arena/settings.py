@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveInt
 from pydantic_settings import BaseSettings
+
+from paddock.durations import Hours, Seconds
 
 
 class ArenaSettings(BaseSettings, use_attribute_docstrings=True):
@@ -29,16 +31,16 @@ class ArenaSettings(BaseSettings, use_attribute_docstrings=True):
     battle_quota: PositiveInt = 5000
     """After so many battles, a model needs a place among the best."""
 
-    idle_hours: PositiveFloat = 72
+    idle_hours: Hours = Field(72, gt=0)
     """A model with no battle and no chat for so long is retired."""
-    teardown_after_hours: NonNegativeFloat = 7 * 24
+    teardown_after_hours: Hours = 7 * 24
     """An inactive or failed submission is torn down after so long."""
-    orphan_hours: NonNegativeFloat = 1
+    orphan_hours: Hours = 1
     """`reconcile` removes what belongs to nothing once it is so old."""
 
-    battles_every: PositiveFloat = 600
+    battles_every: Seconds = 600
     """Seconds between runs of `run_battles`."""
-    retire_every: PositiveFloat = 600
+    retire_every: Seconds = 600
     """Seconds between runs of `deactivate_models`."""
-    reconcile_every: PositiveFloat = 900
+    reconcile_every: Seconds = 900
     """Seconds between runs of `reconcile`."""

@@ -57,7 +57,7 @@ def down(as_json: AsJson = False) -> None:
     from paddock.local import configuration, instance
     from paddock.settings import Settings
 
-    settings = Settings.load()
+    settings = Settings.of_home_alone()
     with stderr.status("Stopping"):
         stopped = instance.down(settings)
     if stopped:

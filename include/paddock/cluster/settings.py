@@ -2,9 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings
 
+from paddock.durations import Seconds
 from paddock.separated import Words
 from paddock.serving.sizing import GpuOffer, gpu_named
 from paddock.serving.vllm import VLLM_VERSION
@@ -71,7 +73,7 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
     """Added for a pod with a GPU."""
     gpu_tolerations: list[dict[str, Any]] = []
     """Added for a pod with a GPU."""
-    start_timeout: PositiveFloat = 900
+    start_timeout: Seconds = 900
     """Seconds that a pod may wait for a node and its image."""
 
     engine: Literal["vllm", "transformers"] = "vllm"
@@ -101,6 +103,14 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
     """The whole budget of GPUs."""
     quantize_gpus: NonNegativeInt = Field(default_factory=lambda settings: int(settings["engine"] == "vllm"))
     """GPUs set aside for quantizing. With 0 it runs on the CPU."""
+
+    @field_validator("front_port", "engine_port", mode="before")
+    @classmethod
+    def _unless_of_a_service(cls, port: Any) -> Any:
+        """Kubernetes sets PADDOCK_FRONT_PORT to an address, where a Service is named paddock-front."""
+        if str(port).startswith("tcp://"):
+            raise PydanticUseDefault
+        return port
 
     @property
     def serving_gpus(self) -> int:

@@ -106,7 +106,7 @@ def down(settings: Settings) -> Instance | None:
 
 
 def _lock(settings: Settings) -> BaseFileLock:
-    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    settings.prepare_home()
     return FileLock(settings.home / "instance.lock", is_singleton=True)
 
 

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
@@ -28,6 +29,11 @@ def open_engine(url: str) -> Engine:
 
 
 def _sqlite(url: URL) -> Engine:
+    with suppress(OSError):  # It holds people's chats. If it cannot be made, connecting will say why.
+        file = Path(str(url.database))
+        if not file.exists():  # Closing a file that SQLite has open would drop this process's locks on it.
+            file.touch(mode=0o600)
+        file.chmod(0o600)
     engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": LOCK_WAIT_SECONDS})
 
     @event.listens_for(engine, "connect")

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field
 from pydantic_settings import BaseSettings
 
+from paddock.durations import Seconds
 from paddock.errors import Refusal
 from paddock.scoring.spec import JudgeSpec
 from paddock.separated import Phrases
@@ -30,7 +31,7 @@ class ScoringSettings(BaseSettings, use_attribute_docstrings=True):
     """A JSONL file of chats for the score, in place of the built-in set."""
     score_max_failed_share: float = Field(0.1, ge=0, lt=1)
     """With a greater share of failed requests there is no score."""
-    score_timeout: PositiveFloat = 120
+    score_timeout: Seconds = 120
     """Seconds that a reply may take in scoring."""
 
     @property
