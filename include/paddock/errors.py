@@ -1,5 +1,6 @@
 """The two ways in which work ends badly: its input is refused, or it fails."""
 
+import errno
 from typing import Literal
 
 from pydantic import BaseModel
@@ -81,6 +82,8 @@ def diagnose(error: BaseException) -> Diagnosis:
         case HubUnavailable():
             message = f"{str(error).rstrip('.')}."
             advice = "Check the network, then try again. A model in a folder needs none."
+        case _ if is_disk_full(error):
+            return disk_full(getattr(error, "filename", None))
         case OSError():
             message, advice = str(error), "Check the disk's free space and permissions, then try again."
         case _:
@@ -92,7 +95,24 @@ def is_expected(error: BaseException) -> bool:
     """Whether the error's message says it all, so that a traceback would only be noise."""
     if isinstance(error, ModuleNotFoundError):
         return error.name in EXTRAS
-    return isinstance(error, Failure | Refusal | UnusableModel | HubUnavailable | S3Error)
+    known = Failure | Refusal | UnusableModel | HubUnavailable | S3Error
+    return isinstance(error, known) or is_disk_full(error)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Libraries that are written in Rust pass on only the system's words."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return "No space left on device" in str(error)
+
+
+def disk_full(path: object = None) -> Diagnosis:
+    return Diagnosis(
+        fault="platform",
+        message=f"The disk is full. No space left on device{f' for {path}' if path else ''}.",
+        advice="Free some space, as by tearing down inactive models, then clear the task or resubmit.",
+        transient=True,
+    )
 
 
 def stopped(stage: str) -> Diagnosis:

@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -25,17 +26,25 @@ _PRIVATE = (
 class ProcessId(BaseModel):
     pid: int
     started: float  # Seconds after boot, which setting the clock does not change.
+    boot: str | None = None  # After a power cut, another process may have the same id and age.
 
     @classmethod
     def of(cls, pid: int) -> "ProcessId":
-        return cls(pid=pid, started=psutil.Process(pid).create_time() - psutil.boot_time())
+        return cls(pid=pid, started=psutil.Process(pid).create_time() - psutil.boot_time(), boot=_boot())
 
     def find(self) -> psutil.Process | None:
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(self.pid)
-            if abs(self.of(self.pid).started - self.started) < 1 and is_alive(process):
+            is_same = abs(self.of(self.pid).started - self.started) < 1 and self.boot in (None, _boot())
+            if is_same and is_alive(process):
                 return process
         return None
+
+
+@cache
+def _boot() -> str | None:
+    file = Path("/proc/sys/kernel/random/boot_id")
+    return file.read_text().strip() if file.exists() else None
 
 
 def python_module(name: str, *arguments: object) -> list[str]:

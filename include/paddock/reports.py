@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from paddock.errors import Diagnosis
 
 PROGRESS, OUTCOME = "progress.json", "outcome.json"
+EXIT_DISK_FULL = 74  # The exit code of a stage that had no room to write its outcome.
 
 
 class Progress(BaseModel):

@@ -6,6 +6,8 @@ import weakref
 from functools import cached_property
 from pathlib import Path
 
+DOWNLOADS_VARIABLE = "QUANTIZER_DOWNLOADS"  # It names a folder to download into, in place of the Hub's cache.
+
 
 class Downloading:
     """A source with a folder of its own, which is made on first use and goes when the source does."""
@@ -15,6 +17,11 @@ class Downloading:
         folder = tempfile.mkdtemp(prefix="downloads-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
+
+
+def folder_of(downloads: Path, repo: str, commit: str) -> Path:
+    """Return the folder that holds what was downloaded of one commit of one repo, and nothing else."""
+    return downloads / f"{repo.replace('/', '--')}@{commit}"
 
 
 def release(source: object, file: str) -> None:

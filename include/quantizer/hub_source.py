@@ -1,5 +1,6 @@
 """A model in one commit of a Hugging Face repo."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ from huggingface_hub import (
 )
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from quantizer.downloads import Downloading, read_range
+from quantizer.downloads import DOWNLOADS_VARIABLE, Downloading, folder_of, read_range
 from quantizer.errors import HubUnavailable, UnusableModel
 
 HUB_TIMEOUT_SECONDS = 15
@@ -28,7 +29,11 @@ _RETRY_SECONDS = (0.2, 1, 4)
 
 
 class HubRepo:
-    """Files are kept in the standard Hugging Face cache; the token is that library's (`HF_TOKEN`)."""
+    """A repo whose fetched files are kept. The token is that of Hugging Face's library (`HF_TOKEN`).
+
+    Files go under the folder that QUANTIZER_DOWNLOADS names or, without one, into the Hugging Face cache.
+    What that cache has is used either way.
+    """
 
     keeps_downloads = True
 
@@ -57,10 +62,24 @@ class HubRepo:
             return get_hf_file_metadata(self._url(file), timeout=HUB_TIMEOUT_SECONDS).size or 0
 
     def fetch(self, file: str) -> Path:
+        folder = self._folder
+        if folder and (found := self._on_disk(file)):
+            if found != folder / file:  # It is linked, since a tokenizer's files must be in one folder.
+                _link(folder / file, found.resolve())
+            return folder / file
+        if folder:  # It may be a link to a file that the cache has lost, or be empty after a power cut.
+            _remove_if_unusable(folder / file)
         with _hub_errors(self.name):
-            return Path(hf_hub_download(self.name, file, revision=self.version))
+            return Path(hf_hub_download(self.name, file, revision=self.version, local_dir=folder))
+
+    @property
+    def _folder(self) -> Path | None:
+        root = os.environ.get(DOWNLOADS_VARIABLE)
+        return folder_of(Path(root), self.name, self.version) if root else None
 
     def _on_disk(self, file: str) -> Path | None:
+        if self._folder and _is_usable(self._folder / file):
+            return self._folder / file
         cached = try_to_load_from_cache(self.name, file, revision=self.version)
         return Path(cached) if isinstance(cached, str) else None
 
@@ -91,18 +110,25 @@ class UncachedHubRepo(HubRepo, Downloading):
 
     keeps_downloads = False
 
-    def fetch(self, file: str) -> Path:
-        path = self.downloads / file
-        if path.exists():
-            return path
-        if cached := self._on_disk(file):
-            path.symlink_to(cached.resolve())
-            return path
-        with _hub_errors(self.name):
-            return Path(hf_hub_download(self.name, file, revision=self.version, local_dir=self.downloads))
+    @property
+    def _folder(self) -> Path:
+        return self.downloads
 
-    def _on_disk(self, file: str) -> Path | None:
-        return path if (path := self.downloads / file).exists() else super()._on_disk(file)
+
+def _is_usable(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _remove_if_unusable(path: Path) -> None:
+    if not _is_usable(path):
+        path.unlink(missing_ok=True)
+
+
+def _link(path: Path, target: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_if_unusable(path)
+    with suppress(FileExistsError):  # Another stage was first.
+        path.symlink_to(target)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from paddock.stages.contracts import Outcome, Request
 from paddock.submission.dialects import tokens_in
 from paddock_airflow.connections import connections_of, hub_token, judge_key, s3_access
 from paddock_airflow.triggers import StepTrigger
+from quantizer.downloads import DOWNLOADS_VARIABLE
 
 
 class StepOperator(BaseOperator):
@@ -87,6 +88,7 @@ class SubprocessStageOperator(StepOperator):
         secrets, environment = s3_access(settings) if reads_s3 else ({}, {})
         secrets |= hub_token(settings) if step.reads_the_hub else {}
         secrets |= judge_key(settings) if step.asks_a_judge else {}
+        environment[DOWNLOADS_VARIABLE] = str(settings.downloads)
         return runner.run_in_subprocess(
             request, step.documents, step, secrets, environment, step.is_wanted, step.timeout
         )

@@ -8,10 +8,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from pydantic import RootModel
+
 from paddock.airflow_client import Login
 from paddock.local.settings import USERNAME as USERNAME
 from paddock.local.settings import LocalSettings
 from paddock.settings import Settings
+from paddock.store.folder import FolderStore
 
 HOST = "127.0.0.1"
 
@@ -96,10 +99,11 @@ def environment(settings: Settings, port: int) -> dict[str, str]:
 
 
 def _password(settings: Settings, username: str) -> str:
-    passwords: dict[str, str] = json.loads(_secret(settings, _PASSWORDS, lambda: "{}"))
+    stored = FolderStore(airflow_home(settings)).load(_PASSWORDS, RootModel[dict[str, str]])
+    passwords = stored.root if stored else {}
     if username not in passwords:
         passwords[username] = secrets.token_hex(12)
-        (airflow_home(settings) / _PASSWORDS).write_text(json.dumps(passwords))
+        _keep(settings, _PASSWORDS, json.dumps(passwords))
     return passwords[username]
 
 
@@ -109,8 +113,13 @@ def _new_key() -> str:
 
 def _secret(settings: Settings, name: str, create: Callable[[], str]) -> str:
     file = airflow_home(settings) / name
-    if not (file.exists() and file.stat().st_size):
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file.touch(mode=0o600)
-        file.write_text(create())
+    if not (file.exists() and file.read_text().strip("\0\n")):
+        _keep(settings, name, create())
     return file.read_text().strip()
+
+
+def _keep(settings: Settings, name: str, secret: str) -> None:
+    folder = FolderStore(airflow_home(settings))
+    folder.prepare()
+    folder.write(name, secret.encode())
+    (folder.path / name).chmod(0o600)

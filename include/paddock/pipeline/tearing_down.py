@@ -18,9 +18,10 @@ from paddock.registry import aliases, artifacts, jobs, submissions
 from paddock.registry.status import LIVE, ArtifactState, Job, Purpose, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.stages.contracts import Inspection
-from paddock.store import hub_cache
 from paddock.store.artifacts import Pinned, address
+from paddock.store.folder import FolderStore
 from paddock.submission.names import service_for
+from quantizer.downloads import folder_of
 
 
 class _TearingDown(JobStep):
@@ -69,13 +70,9 @@ class DeleteFiles(_TearingDown):
         source, reward = inspection.source, inspection.reward
         if reward and not _is_needed(session, reward):
             self.store.at("rewards", address(reward, "none")).clear()
-        if self.settings.on_cluster or _is_needed(session, source):  # A pod's cache went with it.
-            return
-        past = select(SubmissionRow.inspection).where(
-            SubmissionRow.status.not_in(LIVE), _names(source, "source")
-        )
-        if any(each and each.get("was_cached") is False for each in session.scalars(past)):
-            hub_cache.evict(source)
+        for files in filter(None, (source, source.base, reward)):
+            if not self.settings.on_cluster and not _is_needed(session, files):  # A pod's went with it.
+                FolderStore(folder_of(self.settings.downloads, files.name, files.version)).clear()
 
 
 class Confirm(_TearingDown):

@@ -9,7 +9,8 @@ import threading
 import time
 
 from paddock.collector import collect_rarely
-from paddock.errors import Failure, diagnose, is_expected, stopped
+from paddock.errors import Failure, diagnose, is_disk_full, is_expected, stopped
+from paddock.reports import EXIT_DISK_FULL
 from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, AnyRequest, Outcome, Progress
 from paddock.store import Store, open_store
 
@@ -32,7 +33,7 @@ class _ProgressWriter:
 
     def __call__(self, note: str, done: int | None = None, total: int | None = None) -> None:
         if note != self._note or time.monotonic() >= self._due:
-            self._documents.save(PROGRESS, Progress(note=note, done=done, total=total))
+            self._documents.save(PROGRESS, Progress(note=note, done=done, total=total), durable=False)
             self._note, self._due = note, time.monotonic() + PROGRESS_SECONDS
 
 
@@ -78,7 +79,8 @@ def main(uri: str) -> int:
             log.exception("Unexpected error")
     if failure and _told_to_stop.is_set():  # An import that is interrupted raises an error of its own.
         failure = stopped(request.stage)
-    documents.save(OUTCOME, Outcome(seconds=time.monotonic() - started, result=result, failure=failure))
+    outcome = Outcome(seconds=time.monotonic() - started, result=result, failure=failure)
+    documents.save(OUTCOME, outcome, durable=False)
     return 1 if failure else 0
 
 
@@ -89,6 +91,8 @@ if __name__ == "__main__":
     except _Terminated:
         sys.exit(128 + signal.SIGTERM)
     except Exception as error:  # The store is out of reach, so only the log can say so.
+        if is_disk_full(error):  # The log is on that disk too, so even flushing it would fail.
+            os._exit(EXIT_DISK_FULL)
         if not is_expected(error):
             raise
         sys.exit(_masked(str(diagnose(error))))

@@ -45,7 +45,6 @@ class Inspection(BaseModel):
     reward: Pinned | None  # None where there is only ever one candidate.
     warnings: list[str]
     sizing: Sizing | None = None  # None where the engine takes no GPU.
-    was_cached: bool = True  # Whether the Hub's cache had its weights already. If so, they are not Paddock's.
     already_quantized: bool = False  # If so, it is served as it is, whatever scheme was asked for.
     stands_in: bool = False  # Whether `source` is a published FP8 copy of the repo that was submitted.
     needs_rewriting: bool = False  # An adapter, or pickled weights: no engine loads them as they are.

@@ -10,7 +10,6 @@ from paddock.stages.chats import stress_chats
 from paddock.stages.contracts import Inspection, InspectRequest, Reporter
 from paddock.stages.pinned import pin
 from paddock.store.artifacts import Pinned
-from paddock.store.hub_cache import is_cached
 from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
@@ -28,8 +27,6 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     progress("reading the config and tensor headers")
     submitted, in_vllm = opening.read_submitted(request), request.gpus is not None
     checkpoint = opening.published_fp8(request, submitted) or submitted
-    weights = [file for file in checkpoint.source.files if file.endswith((".safetensors", ".bin"))]
-    was_cached = any(is_cached(pin(checkpoint.source), file) for file in weights)
     architecture = servable.architecture(checkpoint, servable.CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config, in_vllm=in_vllm)
     servable.require_context(context_length, params)
@@ -75,7 +72,6 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         stands_in=checkpoint is not submitted,
         needs_rewriting=checkpoint.needs_rewriting,
         sizing=sizing,
-        was_cached=was_cached,
         sample_prompt=prompt.text,
     )
     source = inspection.source

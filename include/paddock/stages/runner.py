@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from paddock.errors import Failure, Overran, stopped
+from paddock.errors import Failure, Overran, disk_full, stopped
 from paddock.hub_environment import QUIET_HUB
 from paddock.processes import ProcessId, describe_exit, end, python_module, without_secrets
-from paddock.reports import Watcher
+from paddock.reports import EXIT_DISK_FULL, Watcher
 from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, Outcome, Progress, Request
 from paddock.store import Store
 from paddock.store.folder import path_of
@@ -35,7 +35,7 @@ def run_in_subprocess(
     """`secrets` reach the stage through its environment, and are masked in all that it says."""
     stop(documents)  # A worker that was killed leaves its stage running.
     documents.clear()
-    documents.save(REQUEST, request)
+    documents.save(REQUEST, request, durable=False)
     folder, secrets = path_of(documents.uri), secrets or {}
 
     def mask(text: str) -> str:
@@ -56,10 +56,12 @@ def run_in_subprocess(
             env={**without_secrets(), **QUIET_HUB, **(environment or {}), **secrets, "TMPDIR": scratch},
         )
         try:
-            documents.save(_PROCESS, ProcessId.of(process.pid))
+            documents.save(_PROCESS, ProcessId.of(process.pid), durable=False)
             if not is_wanted():  # Whoever stops stages may have looked just before this one started.
                 raise Failure.of(stopped(request.stage))
             code = _follow(process, Path(output.name), documents, watcher, mask, timeout)
+            # A stage that found no room even to start cannot say so, and its scratch files are about to go.
+            is_full = code == EXIT_DISK_FULL or (bool(code) and _has_no_room(folder))
         finally:
             process.kill()
             process.wait()
@@ -72,11 +74,13 @@ def run_in_subprocess(
     outcome = documents.load(OUTCOME, Outcome)
     if outcome is None and code in (-signal.SIGTERM, 128 + signal.SIGTERM):
         raise Failure.of(stopped(request.stage))
+    if outcome is None and is_full:
+        raise Failure.of(disk_full(folder))
     if outcome is None:
         raise Failure("platform", f"{request.stage} {describe_exit(code)}.", "Read the log.", transient=True)
     if outcome.failure:
         outcome.failure.message = mask(outcome.failure.message)
-        documents.save(OUTCOME, outcome)
+        documents.save(OUTCOME, outcome, durable=False)
     return outcome
 
 
@@ -92,6 +96,12 @@ def stop(documents: Store) -> None:
 def scratch_of(documents: Store) -> list[Path]:
     """A stage has such a folder while it runs, and afterwards only if its worker could not clean up."""
     return list(path_of(documents.uri).glob(f"{_SCRATCH}*"))
+
+
+def _has_no_room(folder: Path) -> bool:
+    with suppress(FileNotFoundError):  # A teardown has cleared it.
+        return shutil.disk_usage(folder).free == 0
+    return False
 
 
 def _follow(

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 Document = TypeVar("Document", bound=BaseModel)
 
@@ -45,7 +45,8 @@ class Store(ABC):
         """Raises `FileNotFoundError` if there is no such object."""
 
     @abstractmethod
-    def write(self, key: str, data: bytes) -> None: ...
+    def write(self, key: str, data: bytes, *, durable: bool = True) -> None:
+        """Once it returns, a `durable` object outlasts a power cut."""
 
     @abstractmethod
     def put(self, key: str, file: Path, *, move: bool = False, sha256: str | None = None) -> None:
@@ -81,14 +82,19 @@ class Store(ABC):
         except FileNotFoundError:
             return None
 
-    def save(self, key: str, document: BaseModel) -> None:
-        self.write(key, document.model_dump_json(indent=2).encode())
+    def save(self, key: str, document: BaseModel, *, durable: bool = True) -> None:
+        self.write(key, document.model_dump_json(indent=2).encode(), durable=durable)
 
     def load(self, key: str, kind: type[Document]) -> Document | None:
+        """Return None if the document is absent, or is what a power cut left of one that was not durable."""
         try:
             with self.open(key) as stream:
                 return kind.model_validate_json(stream.read())
         except FileNotFoundError:
+            return None
+        except ValidationError as error:
+            if error.errors()[0]["type"] != "json_invalid":
+                raise
             return None
 
 

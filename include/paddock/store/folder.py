@@ -1,5 +1,6 @@
 """An object store in a folder."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Callable
@@ -33,13 +34,13 @@ class FolderStore(Store):
         return FolderStore(self.path.joinpath(*map(checked, parts)))
 
     def prepare(self) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def open(self, key: str) -> BinaryIO:
         return (self.path / checked(key)).open("rb")
 
-    def write(self, key: str, data: bytes) -> None:
-        self._create(key, lambda target: target.write_bytes(data))
+    def write(self, key: str, data: bytes, *, durable: bool = True) -> None:
+        self._create(key, lambda target: target.write_bytes(data), durable=durable)
 
     def put(self, key: str, file: Path, *, move: bool = False, sha256: str | None = None) -> None:
         self._create(key, lambda target: shutil.move(file, target) if move else shutil.copyfile(file, target))
@@ -66,13 +67,27 @@ class FolderStore(Store):
         with suppress(FileNotFoundError):
             shutil.rmtree(self.path)
 
-    def _create(self, key: str, fill: Callable[[Path], object]) -> None:
-        self.prepare()
+    def _create(self, key: str, fill: Callable[[Path], object], *, durable: bool = True) -> None:
+        changed = [self.path, *(each.parent for each in (self.path, *self.path.parents) if not each.exists())]
+        self.path.mkdir(parents=True, exist_ok=True)
         unfinished = self.path / f"{_UNFINISHED}{uuid.uuid4().hex}"
         try:
             fill(unfinished)
             if not unfinished.exists():  # Swept by a writer of the same files, who finished first.
                 fill(unfinished)
+            if durable:
+                _sync(unfinished)
             unfinished.replace(self.path / checked(key))
         finally:
             unfinished.unlink(missing_ok=True)
+        for folder in changed if durable else ():
+            _sync(folder)
+
+
+def _sync(path: Path) -> None:
+    """Wait until a file's bytes, or a folder's names, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

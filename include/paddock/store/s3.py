@@ -50,7 +50,7 @@ class S3Store(Store):
             return io.BufferedReader(_Download(self._bucket, path, body))
         raise FileNotFoundError(f"There is no {key} in {self.uri}")
 
-    def write(self, key: str, data: bytes) -> None:
+    def write(self, key: str, data: bytes, *, durable: bool = True) -> None:
         self._put_object(key, data, {})
 
     def put(self, key: str, file: Path, *, move: bool = False, sha256: str | None = None) -> None:

@@ -1,7 +1,8 @@
 import shutil
+from collections import Counter
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
 from paddock.errors import Failure
 from paddock.pipeline.building import Inspect, Quantize, Upload
@@ -10,9 +11,12 @@ from paddock.pipeline.retiring import Overdue
 from paddock.pipeline.settling import Settle
 from paddock.pipeline.step import Skip
 from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
-from paddock.store import hub_cache
 from paddock.store.artifacts import Pinned
+from quantizer.downloads import DOWNLOADS_VARIABLE, folder_of
+from quantizer.sources import open_source
 from tests.paddock.pipeline.runs import Run, due, stored
+from tests.stand_ins.http import serving
+from tests.stand_ins.hub import COMMIT, Hub
 
 TEARDOWN = (RemoveServices, DeleteFiles, Confirm)
 
@@ -70,26 +74,52 @@ def test_a_failed_removal_is_never_called_torndown_and_is_scheduled_again_only_i
     assert model.record.status == "torndown"
 
 
-@pytest.mark.parametrize("was_cached", [True, False])
-def test_a_cached_download_goes_only_if_paddock_made_it(live, tiny, tmp_path, monkeypatch, was_cached):
-    source = Pinned(name="team/tiny", version="a" * 40)
-    shutil.copytree(tiny, tmp_path / "hub/models--team--tiny/snapshots" / source.version)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    model = live()
-    inspection = Inspect(model.settings, model.id).row.inspection
-    model.change(inspection=inspection | {"source": source.model_dump(), "was_cached": was_cached})
+@pytest.fixture
+def hub(tiny, settings, tmp_path, monkeypatch):
+    """A stand-in Hub whose repos all have one commit, and an empty cache of the user's."""
+    with serving(stand_in := Hub(tiny, {"team/twin": tiny})) as url:
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv(DOWNLOADS_VARIABLE, str(settings.downloads))
+        yield stand_in
+
+
+def test_a_teardown_deletes_paddocks_download_and_nothing_in_the_users_cache(settings, live, hub, tmp_path):
+    cache = tmp_path / "cache"
+    hf_hub_download("team/open", "tokenizer.json", revision=COMMIT)
+    before, hub.sent = set(cache.rglob("*")), Counter()
+    model, twin = live("team/open"), live("team/twin")
+    assert set(cache.rglob("*")) == before
+    assert hub.sent["tokenizer.json"] == (hub.folder / "tokenizer.json").stat().st_size  # Only the twin's.
+
+    for repo in ("team/open", "team/twin"):
+        hf_hub_download(repo, "model.safetensors", revision=COMMIT)
+    before = set(cache.rglob("*"))
     model.job(*TEARDOWN)
-    assert hub_cache.is_cached(source, "config.json") == was_cached
+    assert [folder.name for folder in settings.downloads.iterdir()] == [f"team--twin@{COMMIT}"]
+    twin.job(*TEARDOWN)
+    assert (list(settings.downloads.iterdir()), set(cache.rglob("*"))) == ([], before)
 
 
-def test_an_adapter_keeps_its_base_in_the_cache_and_is_torn_down(live, tiny, tmp_path, monkeypatch):
+def test_a_download_is_made_again_if_it_is_empty_or_the_cache_has_lost_it(hub, tmp_path):
+    hf_hub_download("team/open", "tokenizer.json", revision=COMMIT)
+    source, names = open_source("team/open"), ("config.json", "tokenizer.json")
+    downloaded, _ = map(source.fetch, names)
+    downloaded.write_bytes(b"")
+    shutil.rmtree(tmp_path / "cache")
+    for name in names:
+        assert source.fetch(name).read_bytes() == (hub.folder / name).read_bytes()
+
+
+def test_the_download_of_a_base_goes_with_the_last_that_needs_it(settings, live):
     base = Pinned(name="team/tiny", version="a" * 40)
-    shutil.copytree(tiny, tmp_path / "hub/models--team--tiny/snapshots" / base.version)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    (folder := folder_of(settings.downloads, base.name, base.version)).mkdir(parents=True)
     models = {live(): base, live(): Pinned(name="team/adapter", version="b" * 40, base=base)}
     for model, source in models.items():
         inspection = Inspect(model.settings, model.id).row.inspection
-        model.change(inspection=inspection | {"source": source.model_dump(), "was_cached": False})
-    for model in models:
+        model.change(inspection=inspection | {"source": source.model_dump()})
+    for model, is_kept in zip(models, (True, False), strict=True):
         model.job(*TEARDOWN)
-        assert (model.record.status, hub_cache.is_cached(base, "config.json")) == ("torndown", True)
+        assert (model.record.status, folder.exists()) == ("torndown", is_kept)

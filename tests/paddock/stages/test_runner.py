@@ -1,13 +1,17 @@
+import os
 import sys
+from contextlib import suppress
 from unittest.mock import Mock
 
 import pytest
 
-from paddock.errors import Overran
+from paddock.errors import Failure, Overran
 from paddock.reports import PROGRESS, Progress
 from paddock.stages import runner
 from paddock.stages.contracts import ProfileRequest
 from paddock.store.folder import FolderStore
+from tests.faults.sites import tmpfs
+from tests.stand_ins.service import chat_service
 
 
 def test_the_log_says_where_a_stage_was_when_its_time_ran_out(tmp_path, monkeypatch):
@@ -22,3 +26,17 @@ def test_the_log_says_where_a_stage_was_when_its_time_ran_out(tmp_path, monkeypa
     with pytest.raises(Overran, match="did not finish within 0 s"):
         runner.run_in_subprocess(request, documents, watcher, timeout=0)
     watcher.log.assert_called_with("It was ended at: trying the formatter")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a tmpfs needs root")
+def test_a_stage_whose_disk_fills_up_says_so(tmp_path):
+    def fill_the_disk(_):
+        with suppress(OSError), (tmp_path / "ballast").open("ab", buffering=0) as ballast:
+            while True:
+                ballast.write(bytes(4096))
+        return "A reply."
+
+    with tmpfs(tmp_path, "size=1m"), chat_service(fill_the_disk) as (url, _):
+        request = ProfileRequest(predict_url=url, requests_per_client=1, timeout=30)
+        with pytest.raises(Failure, match="The disk is full. No space left on device for "):
+            runner.run_in_subprocess(request, FolderStore(tmp_path / "stage"), Mock())

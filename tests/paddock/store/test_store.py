@@ -94,3 +94,17 @@ def test_the_address_follows_the_commit_and_the_scheme():
         len({address(source, scheme) for source in (SOURCE, later) for scheme in ("fp8", "int8", "none")})
         == 6
     )
+
+
+@pytest.mark.parametrize("left", [b"", bytes(40), b'{"name": "a/'])
+def test_what_a_power_cut_left_of_a_document_counts_as_absent(store, left):
+    store.write("note.json", left)
+    assert store.load("note.json", Pinned) is None
+
+
+def test_a_file_and_the_folders_that_lead_to_it_are_on_the_disk_when_a_write_returns(tmp_path, monkeypatch):
+    synced, store = [], open_store(tmp_path.as_uri()).at("a", "b")
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    store.save("kept.json", SOURCE)
+    store.save("progress.json", SOURCE, durable=False)
+    assert synced == [(tmp_path / name).stat().st_ino for name in ("a/b/kept.json", "a/b", "a", ".")]
