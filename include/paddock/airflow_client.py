@@ -1,8 +1,6 @@
 """The few calls that Paddock makes to Airflow's REST API."""
 
-import threading
-import time
-from contextlib import AbstractContextManager
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -30,11 +28,6 @@ DAG_IDS = (
     *SCHEDULED_DAGS,
 )  # Each without PADDOCK_DAG_PREFIX.
 
-# On SQLite, Airflow gives up on a request that meets another writer. It has then changed nothing.
-_DATABASE_PAUSES = (0.2, 0.5, 1, 2)
-# Airflow writes its audit log on its event loop. On SQLite, each request that comes while another writes
-# stops the whole server for 5 s, so runs are started one at a time.
-_TURN = threading.Lock()
 _RESTART = "Restart it with `paddock down` and `paddock up`."
 
 
@@ -61,10 +54,8 @@ class AirflowClient:
         *,
         token: str | None = None,
         transport: httpx.BaseTransport | None = None,
-        turn: AbstractContextManager[Any] = _TURN,
     ) -> None:
         """With a `token`, it acts as whoever that was given to, and the login's password is not used."""
-        self._turn = turn
         self.login = login
         self._dag_prefix = dag_prefix
         self._advice = advice
@@ -78,20 +69,43 @@ class AirflowClient:
         """Call a route under /api/v2."""
         return self._send(method, f"/api/v2/{path}", body, {"Authorization": f"Bearer {self._token}"})
 
-    def trigger(self, dag_id: str, run_id: str | None, conf: dict[str, Any]) -> str:
-        body = {"dag_run_id": run_id, "logical_date": None, "conf": conf}
-        with self._turn:
-            return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
+    def trigger(
+        self, dag_id: str, run_id: str | None, conf: dict[str, Any], logical_date: datetime | None = None
+    ) -> str:
+        """Among tasks of one priority, Airflow starts those of the earliest `logical_date` first."""
+        body = {"dag_run_id": run_id, "logical_date": logical_date and logical_date.isoformat(), "conf": conf}
+        return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
+
+    def is_paused(self, dag_id: str) -> bool:
+        return bool(self.call("GET", f"dags/{dag_id}")["is_paused"])
+
+    def require_unpaused(self, dag_id: str) -> None:
+        if self.is_paused(dag_id):
+            raise Failure("platform", f"The DAG {dag_id} is paused.", "Unpause it in Airflow.")
 
     def start(self, name: str, conf: dict[str, Any]) -> str:
         """Trigger one of Paddock's DAGs, unless it is paused, which would leave the run queued."""
-        dag_id = self.dag_id(name)
-        if self.call("GET", f"dags/{dag_id}")["is_paused"]:
-            raise Failure("platform", f"The DAG {dag_id} is paused.", "Unpause it in Airflow.")
+        self.require_unpaused(dag_id := self.dag_id(name))
         return self.trigger(dag_id, None, conf)
 
     def run_state(self, dag_id: str, run_id: str) -> str:
         return str(self.call("GET", f"dags/{dag_id}/dagRuns/{quote(run_id, safe='')}")["state"])
+
+    def find_run(self, dag_id: str, run_id: str) -> str | None:
+        """Return the run's state, or None if Airflow has no such run."""
+        try:
+            return self.run_state(dag_id, run_id)
+        except Rejected as rejected:
+            if rejected.status != httpx.codes.NOT_FOUND:
+                raise
+            return None
+
+    def dags(self) -> dict[str, Any]:
+        """Return the DAGs with Paddock's tag, by id, from however many pages Airflow needs."""
+        found: list[Any] = []
+        while page := self.call("GET", f"dags?tags=paddock&order_by=dag_id&offset={len(found)}")["dags"]:
+            found += page
+        return {dag["dag_id"]: dag for dag in found}
 
     def returned(self, dag_id: str, run_id: str, task_id: str) -> Any:
         """A task's XCom, or None if it has none."""
@@ -100,10 +114,6 @@ class AirflowClient:
         return (
             self.call("GET", f"{task}/xcomEntries/return_value")["value"] if "return_value" in keys else None
         )
-
-    def warm_execution_api(self) -> None:
-        """Its first call takes seconds, which the first task would otherwise pay."""
-        self._send("GET", "/execution/health", None, {})
 
     @cached_property
     def _token(self) -> str:
@@ -115,11 +125,7 @@ class AirflowClient:
     def _send(self, method: str, path: str, body: Any, headers: dict[str, str]) -> Any:
         advice = self._advice
         try:
-            for pause in (*_DATABASE_PAUSES, None):
-                response = self._http.request(method, path, json=body, headers=headers)
-                if pause is None or not (response.is_server_error and "Database error" in response.text):
-                    break
-                time.sleep(pause)
+            response = self._http.request(method, path, json=body, headers=headers)
         except httpx.HTTPError as error:
             raise Failure(
                 "platform", f"Airflow at {self.login.url} does not answer: {error}.", advice

@@ -7,7 +7,7 @@ import typer
 from paddock.cli.output import AsJson, SubmissionId, say
 from paddock.cli.records import present, show
 from paddock.cli.remote import remote, whole
-from paddock.errors import Failure, Refusal
+from paddock.errors import Failure
 from paddock.registry.status import Status
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def redeploy(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
     """Serve an inactive model again, from the artifact that was kept."""
     from paddock.airflow_client import JOB_DAGS
     from paddock.cli.runs import act_on
+    from paddock.pipeline import accepting
     from paddock.pipeline.redeploying import EndRedeploy, Readmit
     from paddock.settings import Settings
 
@@ -38,17 +39,8 @@ def redeploy(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
         return present(whole(client.redeploy(submission_id, wait=wait)), as_json)
     settings = Settings.load()
     row = as_its_task(Readmit, settings, {"submission_id": submission_id}).row
-    if row.status not in Readmit.runs_while:
-        raise Refusal(
-            f"{row.id} is {row.status}; only an inactive model can be redeployed. Try `paddock resubmit`."
-        )
-    act_on(
-        settings,
-        JOB_DAGS["redeploy"],
-        {"submission_id": row.id},
-        (*EndRedeploy.stops, EndRedeploy.name),
-        wait=wait,
-    )
+    steps = (*EndRedeploy.stops, EndRedeploy.name)
+    act_on(settings, JOB_DAGS["redeploy"], accepting.redeploy, row.id, steps, wait=wait)
     return _show_once(settings, row.id, Status.DEPLOYED if wait else None, as_json)
 
 
@@ -56,19 +48,18 @@ def teardown(submission_id: SubmissionId, wait: _Wait = False, as_json: AsJson =
     """Remove a model's service and, unless another submission uses them, its files. Its record stays."""
     from paddock.airflow_client import JOB_DAGS
     from paddock.cli.runs import act_on
+    from paddock.pipeline import accepting
     from paddock.pipeline.tearing_down import TEARDOWN, RemoveServices
-    from paddock.registry import aliases
     from paddock.settings import Settings
 
     if client := remote():
         return present(whole(client.teardown(submission_id, wait=wait)), as_json)
     settings = Settings.load()
     row = as_its_task(RemoveServices, settings, {"submission_id": submission_id}).row
-    aliases.require_unnamed(row)
     if row.status == Status.TORNDOWN:
         say(f"{row.id} has been torn down already.")
     else:
-        act_on(settings, JOB_DAGS["teardown"], {"submission_id": row.id}, TEARDOWN, wait=wait)
+        act_on(settings, JOB_DAGS["teardown"], accepting.teardown, row.id, TEARDOWN, wait=wait)
     return _show_once(settings, row.id, Status.TORNDOWN if wait else None, as_json)
 
 
@@ -76,15 +67,14 @@ def stop_service(settings: "Settings", submission_id: str, *, wait: bool) -> Non
     from paddock.airflow_client import DEACTIVATE_DAG
     from paddock.cli.airflow import is_embedded
     from paddock.cli.runs import act_on
+    from paddock.pipeline import accepting
     from paddock.pipeline.settling import Deactivate
 
-    conf = {"submission_id": submission_id}
-    step = as_its_task(Deactivate, settings, conf)
-    Deactivate.require_possible(step.row)
+    step = as_its_task(Deactivate, settings, {"submission_id": submission_id})
     if is_embedded(settings):
         perform_here(step)  # This works while Paddock is down, too.
     else:
-        act_on(settings, DEACTIVATE_DAG, conf, [step.name], wait=wait)
+        act_on(settings, DEACTIVATE_DAG, accepting.deactivate, step.subject, [step.name], wait=wait)
 
 
 def as_its_task(kind: "type[Step]", settings: "Settings", conf: dict[str, str]) -> "Step":

@@ -1,5 +1,6 @@
 """`promote`, `pin` and `unpin`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -26,6 +27,7 @@ def promote(
     """
     from paddock.airflow_client import PROMOTE_DAG
     from paddock.cli.runs import act_on
+    from paddock.pipeline import accepting
     from paddock.pipeline.promoting import Promote
     from paddock.registry import aliases
     from paddock.registry.database import open_registry
@@ -49,10 +51,9 @@ def promote(
         "action": "rollback" if rollback else "remove" if remove else "promote",
     }
     step = as_its_task(Promote, settings, conf)
-    if not remove:
-        aliases.require_promotable(step.row, name)
     if settings.on_cluster:
-        act_on(settings, PROMOTE_DAG, conf, [step.name], wait=True)
+        accept = partial(accepting.promote, name=name, action=conf["action"])
+        act_on(settings, PROMOTE_DAG, accept, step.subject, [step.name], wait=True)
     else:
         perform_here(step)
     if before and (remove or before.submission_id != target):

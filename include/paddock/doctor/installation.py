@@ -55,7 +55,7 @@ def _check_part(airflow: AirflowClient, part: str) -> str:
 
 def _check_dags(airflow: AirflowClient) -> str:
     wanted = [*map(airflow.dag_id, DAG_IDS)]
-    found = {dag["dag_id"]: dag for dag in airflow.call("GET", "dags?tags=paddock&limit=100")["dags"]}
+    found = airflow.dags()
     if absent := [name for name in wanted if name not in found]:
         errors = airflow.call("GET", "importErrors")["import_errors"]
         causes = {each["stack_trace"].strip().splitlines()[-1] for each in errors if "paddock" in str(each)}

@@ -33,7 +33,8 @@ class JobStep(Step):
         return f"The run {job.run_id} is doing it already" if self.run.id not in ("", job.run_id) else None
 
     def begin(self) -> None:
-        if self.is_first and not self.has_waited:  # A job that was taken away meanwhile stays so.
+        # A job that was taken away since the run was given it stays so.
+        if self.is_first and not (self.has_waited or self.run.conf.get("accepted")):
             self._take_job()
         super().begin()
 

@@ -1,14 +1,18 @@
 """`promote_model`: point a stable name at a deployed model, back at the one before, or at nothing."""
 
+from collections.abc import Callable
+
+from sqlalchemy.orm import Session
+
 from paddock.errors import Refusal
 from paddock.pipeline.routes import misrouted
 from paddock.pipeline.step import Conclusion, Run, Skip, Step, named_in, owned
 from paddock.registry import aliases, submissions, timeline
 from paddock.registry.database import open_registry
 from paddock.registry.status import Status
-from paddock.registry.tables import AliasRow, Json
+from paddock.registry.tables import AliasRow, Json, SubmissionRow
 from paddock.settings import Settings
-from paddock.stages.contracts import Routed, RouteRequest
+from paddock.stages.contracts import Outcome, Routed, RouteRequest
 
 
 class Promote(Step):
@@ -18,6 +22,7 @@ class Promote(Step):
     """
 
     name = "promote"
+    asked = "promotion"
     runs_while = tuple(Status)
 
     @classmethod
@@ -42,13 +47,27 @@ class Promote(Step):
 
     def begin(self) -> None:
         with self.changing() as (session, row):
-            if self.action == "remove":
-                if aliases.get(session, self.alias).submission_id != row.id:
-                    raise Refusal(f"{row.id} is not promoted as {self.alias}.")
-            elif self.action != "repair":  # Pinned first, it cannot be retired while the address is moved.
-                aliases.require_promotable(row, self.alias)
-                aliases.set_pin(session, row, True, self.run.user)
+            self.take_hold(session, row, self.alias, self.action, self.run.user)
             timeline.begin(row, self.name)
+
+    @staticmethod
+    def take_hold(session: Session, row: SubmissionRow, name: str, action: str, actor: str) -> None:
+        if action == "remove":
+            if aliases.get(session, name).submission_id != row.id:
+                raise Refusal(f"{row.id} is not promoted as {name}.")
+        elif action != "repair":  # Pinned first, it cannot be retired while the address is moved.
+            aliases.require_promotable(row, name)
+            aliases.set_pin(session, row, True, actor)
+
+    def complete(self, get_outcome: Callable[[], Outcome | None], *, last_try: bool = True) -> Conclusion:
+        conclusion = super().complete(get_outcome, last_try=last_try)
+        if (
+            (failure := conclusion.failure)
+            and (last_try or not failure.transient)
+            and self.action != "repair"
+        ):
+            self.note_dropped(failure.message)
+        return conclusion
 
     def request(self) -> RouteRequest | None:
         if not self.settings.on_cluster:

@@ -26,7 +26,7 @@ def require_room(session: Session, settings: Settings, owner: str, row: Submissi
 def _goes_before(other: SubmissionRow, row: SubmissionRow | None) -> bool:
     """Of two that were registered at once, the later must not turn the earlier away."""
     if other.status == Status.PENDING:
-        return row is None or row.status != Status.PENDING or other.events[-1].id < row.events[-1].id
+        return row is None or row.status != Status.PENDING or other.changes[-1].id < row.changes[-1].id
     return other.status == Status.DEPLOYED or jobs.find(other, Job.REDEPLOY) is not None
 
 

@@ -1,5 +1,8 @@
 """`redeploy_model`: give an inactive model its service again, or a deployed one that has lost it."""
 
+from sqlalchemy.orm import Session
+
+from paddock.errors import Conflict
 from paddock.pipeline import quotas
 from paddock.pipeline.jobs import JobEnd, JobStep
 from paddock.pipeline.launching import Admit, Deploy, WaitReady
@@ -8,6 +11,7 @@ from paddock.pipeline.step import Conclusion, Skip
 from paddock.registry import submissions, timeline
 from paddock.registry.status import Job, Purpose, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow, now
+from paddock.settings import Settings
 from paddock.stages.contracts import RemoveRequest
 
 
@@ -23,17 +27,26 @@ class _Redeploying(JobStep):
 
 class Readmit(_Redeploying, Admit):
     name = "readmit"
+    asked = "redeploy"
     is_first = True
 
     def begin(self) -> None:
         # The run that `reconcile` starts must not undo a deactivation that came in between.
         if self.run.conf.get("restoring") and not should_serve(self.row):
             raise Skip(f"{self.submission_id} is no longer deployed.")
-        if not (self.run.conf.get("restoring") or self.has_waited):
+        if not (self.run.conf.get("restoring") or self.run.conf.get("accepted") or self.has_waited):
             with self.changing() as (session, row):
-                if row.status == Status.INACTIVE:
-                    quotas.require_room(session, self.settings, row.developer_uid, row)
+                self.require_possible(session, self.settings, row)
         super().begin()
+
+    @classmethod
+    def require_possible(cls, session: Session, settings: Settings, row: SubmissionRow) -> None:
+        if row.status not in cls.runs_while:
+            raise Conflict(
+                f"{row.id} is {row.status}; only an inactive model can be redeployed. Resubmit it."
+            )
+        if row.status == Status.INACTIVE:
+            quotas.require_room(session, settings, row.developer_uid, row)
 
     def acquire(self) -> str | None:
         removal = timeline.find_open(self.row, "deactivate")
@@ -79,6 +92,14 @@ class EndRedeploy(JobEnd):
                     session, row, Status.DEPLOYED, Status.INACTIVE, actor=self.run.user, reason=reason
                 )
         return super().request()
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        failure = self.first_failure()
+        conclusion = super().conclude(result)
+        with self.changing() as (_, row):
+            if failure and row.status == Status.INACTIVE and not self.run.conf.get("restoring"):
+                submissions.note_dropped(row, "redeploy", failure.message, self.run.user)
+        return conclusion
 
     @property
     def removing(self) -> tuple[Purpose, ...]:

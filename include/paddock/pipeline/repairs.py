@@ -177,7 +177,7 @@ def _end_job(work: Work, job: JobRow) -> None:
         if (held := jobs.find(row, job.kind)) is None or held.run_id != job.run_id:
             return
         close_stages(row, _JOB_STEPS[job.kind], _DIED)
-        jobs.drop(session, row, job.kind)
+        jobs.cancel(session, row, job.kind, why=_DIED.message, actor=ACTOR)
     stop_stages(step, _JOB_STEPS[job.kind])
 
 

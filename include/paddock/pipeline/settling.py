@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from sqlalchemy.orm import Session
+
 from paddock.connections import AMBIENT, Connections
-from paddock.errors import Diagnosis, Refusal, stopped
+from paddock.errors import Conflict, Diagnosis, stopped
 from paddock.pipeline.building import Inspect, Quantize, Upload, Verify, delete_discarded
 from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
 from paddock.pipeline.measuring import MEASURING
@@ -13,7 +15,7 @@ from paddock.pipeline.removing import Removal
 from paddock.pipeline.step import Conclusion, Run, Skip, named_in
 from paddock.pipeline.stopping import close_stages, overtaken
 from paddock.pipeline.work import NO_USER
-from paddock.registry import aliases, artifacts, jobs, submissions, timeline
+from paddock.registry import aliases, artifacts, capacity, jobs, submissions, timeline
 from paddock.registry.status import ArtifactState, Job, Purpose, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.settings import Settings
@@ -68,6 +70,7 @@ class Deactivate(Removal):
     """Frees a deployed model's slot and keeps its artifact. If cut short, it can be done again."""
 
     name = "deactivate"
+    asked = "deactivation"
     stops = (*MEASURING, *EndRedeploy.stops)
     removes = (Purpose.SERVICE, Purpose.PROFILER)
 
@@ -88,30 +91,32 @@ class Deactivate(Removal):
 
     def begin(self) -> None:
         with self.changing() as (session, row):
-            # The run that `deactivate_models` starts must not undo a redeploy that came in between.
-            if self.run.conf.get("finishing") and (
+            # A run that only finishes a deactivation must not undo a redeploy that came in between.
+            is_late = self.run.conf.get("finishing") and (
                 row.status != Status.INACTIVE or jobs.find(row, Job.REDEPLOY)
-            ):
-                raise Skip(f"{row.id} is wanted again, or is being torn down.")
-            self.require_possible(row)
-            submissions.move(
-                session,
-                row,
-                Status.DEPLOYED,
-                Status.INACTIVE,
-                actor=self._actor or self.run.user,
-                reason="asked for",
             )
-            jobs.drop(session, row, *Job)
-            close_stages(row, self.stops, overtaken(row))
-            timeline.begin(row, self.name)
+            if not is_late:
+                self.take_hold(session, row, self._actor or self.run.user)
+                timeline.begin(row, self.name)
+            elif (stage := timeline.find_open(row, self.name)) and stage.state == StageState.WAITING:
+                timeline.finish(stage, StageState.SKIPPED)
+        if is_late:
+            raise Skip(f"{row.id} is wanted again, or is being torn down.")
 
-    @staticmethod
-    def require_possible(row: SubmissionRow) -> None:
+    @classmethod
+    def take_hold(cls, session: Session, row: SubmissionRow, actor: str) -> bool:
+        """Make it inactive and cancel its jobs. Returns whether it was deployed until now."""
         if row.status not in (Status.DEPLOYED, Status.INACTIVE):
-            raise Refusal(f"{row.id} is {row.status}; only a deployed submission can be deactivated.")
+            raise Conflict(f"{row.id} is {row.status}; only a deployed submission can be deactivated.")
         if row.status == Status.DEPLOYED:
             aliases.require_unnamed(row)
+        jobs.cancel(session, row, *Job, why=f"{actor} deactivated it.", actor=actor)
+        moved = submissions.move(
+            session, row, Status.DEPLOYED, Status.INACTIVE, actor=actor, reason="asked for"
+        )
+        capacity.leave_queues(row)
+        close_stages(row, cls.stops, overtaken(row))
+        return moved
 
 
 def close_failed_stage(row: SubmissionRow, otherwise: Diagnosis | None = None) -> tuple[str, Diagnosis]:

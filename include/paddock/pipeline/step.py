@@ -7,7 +7,7 @@ from typing import ClassVar
 from sqlalchemy.orm import Session
 
 from paddock.connections import AMBIENT, Connections
-from paddock.errors import Failure
+from paddock.errors import Failure, Refusal, diagnose
 from paddock.pipeline import quotas
 from paddock.pipeline.work import NO_USER, Conclusion, Run, RunStage, Skip, Wait, Work
 from paddock.registry import submissions, timeline
@@ -25,6 +25,7 @@ class Step(Work):
     """Work that keeps a submission's timeline and log."""
 
     runs_while: ClassVar[tuple[Status, ...]] = (Status.PENDING,)
+    asked: ClassVar[str | None] = None  # What a user asks for by starting its DAG, if it is the first step.
 
     def __init__(self, settings: Settings, submission_id: str, *, connections: Connections = AMBIENT) -> None:
         super().__init__(settings, submission_id, connections=connections)
@@ -57,6 +58,21 @@ class Step(Work):
         with self.changing() as (session, row):
             timeline.resume(session, row, self.name, actor=NO_USER)
             quotas.require_room(session, self.settings, row.developer_uid, row)
+
+    def perform(self, run_stage: RunStage, *, last_try: bool = True) -> Conclusion:
+        try:
+            return super().perform(run_stage, last_try=last_try)
+        except Refusal as refusal:  # Only `begin` lets one through.
+            if self.run.id:  # Its stage has been waiting since the action was accepted.
+                self._finish(StageState.FAILED, Conclusion(failure=diagnose(refusal)), None)
+            self.note_dropped(str(refusal))
+            raise
+
+    def note_dropped(self, why: str) -> None:
+        """Say in an event why a run does not do what it was started for. Without a run, the caller is told."""
+        if self.asked and self.run.id:
+            with self.changing() as (_, row):
+                submissions.note_dropped(row, self.asked, why, self.run.user)
 
     def begin(self) -> None:
         with self.changing() as (_, row):

@@ -1,10 +1,16 @@
 """Submit from outside Airflow: register first, so that even a queued submission has a record."""
 
+from contextlib import suppress
+
+from sqlalchemy.orm import Session
+
 from paddock.airflow_client import SUBMIT_DAG, AirflowClient
-from paddock.errors import Conflict, Refusal, diagnose
+from paddock.errors import Conflict, Failure, Refusal, diagnose
 from paddock.pipeline import quotas
+from paddock.pipeline.registration import Register
 from paddock.registry import submissions, timeline
 from paddock.registry.database import Registry
+from paddock.registry.status import Status
 from paddock.registry.tables import SubmissionRow
 from paddock.settings import Settings
 from paddock.submission.model import Submission
@@ -26,28 +32,69 @@ def submit(
     """Returns the submission's id, which is also its run's. A key that was used before gives that one's."""
     if idempotency_key is not None and not 0 < len(idempotency_key) <= MAX_KEY_CHARS:
         raise Refusal(f"The idempotency key must have 1 to {MAX_KEY_CHARS} characters.")
-    user = airflow.login.username
-    dag_id, names = airflow.dag_id(SUBMIT_DAG), Names.of(parsed.submission.model_repo, longest_service_name)
-    airflow.call("GET", f"dags/{dag_id}")  # Spend no id while Airflow is away.
+    user, dag_id = airflow.login.username, airflow.dag_id(SUBMIT_DAG)
+    names = Names.of(parsed.submission.model_repo, longest_service_name)
+    is_paused = airflow.is_paused(dag_id)  # It is asked first, so that no id is spent while it is away.
+    version = _unused_version(registry, airflow, names)
     with registry.transaction() as session:
-        if idempotency_key and (earlier := submissions.of_key(session, user, idempotency_key)):
-            return _if_same(earlier, parsed)
-        if limits:
+        row = _of_key(session, user, idempotency_key, parsed) if idempotency_key else None
+        if row and not _may_lack_its_run(row):
+            return row.id
+        if limits and (row is None or row.status == Status.FAILED):
             quotas.require_room(session, limits, user)
-        row = submissions.add(session, names, parsed, user)
-        row.idempotency_key = idempotency_key
+        if row:
+            timeline.resume(session, row, Register.name, actor=user)
+        else:
+            row = submissions.add(session, names, parsed, user, least_version=version)
+            row.idempotency_key = idempotency_key
     try:
-        airflow.trigger(dag_id, row.run_id, parsed.submission.model_dump(mode="json", exclude_none=True))
+        _start_run(airflow, row, parsed)
     except BaseException as error:  # Ctrl-C too: no run would ever settle this submission.
         with registry.transaction() as session:
-            row = submissions.get(session, row.id)
-            row.idempotency_key = None  # Nothing was started, so the same request may be made again.
-            timeline.fail(session, row, "register", diagnose(error), actor=user)
+            # Should the run turn up after all, its first task makes the submission pending again.
+            if _may_lack_its_run(row := submissions.get(session, row.id)):
+                timeline.fail(session, row, Register.name, diagnose(error), actor=user)
         raise
+    if is_paused:
+        with registry.transaction() as session:
+            if _may_lack_its_run(row := submissions.get(session, row.id)):
+                timeline.await_run(
+                    row, Register.name, f"someone to unpause the DAG {dag_id}, which is paused"
+                )
     return row.id
 
 
-def _if_same(earlier: SubmissionRow, parsed: Parsed) -> str:
-    if Submission.model_validate(earlier.submission) != parsed.submission:
+def _unused_version(registry: Registry, airflow: AirflowClient, names: Names) -> int:
+    """A registry that was restored from a backup does not know the ids of Airflow's latest runs."""
+    with registry.reading() as session:
+        version = submissions.next_version(session, names)
+    while airflow.find_run(airflow.dag_id(SUBMIT_DAG), names.submission_id(version)):
+        version += 1
+    return version
+
+
+def _of_key(session: Session, user: str, key: str, parsed: Parsed) -> SubmissionRow | None:
+    earlier = submissions.of_key(session, user, key)
+    if earlier is None or Submission.model_validate(earlier.submission) == parsed.submission:
+        return earlier
+    if earlier.status != Status.FAILED or not _may_lack_its_run(earlier):
         raise Conflict(f"That idempotency key was used for {earlier.id}, which has other settings.")
-    return earlier.id
+    earlier.idempotency_key = None  # A run that could not be started spends no key.
+    session.flush()
+    return None
+
+
+def _may_lack_its_run(row: SubmissionRow) -> bool:
+    return row.status in (Status.PENDING, Status.FAILED) and not row.stages
+
+
+def _start_run(airflow: AirflowClient, row: SubmissionRow, parsed: Parsed) -> None:
+    """Airflow refuses a second run with one id, so this can be done any number of times."""
+    dag_id, conf = airflow.dag_id(SUBMIT_DAG), parsed.submission.model_dump(mode="json", exclude_none=True)
+    try:
+        airflow.trigger(dag_id, row.run_id, conf, logical_date=row.created_at)
+    except Failure:
+        with suppress(Failure):  # An earlier try may have made the run, or only the answer was lost.
+            if airflow.find_run(dag_id, row.run_id):
+                return
+        raise

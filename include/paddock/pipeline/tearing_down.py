@@ -14,7 +14,7 @@ from paddock.pipeline.removing import Removal
 from paddock.pipeline.settling import ORDER
 from paddock.pipeline.step import Conclusion
 from paddock.pipeline.stopping import close_stages, overtaken
-from paddock.registry import aliases, artifacts, jobs, submissions
+from paddock.registry import aliases, artifacts, capacity, jobs, submissions
 from paddock.registry.status import LIVE, ArtifactState, Job, Purpose, Status
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.stages.contracts import Inspection
@@ -31,6 +31,7 @@ class _TearingDown(JobStep):
 
 class RemoveServices(_TearingDown, Removal):
     name = "remove_services"
+    asked = "teardown"
     is_first = True
     stops = (*ORDER, *MEASURING, *EndRedeploy.stops)
     frees = (Purpose.QUANTIZE,)
@@ -38,14 +39,20 @@ class RemoveServices(_TearingDown, Removal):
 
     def begin(self) -> None:
         with self.changing() as (session, row):
-            if row.status in LIVE:
-                aliases.require_unnamed(row)
-                submissions.move(
-                    session, row, row.status, Status.TEARING_DOWN, actor=self.run.user, reason="asked for"
-                )
-            jobs.drop(session, row, *set(Job) - {self.job})
-            close_stages(row, self.stops, overtaken(row))
+            self.take_hold(session, row, self.run.user)
         super().begin()
+
+    @classmethod
+    def take_hold(cls, session: Session, row: SubmissionRow, actor: str) -> bool:
+        """Mark it as tearing down and cancel all else. Returns whether it was live until now."""
+        if was_live := row.status in LIVE:
+            aliases.require_unnamed(row)
+        jobs.cancel(session, row, *set(Job) - {cls.job}, why=f"{actor} tore it down.", actor=actor)
+        if was_live:
+            submissions.move(session, row, row.status, Status.TEARING_DOWN, actor=actor, reason="asked for")
+        capacity.leave_queues(row)
+        close_stages(row, cls.stops, overtaken(row))
+        return was_live
 
 
 class DeleteFiles(_TearingDown):

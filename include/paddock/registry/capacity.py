@@ -30,6 +30,17 @@ def request(
     return 0
 
 
+def join(session: Session, submission_id: str, gpus: int) -> None:
+    """Take a place in the queue for a service, ahead of asking for the room."""
+    if session.get(SlotRow, (submission_id, Purpose.SERVICE)) is None:
+        session.add(SlotRow(submission_id=submission_id, purpose=Purpose.SERVICE, gpus=gpus))
+
+
+def leave_queues(row: SubmissionRow) -> None:
+    """Give up every place in a queue. Room that was granted stays held."""
+    row.slots = [slot for slot in row.slots if slot.granted_at]
+
+
 def take_spare(session: Session, submission_id: str, capacity: int, purpose: Purpose, gpus: int = 0) -> bool:
     """Take room that is free and that nobody is waiting for, or else nothing."""
     if holds(session, submission_id, purpose):

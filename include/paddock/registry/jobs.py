@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from paddock.registry import submissions
 from paddock.registry.status import Job
 from paddock.registry.tables import JobRow, SubmissionRow
 
@@ -15,6 +16,13 @@ def drop(session: Session, row: SubmissionRow, *kinds: Job) -> None:
     """The tasks of their runs then have nothing to do."""
     row.jobs = [job for job in row.jobs if job.kind not in kinds]
     session.flush()
+
+
+def cancel(session: Session, row: SubmissionRow, *kinds: Job, why: str, actor: str) -> None:
+    """Drop jobs that are not done. Someone is waiting for a redeploy, so an event says why it ends."""
+    if Job.REDEPLOY in kinds and find(row, Job.REDEPLOY):
+        submissions.note_dropped(row, "redeploy", why, actor)
+    drop(session, row, *kinds)
 
 
 def take_turn(session: Session, row: SubmissionRow, kind: Job, *, shared: bool) -> JobRow | None:

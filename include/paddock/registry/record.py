@@ -84,6 +84,9 @@ class Record(BaseModel):
     service_name: str
     service_url: str | None
     predict_url: str | None
+    precision: str | None = None  # Of the local engine's linear layers.
+    down: str | None = None  # Why its service does not answer, although it is deployed.
+    kept: str | None = None  # Why it is not torn down, although its time is up.
 
     num_battles: int | None = None
     num_wins: int | None = None
@@ -124,6 +127,9 @@ class Record(BaseModel):
             "service_url": row.service_url,
             "predict_url": row.service_url and row.predict_url,
             "ineligible_reason": row.ineligible_reason,
+            "precision": row.precision,
+            "down": row.down and row.down["reason"],
+            "kept": row.kept and row.kept["reason"],
             "pinned": row.pinned,
             "aliases": {alias.name: alias.url for alias in row.aliases},
             "retirement": row.retirement,

@@ -22,14 +22,21 @@ _PARTS = (
 )
 
 
+def next_version(session: Session, names: Names) -> int:
+    return (session.scalar(select(func.max(SubmissionRow.version)).filter_by(family=names.family)) or 0) + 1
+
+
 def add(
-    session: Session, names: Names, parsed: Parsed | None, owner: str, run_id: str | None = None
+    session: Session,
+    names: Names,
+    parsed: Parsed | None,
+    owner: str,
+    run_id: str | None = None,
+    *,
+    least_version: int = 1,
 ) -> SubmissionRow:
     """Register the next version. Without a `run_id`, the run is to be named after the submission."""
-    latest = session.scalar(
-        select(func.max(SubmissionRow.version)).where(SubmissionRow.family == names.family)
-    )
-    version = (latest or 0) + 1
+    version = max(next_version(session, names), least_version)
     while run_id is None and of_run(session, names.submission_id(version)):
         version += 1  # Someone chose this id as the name of another submission's run.
     row = SubmissionRow(
@@ -42,7 +49,7 @@ def add(
         status=Status.PENDING,
         submission=parsed.submission.model_dump(mode="json") if parsed else None,
         warnings=parsed.warnings if parsed else [],
-        events=[EventRow(status=Status.PENDING, actor=owner, reason="submitted")],
+        events=[EventRow(status=Status.PENDING, actor=owner, reason="submitted", is_change=True)],
     )
     session.add(row)
     session.flush()
@@ -103,5 +110,12 @@ def move(session: Session, row: SubmissionRow, old: Status, new: Status, *, acto
     change = update(SubmissionRow).where(SubmissionRow.id == row.id, SubmissionRow.status == old)
     if session.scalar(change.values(status=new).returning(SubmissionRow.id)) is None:
         return False
-    row.events.append(EventRow(status=new, actor=actor, reason=reason))
+    row.events.append(EventRow(status=new, actor=actor, reason=reason, is_change=True))
+    row.down = row.kept = None
     return True
+
+
+def note_dropped(row: SubmissionRow, action: str, why: str, actor: str) -> None:
+    """Leave an event for an action that was accepted and will not happen. The status stays as it is."""
+    reason = f"The {action} did not happen: {why}"
+    row.events.append(EventRow(status=row.status, actor=actor, reason=reason, is_change=False))

@@ -17,6 +17,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
     text,
+    true,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 
@@ -121,6 +122,10 @@ class SubmissionRow(Base):
     resting_until: Mapped[datetime | None]  # Not paired until then, since its service gave errors.
     retirement: Mapped[Json | None]  # Why it was retired or, in a dry run, would be.
     idempotency_key: Mapped[str | None]
+    precision: Mapped[str | None]  # Of its first deployment. A later one keeps it.
+    # Each of these has a `reason` and a `time`, and is forgotten when the status changes.
+    down: Mapped[Json | None]  # It is deployed, but its service does not answer.
+    kept: Mapped[Json | None]  # It is due to be torn down, but its files could not be made again.
 
     # Copied out of the documents above whenever one is assigned, for lists.
     ranking_group: Mapped[str] = mapped_column(default="single", server_default="single")
@@ -162,8 +167,13 @@ class SubmissionRow(Base):
         return predict_url(str(self.service_url), self.service_name)
 
     @property
+    def changes(self) -> list["EventRow"]:
+        """The events in which its status changed."""
+        return [event for event in self.events if event.is_change]
+
+    @property
     def status_since(self) -> datetime:
-        return self.events[-1].time if self.events else self.created_at
+        return changes[-1].time if (changes := self.changes) else self.created_at
 
 
 class EventRow(Base):
@@ -175,6 +185,7 @@ class EventRow(Base):
     status: Mapped[Status]
     actor: Mapped[str]
     reason: Mapped[str]
+    is_change: Mapped[bool] = mapped_column(default=True, server_default=true())  # Or the status stayed.
 
 
 class StageRow(Base):
@@ -253,6 +264,7 @@ class BattleRow(Base):
     winner: Mapped[str | None]  # left, right or tie. None until there is a verdict.
     voter: Mapped[str | None]  # A person's id, or the judge.
     decided_at: Mapped[datetime | None]
+    opened_by: Mapped[str | None]  # The user or the app that asked for it through the API or the pages.
 
 
 class RatingRow(Base):
@@ -333,3 +345,20 @@ class AnnouncerRow(Base):
     last_event: Mapped[int]
     tries: Mapped[int] = mapped_column(default=0)  # Of the event after that.
     not_before: Mapped[datetime] = mapped_column(default=now)
+
+
+class UptimeRow(Base):
+    """A stretch of time for which Paddock ran without a break."""
+
+    __tablename__ = "uptimes"
+
+    since: Mapped[datetime] = mapped_column(primary_key=True)
+    until: Mapped[datetime]
+
+
+class StoreRow(Base):
+    """The id in the marker of the registry's store. There is one row once a store has been claimed."""
+
+    __tablename__ = "store"
+
+    id: Mapped[str] = mapped_column(primary_key=True)

@@ -9,6 +9,7 @@ from paddock.errors import Diagnosis
 from paddock.registry import submissions
 from paddock.registry.status import StageState, Status
 from paddock.registry.tables import Json, LogRow, StageRow, SubmissionRow, now
+from paddock.reports import Progress
 
 MAX_LINE_CHARS = 2000
 
@@ -33,6 +34,13 @@ def begin(row: SubmissionRow, name: str) -> StageRow:
     stage.state = StageState.RUNNING
     stage.seconds = stage.work_seconds = stage.progress = stage.metrics = stage.failure = None
     return stage
+
+
+def await_run(row: SubmissionRow, name: str, awaited: str = "its run to start") -> None:
+    """Show a stage as waiting before Airflow has come to its task."""
+    if find_open(row, name) is None:
+        stage = begin(row, name)
+        stage.state, stage.progress = StageState.WAITING, Progress(note=f"waiting for {awaited}").model_dump()
 
 
 def finish(

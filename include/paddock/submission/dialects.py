@@ -38,6 +38,7 @@ RECORD_KEYS = frozenset({
     "predict_url", "profile", "ratings", "retirement", "reward_model", "run_id", "service_name",
     "service_url", "stages", "status", "submission_id", "submission_type", "throughput_3p7s", "timestamp",
     "us_pacific_date", "warnings", "win_ratio", "fidelity", "quantized_from",
+    "down", "kept", "precision",
 })  # fmt: skip
 
 

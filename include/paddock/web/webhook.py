@@ -66,8 +66,8 @@ def _claim(registry: Registry) -> tuple[Json, int] | None:
 
 def _due(session: Session, place: AnnouncerRow) -> EventRow | None:
     """Writers take turns, so events are committed in the order of their ids."""
-    following = select(EventRow).where(EventRow.id > place.last_event).order_by(EventRow.id).limit(1)
-    return session.scalar(following) if place.not_before <= now() else None
+    following = select(EventRow).where(EventRow.id > place.last_event, EventRow.is_change)
+    return session.scalar(following.order_by(EventRow.id).limit(1)) if place.not_before <= now() else None
 
 
 def _described(session: Session, event: EventRow) -> Json:

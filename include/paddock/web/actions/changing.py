@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from paddock.airflow_client import DEACTIVATE_DAG, JOB_DAGS, PROMOTE_DAG
-from paddock.errors import Conflict, Failure, Refusal
-from paddock.pipeline import quotas, submitting, work
+from paddock.errors import Failure
+from paddock.pipeline import accepting, submitting, work
 from paddock.pipeline.promoting import Promote
-from paddock.pipeline.redeploying import Readmit
-from paddock.pipeline.settling import Deactivate
 from paddock.registry import aliases, submissions
 from paddock.registry.record import Record
 from paddock.registry.status import Status
-from paddock.registry.tables import AliasRow, Json, SubmissionRow
+from paddock.registry.tables import AliasRow, SubmissionRow
 from paddock.stages.runner import run_in_subprocess
 from paddock.submission.parsing import Parsed, parse_submission
 from paddock.web import checking
@@ -24,7 +23,7 @@ from paddock.web.callers import Forbidden, Role
 
 @dataclass(frozen=True)
 class Started:
-    record: Record  # As it is now, which may be before the run has done anything.
+    record: Record  # The action has taken hold in it, but the run may have done nothing yet.
     run: Run | None  # None if it is done already.
 
 
@@ -55,32 +54,15 @@ class Changing(Reading):
         return self.submit(self.submission(id_or_name), idempotency_key)
 
     def deactivate(self, id_or_name: str) -> Started:
-        row = self._own(id_or_name)
-        try:
-            Deactivate.require_possible(row)
-        except Refusal as refusal:
-            raise Conflict(*refusal.causes, on_a_page=refusal.on_a_page) from None
-        return self._start(DEACTIVATE_DAG, row)
+        return self._start(DEACTIVATE_DAG, accepting.deactivate, self._own(id_or_name))
 
     def redeploy(self, id_or_name: str) -> Started:
-        row = self._own(id_or_name)
-        if row.status not in Readmit.runs_while:
-            raise Conflict(
-                f"{row.id} is {row.status}; only an inactive model can be redeployed. Resubmit it."
-            )
-        if row.status == Status.INACTIVE:
-            with self.registry.reading() as session:
-                quotas.require_room(
-                    session, self.settings, row.developer_uid, submissions.get(session, row.id)
-                )
-        return self._start(JOB_DAGS["redeploy"], row)
+        return self._start(JOB_DAGS["redeploy"], accepting.redeploy, self._own(id_or_name))
 
     def teardown(self, id_or_name: str) -> Started:
-        row = self._own(id_or_name)
-        aliases.require_unnamed(row)
-        if row.status == Status.TORNDOWN:
+        if (row := self._own(id_or_name)).status == Status.TORNDOWN:
             return Started(self.record(row.id), None)
-        return self._start(JOB_DAGS["teardown"], row)
+        return self._start(JOB_DAGS["teardown"], accepting.teardown, row)
 
     def pin(self, id_or_name: str, pinned: bool = True) -> Record:
         submission_id = self._own(id_or_name).id
@@ -110,11 +92,9 @@ class Changing(Reading):
             alias = session.get(AliasRow, name)
         if alias:
             self._own(alias.submission_id)
-        if action != "remove":
-            aliases.require_promotable(row, name)
+        if self.settings.on_cluster:
+            return self._start(PROMOTE_DAG, partial(accepting.promote, name=name, action=action), row)
         conf = {"name": name, "action": action}
-        if self.settings.on_cluster:  # There the name is a Service, which only a pod may change.
-            return self._start(PROMOTE_DAG, row, conf)
         step = Promote.of_run(
             self.settings, work.Run("", self.caller.name, {"submission_id": row.id, **conf})
         )
@@ -125,11 +105,10 @@ class Changing(Reading):
     def _own(self, id_or_name: str) -> SubmissionRow:
         with self.registry.reading() as session:
             row = aliases.resolve(session, id_or_name)
-            session.refresh(row, ["aliases", "stages"])
         if not self.caller.may_change(row.developer_uid):
             raise Forbidden(f"{row.id} belongs to {row.developer_uid}. Ask them, or one of PADDOCK_ADMINS.")
         return row
 
-    def _start(self, dag: str, row: SubmissionRow, conf: Json | None = None) -> Started:
-        run_id = self._host.airflow(self.caller).start(dag, {"submission_id": row.id, **(conf or {})})
+    def _start(self, dag: str, accept: accepting.Accept, row: SubmissionRow) -> Started:
+        run_id = accept(self.settings, self._host.airflow(self.caller), row.id)
         return Started(self.record(row.id), Run(dag=dag, run_id=run_id))

@@ -1,6 +1,6 @@
 """What a viewer can do besides: read."""
 
-from paddock.airflow_client import DAG_IDS, Rejected
+from paddock.airflow_client import DAG_IDS
 from paddock.errors import Conflict, NotFound
 from paddock.registry import aliases, battles, history, listing, timeline
 from paddock.registry.record import Record, read_record
@@ -59,12 +59,8 @@ class Reading(Chatting):
 
     def run(self, dag: str, run_id: str) -> Run:
         airflow = self._host.airflow(self.caller)
-        try:
-            if dag in DAG_IDS and run_id.strip("."):
-                return Run(dag=dag, run_id=run_id, state=airflow.run_state(airflow.dag_id(dag), run_id))
-        except Rejected as rejected:
-            if rejected.status != 404:
-                raise
+        if dag in DAG_IDS and run_id.strip(".") and (state := airflow.find_run(airflow.dag_id(dag), run_id)):
+            return Run(dag=dag, run_id=run_id, state=state)
         raise NotFound(f"There is no run {run_id[:200]} of {dag[:80]}.")
 
 
