@@ -12,6 +12,7 @@ import uvicorn
 
 from paddock.serving.admission import Limits
 from paddock.serving.app import create_app
+from paddock.serving.browsers import with_host_check
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, SPEC_VARIABLE, ServiceSpec
 from paddock.serving.vllm import VllmEngine
 from paddock.store.folder import path_of
@@ -78,7 +79,7 @@ def main() -> None:
     worker = ThreadPoolExecutor(limits.threads)
     front = worker.submit(load_front, spec, arguments.vllm)
     front.add_done_callback(loaded)
-    app = create_app(spec.name, front, worker, limits)
+    app = with_host_check(create_app(spec.name, front, worker, limits), arguments.host)
     uvicorn.run(
         app, host=arguments.host, port=arguments.port, log_level="warning", timeout_graceful_shutdown=2
     )

@@ -5,13 +5,14 @@ import time
 from concurrent.futures import Executor, Future
 from typing import TYPE_CHECKING, Any
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from paddock.errors import Refusal
 from paddock.serving import openai_reply
 from paddock.serving.admission import Limits
+from paddock.serving.browsers import refuse_other_sites
 from paddock.serving.conversation import MAX_CONVERSATION_BYTES, Conversation, Reply
 from paddock.serving.dispatch import Dispatcher
 from paddock.serving.metrics import Counted
@@ -29,7 +30,7 @@ def create_app(
     name: str, front: "Future[ChatFront]", worker: Executor, limits: Limits | None = None
 ) -> FastAPI:
     """The routes answer while `front` is still loading. `worker` should have `limits.threads` threads."""
-    app = FastAPI(title=name, docs_url=None, redoc_url=None, openapi_url=None)
+    app = FastAPI(title=name, openapi_url=None, dependencies=[Depends(refuse_other_sites)])
     dispatcher, created = Dispatcher(worker, limits or Limits()), int(time.time())
     app.add_middleware(Counted, metrics=dispatcher.metrics)
     for kind in (*EXPECTED, Exception):

@@ -16,6 +16,7 @@ EXPECTED = (HTTPException, Refusal, QueueFull, HungUp, ClientDisconnect, Unusabl
 RETRY_SECONDS = 2
 
 _CODES = {
+    403: "cross_site_request",
     413: "request_too_large",
     429: "queue_full",
     STATUS_UNUSABLE_MODEL: "unusable_model",
