@@ -96,13 +96,13 @@ def _braces(text: str) -> Any:
         return json.loads(text, object_pairs_hook=_unique)
     except json.JSONDecodeError as error:
         with suppress(ValueError):
-            return _literal(text)
+            return read_literal(text)
         raise Refusal(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
     except ValueError:
         raise Refusal("a number in it is too long.") from None
 
 
-def _literal(text: str) -> Any:
+def read_literal(text: str) -> Any:
     """A Python literal as the JSON it stands for. JSON's own constants are read too."""
 
     def convert(node: ast.expr | None) -> Any:
@@ -138,7 +138,7 @@ def _record_page(text: str) -> dict[str, Any] | None:
     for key, value in fields.items():
         if value.startswith(("{", "[", "'", '"')) or value == "None":
             try:
-                fields[key] = _literal(value)
+                fields[key] = read_literal(value)
             except ValueError:
                 raise Refusal(f"the value of {key} is cut short or is not a Python literal.") from None
     return fields

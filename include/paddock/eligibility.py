@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from paddock.settings import Settings
+from paddock.submission.model import GenerationParams
 
 if TYPE_CHECKING:
     from paddock.registry.tables import SubmissionRow
@@ -10,9 +11,8 @@ if TYPE_CHECKING:
 
 def ineligible_reason(settings: Settings, row: "SubmissionRow") -> str | None:
     """Every rule that it breaks. What has not been measured breaks none."""
-    params = (row.submission or {}).get("generation_params", {})
     reasons = [
-        f"{name}!={value}" for name, value in settings.required_params.items() if params.get(name) != value
+        f"{name}!={value}" for name, value in settings.required_params.items() if not _has(row, name, value)
     ]
     score = (row.score or {}).get("family_friendly_score")
     if score is not None and score < settings.min_family_friendly_score:
@@ -24,3 +24,11 @@ def ineligible_reason(settings: Settings, row: "SubmissionRow") -> str | None:
     if settings.max_latency and latency > settings.max_latency:
         reasons.append(f"latency_mean>{settings.max_latency:g}")
     return ", ".join(reasons) or None
+
+
+def _has(row: "SubmissionRow", name: str, value: object) -> bool:
+    """Whether it is served with this generation parameter. One that its row lacks has the default."""
+    params = GenerationParams.model_validate((row.submission or {}).get("generation_params", {}))
+    if name == "stopping_words" and params.stopping_words is None and value is not None:
+        return (row.inspection or {}).get("stopping_words") == value
+    return bool(getattr(params, name) == value)

@@ -32,6 +32,8 @@ def _param(schema: dict[str, Any], section: str | None) -> Param:
     options: dict[str, Any] = {"section": section, "examples": schema.get("enum")}
     if kinds == {"array"}:
         types = [*types, "string"]  # Alone, it would be a word a line, and "\n" could not be written.
+        if schema.get("items", {}).get("type") == "integer":
+            types.append("integer")  # One id stands for a list of it.
     elif kinds <= {"integer", "number"}:
         # Scripts send numbers as text too. With examples, Airflow still shows the first type's field.
         types, options["examples"] = [*types, "string"], [schema["default"]]

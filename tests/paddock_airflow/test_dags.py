@@ -1,4 +1,5 @@
 import runpy
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,13 @@ def test_the_form_has_a_labelled_described_optional_field_for_each_setting(dags)
         assert param.schema["title"]
         assert param.description
         assert "null" in param.schema["type"]
+
+
+def test_the_form_leaves_stopping_words_out_and_takes_one_end_token_or_several(dags):
+    params = dags["submit_model"].params
+    assert params["stopping_words"] is None
+    for value in (2, [2, 7], "2, 7"):
+        assert copy(params.get_param("eos_token_id")).resolve(value) == value
 
 
 def test_scheduled_work_and_freeing_room_go_ahead_of_any_submission(dags):

@@ -17,7 +17,7 @@ from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, RepetitionPenaltyLogitsProcessor
 
 from paddock.serving.sampling import draw, probabilities
 from paddock.serving.weights import load_model
@@ -36,6 +36,7 @@ class Request(BaseModel):
     min_p: float = Field(0, ge=0, le=1)
     presence_penalty: float = Field(0, ge=-2, le=2)
     frequency_penalty: float = Field(0, ge=-2, le=2)
+    repetition_penalty: float = Field(1, gt=0)
     stop: list[Annotated[str, Field(min_length=1)]] = []
     stop_token_ids: list[int] = Field([], max_length=128)
     ignore_eos: bool = False
@@ -99,11 +100,13 @@ class Engine:
         temperature = request.temperature and max(request.temperature, 0.01)
         params = request.model_copy(update={"temperature": temperature, "top_k": max(request.top_k, 0)})
         ends = request.stop_token_ids + ([] if request.ignore_eos else [self.tokenizer.eos_token_id])
+        penalize = RepetitionPenaltyLogitsProcessor(float(request.repetition_penalty))
         counts = torch.zeros(1, self.model.config.vocab_size)
         tokens, text, unread, cache = [], "", request.prompt, None
         while len(tokens) < request.max_tokens:
             output = self.model(torch.tensor([unread]), cache=cache, use_cache=True, logits_to_keep=1)
-            token = draw(probabilities(output.logits[:, -1], counts, params)).item()
+            logits = penalize(torch.tensor([request.prompt + tokens]), output.logits[:, -1])
+            token = draw(probabilities(logits, counts, params)).item()
             unread, cache = [token], output.cache
             tokens.append(token)
             counts[0, token] += 1

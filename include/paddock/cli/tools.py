@@ -22,7 +22,7 @@ def check(
     settings = Settings.load()
     parsed = read_submission(submission, settings.model_roots)
     warn(parsed.warnings)
-    filled, warnings = parsed.submission, parsed.warnings
+    filled, warnings = parsed.submission.with_stopping_words(), parsed.warnings
     found: dict[str, Any] = {}
     if not offline:
         from paddock.pipeline.building import inspect_request
@@ -34,8 +34,8 @@ def check(
             model = inspect.run(inspect_request(settings, filled), lambda *_, **__: None)
         warn(model.warnings)
         say(f"{model.source.name} can be served: {model.architecture}, {model.num_parameters:,} parameters.")
-        filled, warnings = filled.model_copy(update={"formatter": model.formatter}), warnings + model.warnings
-        facts = model.model_dump(exclude={"source", "formatter", "warnings"})
+        filled, warnings = model.fill(filled), warnings + model.warnings
+        facts = model.model_dump(exclude={"source", "formatter", "stopping_words", "warnings"})
         found = {"model": {"repo": model.source.name, "commit": model.source.version, **facts}}
     emit(as_json, {"submission": filled, "warnings": warnings, **found}, filled.model_dump_json(indent=2))
 

@@ -144,7 +144,7 @@ class Deploy(_OfAService):
             model_uri=files_of(self.store, artifact).uri,
             end_tokens=inspection.end_tokens,
             formatter=inspection.formatter,
-            generation_params=submission.generation_params,
+            generation_params=inspection.fill(submission).generation_params,
             reward_uri=self.store.at("rewards", address(reward, "none")).uri if reward else None,
             reward_formatter=submission.reward_formatter,
             precision=self.settings.precision,

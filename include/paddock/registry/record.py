@@ -140,10 +140,11 @@ class Record(BaseModel):
             "stages": row.stages,
             "events": row.events,
         }
+        inspection = Inspection.model_validate(row.inspection) if row.inspection else None
         if row.submission:
-            fields |= _submitted(Submission.model_validate(row.submission))
-        if row.inspection:
-            inspection = Inspection.model_validate(row.inspection)
+            submission = Submission.model_validate(row.submission)
+            fields |= _submitted(inspection.fill(submission) if inspection else submission)
+        if inspection:
             fields |= _inspected(inspection) | {"warnings": row.warnings + inspection.warnings}
         fields |= _lifted(
             row.score, "family_friendly", "family_friendly_score", "family_friendly_standard_error"
@@ -213,6 +214,5 @@ def _inspected(inspection: Inspection) -> dict[str, Any]:
         "model_architecture": inspection.architecture,
         "model_num_parameters": inspection.num_parameters,
         "model_size": model_size(inspection.num_parameters),
-        "formatter": inspection.formatter,
         "gpu_counts": inspection.sizing and {inspection.sizing.gpu: inspection.sizing.gpus},
     }

@@ -10,20 +10,25 @@ from paddock.errors import Refusal
 from paddock.text import folded
 
 MAX_CONVERSATION_BYTES = 2**20
+MAX_TEXT_CHARS = 100_000
+
+
+class TooLong(Refusal):
+    """What the caller wants read whole is more than the service reads."""
 
 
 class Message(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)  # Apps add ids and times; let them.
 
     sender: str = Field(max_length=128)
-    message: str = Field(max_length=100_000)
+    message: str = Field(max_length=MAX_TEXT_CHARS)
 
 
 class Conversation(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    memory: str = Field("", max_length=100_000)
-    prompt: str = Field("", max_length=100_000)
+    memory: str = Field("", max_length=MAX_TEXT_CHARS)
+    prompt: str = Field("", max_length=MAX_TEXT_CHARS)
     chat_history: list[Message] = Field([], max_length=10_000)
     bot_name: str = Field("Bot", max_length=128)
     user_name: str = Field("You", max_length=128)

@@ -14,7 +14,7 @@ from paddock.serving.job import Job
 from paddock.serving.linears import pack_linears
 from paddock.serving.runners import Batched, General, Runner, can_batch
 from paddock.serving.samples import Detokenizer, Sample
-from paddock.serving.sampling import draw, probabilities
+from paddock.serving.sampling import draw, penalize_repetition, probabilities
 from paddock.serving.spec import Precision
 from paddock.serving.weights import load_model
 from paddock.submission.model import GenerationParams
@@ -112,6 +112,9 @@ class TransformersEngine:
         prompt, params, running = request.prompt, request.params, request.running
         used = torch.tensor(running, dtype=torch.long)
         counts = torch.zeros(logits.shape).scatter_add_(1, used, torch.ones(used.shape))
+        if params.repetition_penalty != 1:
+            seen = torch.cat([torch.tensor(prompt).expand(len(running), -1), used], 1)
+            logits = penalize_repetition(logits, seen, params.repetition_penalty)
         rows = []
         for row, token in enumerate(draw(probabilities(logits, counts, params)).tolist()):
             running[row].append(token)

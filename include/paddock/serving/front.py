@@ -11,6 +11,7 @@ from paddock.serving.job import Job, PeopleFirst
 from paddock.serving.prompts import Prompter
 from paddock.serving.samples import Sample
 from paddock.submission.model import GenerationParams
+from paddock.submission.stopping import with_names
 
 
 class Engine(Protocol):
@@ -58,9 +59,10 @@ class ChatFront:
     def __init__(
         self, prompter: Prompter, engine: Engine, params: GenerationParams, reward: RewardModel | None
     ) -> None:
-        self.params = params
+        self.params = params.for_formatter(prompter.formatter)
         self.has_reward = reward is not None
         self._prompter = prompter
+        self._end_markers = prompter.end_markers()
         self._engine = engine
         self._reward = reward
         special = list(special_tokens(prompter.tokenizer))
@@ -74,12 +76,16 @@ class ChatFront:
     def reply(self, conversation: Conversation) -> Reply:
         return self.complete(conversation, self.params, Job()).reply()
 
-    def complete(self, conversation: Conversation, params: GenerationParams, job: Job) -> Completion:
-        cutter = self._cutter(*params.stopping_words)
+    def complete(
+        self, conversation: Conversation, params: GenerationParams, job: Job, *, may_cut_newest: bool = True
+    ) -> Completion:
+        words = [*(params.stopping_words or []), *self._end_markers]
+        words = with_names(words, user_name=conversation.user_name, bot_name=conversation.bot_name)
+        params, cutter = params.model_copy(update={"stopping_words": words}), self._cutter(*words)
         if listener := job.on_text:
             job = replace(job, on_text=lambda text: listener(cutter.settled(text)))
         with self._prompting.turn(job):
-            prompt = self._prompter.prompt(conversation)
+            prompt = self._prompter.prompt(conversation, may_cut_newest=may_cut_newest)
         samples = [replace(each, text=cutter.cut(each.text)) for each in self._sample(prompt, params, job)]
         choices = list(dict.fromkeys(each.text for each in samples if each.text))
         rewards = {}

@@ -32,7 +32,7 @@ async def answer(
     head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": name}
 
     def work(job: Job) -> "list[Completion]":
-        return [front.complete(conversation, params, job)]
+        return [front.complete(conversation, params, job, may_cut_newest=False)]
 
     if not chat.stream:
         (completion,) = await dispatcher.start(request, work)

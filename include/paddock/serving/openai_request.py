@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from paddock.documents import explain
 from paddock.errors import Refusal
-from paddock.serving.conversation import Conversation
+from paddock.serving.conversation import MAX_TEXT_CHARS, Conversation, TooLong
 from paddock.submission.model import GenerationParams
 
 # Each is refused unless it has one of these values, which ask for nothing.
@@ -32,7 +32,8 @@ _IGNORED = {
     *("metadata", "parallel_tool_calls", "prompt_cache_key", "prompt_cache_retention"),
     *("safety_identifier", "service_tier", "store", "user"),
 }
-_SAMPLING = {"temperature", "top_p", "top_k", "min_p", "presence_penalty", "frequency_penalty"}
+_PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty")
+_SAMPLING = {"temperature", "top_p", "top_k", "min_p", *_PENALTIES}
 _Count = Annotated[int, Field(ge=1, strict=True)]
 
 
@@ -82,6 +83,7 @@ class ChatRequest(BaseModel):
     min_p: float | None = None
     presence_penalty: float | None = None
     frequency_penalty: float | None = None
+    repetition_penalty: float | None = None
 
     @field_validator("stop", mode="before")
     @classmethod
@@ -108,9 +110,12 @@ class ChatRequest(BaseModel):
         names |= {each.role: each.name for each in self.messages if each.name and each.role in names}
         if names["assistant"] == names["user"]:
             raise Refusal("messages: the user and the assistant have the same name; change one")
+        memory = "\n\n".join(each.content for each in self.messages if each.role not in names)
+        if max(len(memory), *(len(each.content) for each in self.messages)) > MAX_TEXT_CHARS:
+            raise TooLong(f"messages: one is over the limit of {MAX_TEXT_CHARS:,} characters; shorten it")
         return Conversation.parse(
             {
-                "memory": "\n\n".join(each.content for each in self.messages if each.role not in names),
+                "memory": memory,
                 "chat_history": [
                     {"sender": names[each.role], "message": each.content}
                     for each in self.messages
@@ -135,7 +140,7 @@ class ChatRequest(BaseModel):
         asked |= {
             "best_of": best_of if has_reward else self.n,
             "max_output_tokens": min(longest, service.max_output_tokens),
-            "stopping_words": list(dict.fromkeys(service.stopping_words + self.stop)),
+            "stopping_words": list(dict.fromkeys((service.stopping_words or []) + self.stop)),
         }
         try:
             return GenerationParams.model_validate(dict(service) | asked)

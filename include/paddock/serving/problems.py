@@ -8,6 +8,7 @@ from starlette.requests import ClientDisconnect
 
 from paddock.errors import Refusal
 from paddock.serving.admission import QueueFull
+from paddock.serving.conversation import TooLong
 from paddock.serving.job import HungUp
 from paddock.serving.spec import STATUS_UNUSABLE_MODEL
 from quantizer.errors import UnusableModel
@@ -29,12 +30,15 @@ class Problem:
     status: int
     message: str
     headers: dict[str, str] = field(default_factory=dict)
+    code: str | None = None  # OpenAI's, where the status does not decide it.
 
     @classmethod
     def of(cls, error: BaseException) -> "Problem":
         match error:
             case HTTPException():
                 return cls(error.status_code, error.detail)
+            case TooLong():
+                return cls(400, str(error), code="context_length_exceeded")
             case Refusal():
                 return cls(400, str(error))
             case QueueFull():
@@ -55,6 +59,5 @@ class Problem:
         )
         subject, colon, _ = self.message.partition(": ")  # A refusal starts with its field.
         param = subject if self.status == 400 and colon and " " not in subject else None
-        return {
-            "error": {"message": self.message, "type": kind, "param": param, "code": _CODES.get(self.status)}
-        }
+        code = self.code or _CODES.get(self.status)
+        return {"error": {"message": self.message, "type": kind, "param": param, "code": code}}

@@ -8,11 +8,12 @@ from itertools import accumulate
 from transformers import PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
-from paddock.serving.conversation import Conversation
+from paddock.serving.conversation import Conversation, TooLong
 from paddock.serving.guard import Guard, Prompt, any_of, special_tokens
 from paddock.serving.rendering import Turns, by_chat_template, by_templates, has_system_role
 from paddock.serving.truncation import truncate
 from paddock.submission.formatter import CHAT_TEMPLATE, PYGMALION, Formatter, Templates
+from paddock.submission.stopping import markers_between, markers_of
 from quantizer.tokenizer import load_tokenizer
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "special_tokens",
 ]
 
+_LONGEST_MARKER = 128  # As for a stopping word.
 _GUESSES = 6  # Then it bisects.
 _CHARACTERS_PER_TOKEN, _CHARACTERS_PER_TURN = 4.0, 20  # For the first guess only.
 
@@ -44,6 +46,19 @@ def choose_formatter(asked: Formatter | None, tokenizer: PreTrainedTokenizerBase
     return asked or (CHAT_TEMPLATE if tokenizer.chat_template else PYGMALION)
 
 
+def _markers_of_chat_template(tokenizer: PreTrainedTokenizerBase) -> list[str]:
+    said = [("user", "Hello"), ("assistant", "Farewell"), ("user", "Tarry")]
+    turns = [{"role": role, "content": text} for role, text in said]
+    try:
+        ending = apply_chat_template(tokenizer, turns[:2]).partition("Farewell")[2]
+        between = apply_chat_template(tokenizer, turns).partition("Farewell")[2].rpartition("Tarry")[0]
+    except Refusal:
+        return []
+    if between.startswith(ending):
+        return markers_between(ending, between.removeprefix(ending))
+    return [*markers_between(ending, ""), between.rstrip()]  # It closes a chat's last turn in another way.
+
+
 class Prompter:
     def __init__(self, tokenizer: PreTrainedTokenizerBase, formatter: Formatter, max_tokens: int) -> None:
         self.tokenizer = tokenizer
@@ -57,7 +72,14 @@ class Prompter:
         # A chat template says for itself whether there is a BOS.
         self._bos = [tokenizer.bos_token_id] if opens_with_bos and formatter != CHAT_TEMPLATE else []
 
-    def prompt(self, conversation: Conversation) -> Prompt:
+    def end_markers(self) -> list[str]:
+        """The texts that show the bot's turn to be over, whether or not the model has a token for them."""
+        own = self.formatter
+        markers = markers_of(own) if isinstance(own, Templates) else _markers_of_chat_template(self.tokenizer)
+        return [marker[:_LONGEST_MARKER] for marker in markers if marker]
+
+    def prompt(self, conversation: Conversation, *, may_cut_newest: bool = True) -> Prompt:
+        """Old history is dropped to fit. Without `may_cut_newest`, a chat that needs more cuts is refused."""
         history = conversation.chat_history
 
         @cache
@@ -65,6 +87,11 @@ class Prompter:
             return self._encode(conversation.with_history(history[len(history) - count :]))
 
         count = self._most_that_fit(conversation, lambda count: len(newest(count).tokens))
+        if not may_cut_newest and count < (least := min(len(history), 1)):
+            raise TooLong(
+                f"messages: this model's maximum context length is {self.max_tokens} tokens, but the newest "
+                f"message and any system messages take {len(newest(least).tokens)}; shorten them"
+            )
         if count == len(history) or (self._by_message and count > 0):
             prompt = newest(count)
         else:

@@ -23,11 +23,12 @@ class Detokenizer:
         self._end_tokens = set(end_tokens)
 
     def sample(self, prompt: list[int], drawn: list[int], params: GenerationParams) -> Sample:
-        reply = list(takewhile(lambda token: token not in self._end_tokens, drawn))
+        ends = self._end_tokens.union(params.eos_token_id)
+        reply = list(takewhile(lambda token: token not in ends, drawn))
         # Alone, a SentencePiece reply would lose its opening space, which a stopping word may hold.
         before, whole = self._decode(prompt[-1:]), self._decode(prompt[-1:] + reply)
         text = whole.removeprefix(before) if whole.startswith(before) else self._decode(reply)
-        stopped = len(reply) < len(drawn) or any(word in text for word in params.stopping_words)
+        stopped = len(reply) < len(drawn) or any(word in text for word in params.stopping_words or [])
         return Sample(text, len(reply), stopped)
 
     def _decode(self, tokens: list[int]) -> str:

@@ -8,6 +8,12 @@ from quantizer.errors import UnusableModel
 _GREEDY_BELOW = 1e-5
 
 
+def penalize_repetition(logits: torch.Tensor, seen: torch.Tensor, penalty: float) -> torch.Tensor:
+    """Make each candidate's `seen` tokens, [candidates, length], less likely. It precedes `probabilities`."""
+    own = logits.gather(1, seen)
+    return logits.scatter(1, seen, torch.where(own > 0, own / penalty, own * penalty))
+
+
 def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: GenerationParams) -> torch.Tensor:
     """Logits, and how often each reply has used each token, to chances. All are [candidates, vocabulary]."""
     _require_finite(

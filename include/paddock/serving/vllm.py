@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 VLLM_VERSION = "0.35.0"
 SERVED_MODEL = "model"
 SERVE_ENVIRONMENT = {
-    "VLLM_MAX_STOP_STRINGS": "32",  # As many as a submission may bring. Left alone, vLLM refuses a fifth.
+    # A submission's 32 stopping words and a formatter's two markers. Left alone, vLLM refuses a fifth.
+    "VLLM_MAX_STOP_STRINGS": "34",
     "VLLM_NO_USAGE_STATS": "1",
     "HF_HUB_OFFLINE": "1",
 }
@@ -137,9 +138,10 @@ class VllmEngine:
             "min_p": params.min_p,
             "presence_penalty": params.presence_penalty,
             "frequency_penalty": params.frequency_penalty,
-            "stop_token_ids": self._end_tokens,
+            "repetition_penalty": params.repetition_penalty,
+            "stop_token_ids": sorted({*self._end_tokens, *params.eos_token_id}),
             "ignore_eos": True,  # Only our end tokens end a reply.
-            "stop": params.stopping_words,
+            "stop": params.stopping_words or [],
             # Stopping words are sought in vLLM's own text, and may hold special tokens.
             "skip_special_tokens": False,
             "spaces_between_special_tokens": False,

@@ -49,6 +49,14 @@ class Inspection(BaseModel):
     stands_in: bool = False  # Whether `source` is a published FP8 copy of the repo that was submitted.
     needs_rewriting: bool = False  # An adapter, or pickled weights: no engine loads them as they are.
     sample_prompt: str | None = None  # What the formatter makes of one of the stress check's chats.
+    stopping_words: list[str] | None = None  # The submission's, or else the formatter's.
+
+    def fill(self, submission: Submission) -> Submission:
+        """Give a submission the formatter and the stopping words that it is served with."""
+        params = submission.generation_params
+        if params.stopping_words is None:
+            params = params.model_copy(update={"stopping_words": self.stopping_words})
+        return submission.model_copy(update={"formatter": self.formatter, "generation_params": params})
 
 
 class QuantizeRequest(BaseModel):

@@ -53,6 +53,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     )
     rows = rows if isinstance(rows, int) else None
     tokenizing.require_fit(tokenizer, rows, prompt.tokens)
+    tokenizing.require_known(params.eos_token_id, rows or len(tokenizer))
 
     inspection = Inspection(
         source=pin(checkpoint.source),
@@ -61,6 +62,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         weight_bytes=checkpoint.nbytes,
         context_length=context_length,
         formatter=formatter,
+        stopping_words=params.for_formatter(formatter).stopping_words,
         # One that is beyond the embedding is never sampled, and vLLM would refuse it.
         end_tokens=[token for token in end_tokens if 0 <= token < (rows or token + 1)],
         reward=_pin_reward(request) if params.candidates > 1 else None,

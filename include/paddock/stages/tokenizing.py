@@ -31,6 +31,14 @@ def require_fit(tokenizer: PreTrainedTokenizerBase, rows: int | None, prompt: li
         )
 
 
+def require_known(eos_token_ids: list[int], vocabulary: int) -> None:
+    if beyond := [token for token in eos_token_ids if token >= vocabulary]:
+        raise Refusal(
+            f"generation_params.eos_token_id: the model has no token {beyond[0]}; "
+            f"its ids end at {vocabulary - 1}"
+        )
+
+
 def _end_of_turn(tokenizer: PreTrainedTokenizerBase) -> int | None:
     if not tokenizer.chat_template:
         return None

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from paddock.submission import location
 from paddock.submission.model import GenerationParams
 
@@ -21,12 +23,15 @@ _RENAMED_PARAMS = {
     "max_tokens": "max_output_tokens",
     "stop": "stopping_words",
 }
-_IGNORED_PARAMS = {
-    **dict.fromkeys(
-        ("repetition_penalty", "no_repeat_ngram_size"), "use frequency_penalty or presence_penalty"
-    ),
-    **dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id"), "the model's own is used"),
-    "reward_max_token_input": "the reward model's own limit is used",
+# Only what cannot change a reply may be ignored.
+_IGNORED_PARAMS = dict.fromkeys(("pad_token_id", "bos_token_id"), "the model's own is used")
+# These change which reply is given. Each has the value that turns it off, if any does, and why it is refused.
+_UNSUPPORTED_PARAMS: dict[str, tuple[int | None, str]] = {
+    "no_repeat_ngram_size": (0, "neither engine bans repeated n-grams, though both have repetition_penalty"),
+    "num_beams": (1, "neither engine searches with beams, though best_of picks among samples"),
+    "typical_p": (1, "neither engine has typical sampling"),
+    **dict.fromkeys(("min_new_tokens", "min_tokens"), (0, "a reply has no least length")),
+    "reward_max_token_input": (None, "the reward model reads up to its own limit"),
 }
 
 # What a record holds beyond the submission it was made from.
@@ -118,14 +123,33 @@ def _gather_params(result: Translation) -> None:
     if not isinstance(nested, dict):
         return
     params = {key: value for key, value in nested.items() if value is not None}
-    known = {*GenerationParams.model_fields, *_RENAMED_PARAMS, *_IGNORED_PARAMS, "do_sample"}
-    for key in sorted(known & result.fields.keys()):
+    known = {*GenerationParams.model_fields, *_RENAMED_PARAMS, *_IGNORED_PARAMS, *_UNSUPPORTED_PARAMS}
+    for key in sorted({*known, "do_sample"} & result.fields.keys()):
         _place(result, params, key, result.fields.pop(key), given_as=key, at=at)
     _modernize(result, params, _RENAMED_PARAMS, _IGNORED_PARAMS, at)
+    _refuse_unsupported(result, params, at)
     if "do_sample" in params:
-        if str(params.pop("do_sample")).lower() in ("false", "no", "0"):
-            params["temperature"] = 0
-            result.warnings.append(f"{at}do_sample: false is read as temperature 0.")
-        else:
-            result.warnings.append(f"{at}do_sample: ignored; any temperature above 0 samples.")
+        _take_do_sample(result, params, at)
     result.fields["generation_params"] = params
+
+
+def _refuse_unsupported(result: Translation, params: dict[str, Any], at: str) -> None:
+    for key in sorted(_UNSUPPORTED_PARAMS.keys() & params.keys()):
+        (off, reason), value = _UNSUPPORTED_PARAMS[key], params.pop(key)
+        if off is not None and value in (off, str(off), str(float(off))):  # YAML's numbers come as text.
+            result.warnings.append(f"{at}{key}: ignored, since {off} turns it off.")
+        else:
+            result.causes.append(f"{at}{key}: cannot be honoured, because {reason}; leave it out")
+
+
+def _take_do_sample(result: Translation, params: dict[str, Any], at: str) -> None:
+    try:
+        samples = TypeAdapter(bool).validate_python(params.pop("do_sample"))
+    except ValidationError:
+        result.causes.append(f"{at}do_sample: must be true or false")
+        return
+    if samples:
+        result.warnings.append(f"{at}do_sample: ignored; any temperature above 0 samples.")
+    else:
+        params["temperature"] = 0
+        result.warnings.append(f"{at}do_sample: false is read as temperature 0.")

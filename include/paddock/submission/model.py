@@ -1,7 +1,5 @@
 """The one model of a submission. Airflow's trigger form and every refusal are derived from it."""
 
-import json
-from contextlib import suppress
 from typing import Annotated, Any, get_args
 
 from pydantic import (
@@ -17,6 +15,7 @@ from pydantic import (
 
 from paddock.submission import location
 from paddock.submission.formatter import Formatter, Templates, stock_formatter
+from paddock.submission.stopping import default_words, read_words
 from quantizer.schemes import SchemeName, scheme_named
 
 _SCHEMES = ", ".join(get_args(SchemeName))
@@ -43,6 +42,7 @@ _Name = Annotated[
 ]
 _Location = Annotated[str, StringConstraints(max_length=1024), AfterValidator(location.normalize)]
 _StoppingWord = Annotated[str, StringConstraints(min_length=1, max_length=128)]
+_TokenId = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_not_bool)]
 
 
 class _Part(BaseModel):
@@ -68,11 +68,25 @@ class GenerationParams(_Part):
     frequency_penalty: _Real = Field(
         0.0, ge=-2, le=2, title="Frequency penalty", description="Discourages a token more with each use."
     )
-    stopping_words: list[_StoppingWord] = Field(
-        ["\n"],
+    repetition_penalty: _Real = Field(
+        1.0,
+        ge=0.1,
+        le=10,
+        title="Repetition penalty",
+        description="Above 1, discourages tokens already in the prompt or the reply.",
+    )
+    stopping_words: list[_StoppingWord] | None = Field(
+        None,
         max_length=32,
         title="Stopping words",
-        description="A JSON list. A reply ends before the first.",
+        description="A JSON list. A reply ends before the first. "
+        "Left out, a line break if that alone ends the formatter's turns, else none.",
+    )
+    eos_token_id: list[_TokenId] = Field(
+        [],
+        max_length=32,
+        title="End tokens",
+        description="A token's id, or a list of them. Each ends a reply, as the model's own do.",
     )
     max_input_tokens: _Count = Field(
         1024, ge=1, le=131_072, title="Max input tokens", description="Older history is dropped to fit."
@@ -97,18 +111,26 @@ class GenerationParams(_Part):
 
     @field_validator("stopping_words", mode="before")
     @classmethod
-    def _one_word(cls, words: Any) -> Any:
-        if not isinstance(words, str):
-            return words
-        with suppress(ValueError, RecursionError):  # A list, typed into a text field.
-            if isinstance(listed := json.loads(words), list):
-                return listed
-        return [words]
+    def _words(cls, words: Any) -> Any:
+        return read_words(words) if isinstance(words, str) else words
+
+    @field_validator("eos_token_id", mode="before")
+    @classmethod
+    def _token_ids(cls, ids: Any) -> Any:
+        if isinstance(ids, str):
+            return ids.strip("[]() ").replace(",", " ").split()
+        return ids if isinstance(ids, list | tuple) else [ids]
 
     @property
     def candidates(self) -> int:
         """How many replies are worth sampling: greedy ones would all be the same."""
         return self.best_of if self.temperature else 1
+
+    def for_formatter(self, formatter: Formatter) -> "GenerationParams":
+        """Fill in the formatter's stopping words, if they were left out."""
+        if self.stopping_words is not None:
+            return self
+        return self.model_copy(update={"stopping_words": default_words(formatter)})
 
 
 class Submission(_Part):
@@ -168,3 +190,9 @@ class Submission(_Part):
         if isinstance(value, dict | Templates):
             return Templates.model_validate(value)
         return None if value is None else stock_formatter(value if isinstance(value, str) else "")
+
+    def with_stopping_words(self) -> "Submission":
+        """Fill in the stopping words if the formatter is named. Otherwise they depend on the model."""
+        params = self.generation_params
+        filled = params.for_formatter(self.formatter) if self.formatter else params
+        return self.model_copy(update={"generation_params": filled})

@@ -57,7 +57,7 @@ def _excesses(submission: Submission) -> Iterator[str]:
 def _doubts(submission: Submission) -> Iterator[str]:
     """What is valid, but seldom meant."""
     words, formatter = submission.generation_params.stopping_words, submission.formatter
-    texts = {"generation_params.stopping_words": "".join(words)}
+    texts = {"generation_params.stopping_words": "".join(words or [])}
     if isinstance(formatter, Templates):
         texts |= {f"formatter.{name}": text for name, text in formatter if isinstance(text, str)}
     for name, text in texts.items():

@@ -31,7 +31,9 @@ class Checked(BaseModel):
 
 def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, str]]) -> Checked:
     if settings.on_cluster:
-        return Checked(submission=parsed.submission, warnings=parsed.warnings, model=None)
+        return Checked(
+            submission=parsed.submission.with_stopping_words(), warnings=parsed.warnings, model=None
+        )
     if not _ROOM.acquire(timeout=PATIENCE_SECONDS):
         raise Failure("platform", "Too many models are being checked.", "Try again.", transient=True)
     try:
@@ -47,5 +49,5 @@ def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, 
     if outcome.failure:
         raise Failure.of(outcome.failure)
     model = Inspection.model_validate(outcome.result)
-    filled = parsed.submission.model_copy(update={"formatter": model.formatter})
+    filled = model.fill(parsed.submission)
     return Checked(submission=filled, warnings=parsed.warnings + model.warnings, model=model)

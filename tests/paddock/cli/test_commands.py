@@ -32,6 +32,16 @@ def test_check_prints_a_submission_that_passes_check(paddock):
     }
 
 
+def test_check_shows_the_stopping_words_that_would_be_used(paddock, tiny):
+    def words(*options, **fields):
+        submission = json.dumps({"model_repo": str(tiny), "best_of": 1} | fields)
+        return paddock.json("check", "-", *options, stdin=submission)["submission"]["generation_params"][
+            "stopping_words"
+        ]
+
+    assert (words(), words("--offline"), words("--offline", formatter="vicuna")) == ([], None, ["\n"])
+
+
 def test_check_pins_the_commit_and_moves_no_weights(paddock, hub, tiny):
     model = paddock.json("check", "Team/Open")["model"]
     assert (model["repo"], model["commit"], model["architecture"]) == (

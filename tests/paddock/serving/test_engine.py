@@ -3,8 +3,9 @@ import torch
 from transformers import AutoModelForCausalLM, MinPLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 from paddock.serving.engine import TransformersEngine
+from paddock.serving.job import Job
 from paddock.serving.prompts import load_tokenizer
-from paddock.serving.sampling import draw, probabilities
+from paddock.serving.sampling import draw, penalize_repetition, probabilities
 from paddock.serving.weights import load_model
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
@@ -17,9 +18,9 @@ def params(**changes):
     return GenerationParams(**{"stopping_words": [], "max_output_tokens": 12} | changes)
 
 
-def greedy(engine, tokens, count):
+def greedy(engine, tokens, count, **options):
     output = engine.model.generate(
-        torch.tensor([tokens]), do_sample=False, max_new_tokens=count, eos_token_id=None
+        torch.tensor([tokens]), do_sample=False, max_new_tokens=count, eos_token_id=None, **options
     )
     return output[0, len(tokens) :].tolist()
 
@@ -48,6 +49,27 @@ def test_candidates_that_finish_early_do_not_disturb_the_rest(tmp_path, monkeypa
     monkeypatch.setattr("paddock.serving.engine.draw", lambda chances: next(opening, chances.argmax(1)))
     first, last = (tokenizer.decode([token, *greedy(engine, [*PROMPT, token], 11)]) for token in (500, 600))
     assert engine.generate(PROMPT, params(best_of=3)) == [first, "", last]
+
+
+@pytest.mark.parametrize("family", ["llama", "phi"], ids=["batched", "one at a time"])
+def test_the_repetition_penalty_and_end_tokens_are_those_of_transformers(tmp_path, family):
+    tokenizer = load_tokenizer(save_chat_model(tmp_path, family, initializer_range=0.3))
+    engine = TransformersEngine(tmp_path, tokenizer, end_tokens=[], precision="fp32")
+    prompt = list(range(300, 700))  # Half of the vocabulary, so that the prompt's tokens matter.
+    for penalty in (0.7, 1.5):
+        expected = greedy(engine, prompt, 12, repetition_penalty=penalty)
+        assert expected != greedy(engine, prompt, 12)
+        sampler = params(top_k=1, best_of=2, repetition_penalty=penalty)
+        assert engine.generate(prompt, sampler) == [tokenizer.decode(expected)] * 2
+    (sample,) = engine.sample(
+        prompt, params(temperature=0, repetition_penalty=1.5, eos_token_id=[1, expected[4]]), Job()
+    )
+    assert (sample.text, sample.stopped) == (tokenizer.decode(expected[:4]), True)
+
+
+def test_the_repetition_penalty_counts_a_token_once_and_only_for_its_own_candidate():
+    logits, seen = torch.tensor([[2.0, -2, 2]] * 2), torch.tensor([[0, 0, 1], [0, 2, 2]])
+    assert penalize_repetition(logits, seen, 2).tolist() == [[1, -4, 2], [1, -2, 1]]
 
 
 def test_the_prompt_is_run_once_for_all_candidates(engine):

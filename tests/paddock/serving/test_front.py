@@ -1,4 +1,5 @@
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,7 @@ from paddock.serving.front import ChatFront
 from paddock.serving.prompts import Prompter
 from paddock.serving.reward import ClassifierReward
 from paddock.serving.weights import load_model
-from paddock.submission.formatter import PYGMALION
+from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from tests.tiny_models import make_tokenizer, save_reward_model
 
@@ -21,12 +22,12 @@ CHAT = Conversation().then("You", "Hi")
 PREDICT = "/v1/models/m:predict"
 
 
-def front(*samples, stopping_words=("\n",)):
+def front(*samples, stopping_words=None, formatter=PYGMALION, tokenizer=TOKENIZER):
     """With stand-ins: an engine that gives these samples, and a reward for being short."""
     engine = SimpleNamespace(generate=lambda *_: list(samples), is_ready=lambda: True)
     reward = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
     return ChatFront(
-        Prompter(TOKENIZER, PYGMALION, 100), engine, GenerationParams(stopping_words=stopping_words), reward
+        Prompter(tokenizer, formatter, 100), engine, GenerationParams(stopping_words=stopping_words), reward
     )
 
 
@@ -43,6 +44,44 @@ def test_the_best_rewarded_candidate_wins_and_an_empty_one_never_does():
 def test_the_earliest_of_many_stopping_words_cuts_even_a_special_token():
     words = ["\n", "####\n", "####", "You:", "<|im_end|>"]
     assert front("a<s>b<|im_end|>c You: d\n", stopping_words=words).reply(CHAT).model_output == "ab"
+
+
+@pytest.mark.parametrize("word", ["{user_name}:", "{{user}}:", "{bot_name}:", "{{char}}:"])
+def test_a_stopping_word_takes_each_conversations_names(word):
+    served, side = front("Sit. Ann: Yes. Cy: No.", stopping_words=[word]), "user" if "user" in word else "bot"
+    replies = [served.reply(Conversation(**{f"{side}_name": name})) for name in ("Ann", "Cy", "A.n", "")]
+    assert [each.model_output for each in replies] == [
+        "Sit.",
+        "Sit. Ann: Yes.",
+        "Sit. Ann: Yes. Cy: No.",
+        "Sit. Ann",
+    ]
+
+
+@pytest.mark.parametrize("words", [None, [], ["####"]])
+@pytest.mark.parametrize(
+    ("formatter", "runs_on"),
+    [
+        (CHATML, "<|im_end|>\n<|im_start|>user\nYou: More"),
+        (CHATML, "\n<|im_start|>user\nYou: More"),
+        (PYGMALION.model_copy(update={"bot_template": "{message}<|eot_id|>"}), "<|eot_id|>You: More"),
+        ("{% for m in messages %}<{{ m.role }}>{{ m.content }}<end>\n{% endfor %}", "<end>More"),
+        ("{% for m in messages %}<|{{ m.role }}|>\n{{ m.content }}{% endfor %}", "<|user|>\nMore"),
+        ("{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}", "\nuser: More"),
+        ("{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}</s>", "\nuser: More"),
+    ],
+)
+def test_a_reply_ends_with_the_bots_turn_whatever_its_stopping_words(formatter, runs_on, words):
+    tokenizer = copy(TOKENIZER)
+    if isinstance(formatter, str):
+        formatter, tokenizer.chat_template = "chat_template", formatter
+    served = front(f"One.\nTwo.{runs_on}", stopping_words=words, formatter=formatter, tokenizer=tokenizer)
+    assert served.reply(CHAT).model_output == "One.\nTwo."
+
+
+def test_words_that_were_given_are_used_whatever_the_formatter():
+    assert front("One.\nTwo.", stopping_words=["\n"], formatter=CHATML).reply(CHAT).model_output == "One."
+    assert front("One.\nTwo.", stopping_words=[]).reply(CHAT).model_output == "One.\nTwo."
 
 
 @pytest.mark.parametrize(

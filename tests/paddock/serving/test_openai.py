@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import httpx
 import openai
 import pytest
+import torch
 import uvicorn
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,13 +27,14 @@ from paddock.serving.job import Job, PeopleFirst
 from paddock.serving.prompts import Prompter, load_tokenizer
 from paddock.serving.samples import Sample
 from paddock.serving.spec import ANY_NAME, predict_url
-from paddock.submission.formatter import PYGMALION
+from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 from tests.tiny_models import make_tokenizer
 
 TOKENIZER = make_tokenizer()
 HI = [{"role": "user", "content": "Hi"}]
+LONG = "A long story. " * 200
 LIMITS = Limits(at_once=1, waiting=1, background_at_once=1, background_waiting=1)
 SHORTEST = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
 
@@ -57,11 +59,11 @@ class Scripted:
 
 
 @contextmanager
-def service(engine, **params):
+def service(engine, formatter=PYGMALION, **params):
     front = Future()
     front.set_result(
         ChatFront(
-            Prompter(TOKENIZER, PYGMALION, 200), engine, GenerationParams(best_of=3, **params), SHORTEST
+            Prompter(TOKENIZER, formatter, 200), engine, GenerationParams(best_of=3, **params), SHORTEST
         )
     )
     with ThreadPoolExecutor(LIMITS.threads) as worker, socket.create_server(("127.0.0.1", 0)) as listener:
@@ -148,6 +150,7 @@ def test_n_gives_the_best_n(served):
     [
         ({"temperature": 0.5, "top_p": 0.9}, {"temperature": 0.5, "top_p": 0.9}),
         ({"top_p": 0}, {"top_k": 1}),
+        ({"extra_body": {"repetition_penalty": 1.2}}, {"repetition_penalty": 1.2}),
         ({"max_tokens": 9, "max_completion_tokens": 5}, {"max_output_tokens": 5}),
         ({"max_tokens": 4096, "stop": None}, {}),
         ({"stop": "END"}, {"stopping_words": ["\n", "END"]}),
@@ -155,7 +158,9 @@ def test_n_gives_the_best_n(served):
 )
 def test_a_request_overrides_sampling_within_the_services_limits(served, options, changes):
     chat(served, **options)
-    assert served.engine.calls[0].params == GenerationParams(best_of=3, **changes)
+    assert served.engine.calls[0].params == GenerationParams(
+        best_of=3, **{"stopping_words": ["\n"]} | changes
+    )
 
 
 @pytest.mark.parametrize(
@@ -168,6 +173,7 @@ def test_a_request_overrides_sampling_within_the_services_limits(served, options
         ({"extra_body": {"temprature": 1}}, "temprature"),
         ({"temperature": 3}, "temperature"),
         ({"top_p": 2}, "top_p"),
+        ({"extra_body": {"repetition_penalty": 0}}, "repetition_penalty"),
         ({"stop": list(map(str, range(32)))}, None),
         ({"messages": []}, "messages"),
         ({"messages": [{"role": "tool", "content": "4"}]}, "messages.0.role"),
@@ -189,6 +195,65 @@ def test_what_cannot_be_done_is_refused_by_name(served, options, param):
 def test_a_bad_body_gets_openais_error_shape(served, body, status):
     response = served.http.post("/v1/chat/completions", content=body)
     assert (response.status_code, response.json()["error"]["type"]) == (status, "invalid_request_error")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    "said",
+    [
+        [("user", "Hi"), ("assistant", "Hello"), ("user", LONG)],
+        [("system", LONG), ("user", "Hi")],
+        [("system", LONG)],
+        [("user", "x" * 100_001)],
+    ],
+    ids=["the newest", "with the system's", "the system's alone", "in characters"],
+)
+def test_a_newest_message_that_does_not_fit_is_refused_as_openai_does(served, said, stream):
+    with pytest.raises(openai.BadRequestError) as refusal:
+        chat(served, [{"role": role, "content": text} for role, text in said], stream=stream, temperature=0)
+    assert (refusal.value.code, refusal.value.param) == ("context_length_exceeded", "messages")
+    assert served.engine.calls == []
+
+
+def test_older_messages_are_still_dropped_to_fit_and_predict_still_cuts_the_newest(served):
+    chat(served, [{"role": "assistant", "content": LONG}, *HI])
+    assert served.engine.calls[0].prompt.endswith("<START>\nYou: Hi\nBot:")
+    instance = {"chat_history": [{"sender": "You", "message": LONG}]}
+    assert served.http.post("/v1/models/m:predict", json={"instances": [instance]}).status_code == 200
+
+
+@pytest.mark.parametrize("formatter", ["chat_template", CHATML])
+def test_a_reply_of_several_lines_is_whole_and_says_why_it_ended(tiny, monkeypatch, formatter):
+    fruits = "Three fruits:\n\n1. Fig\n2. Plum\n3. Pear"
+    script = TOKENIZER.encode(f"{fruits}<|im_end|>\n<|im_start|>user\nThanks", add_special_tokens=False)
+
+    def ask(served, **options):
+        tokens = iter(script)
+        monkeypatch.setattr("paddock.serving.engine.draw", lambda _: torch.tensor([next(tokens)]))
+        return chat(served, temperature=0, **options)
+
+    # The model's only end token is </s>.
+    with service(TransformersEngine(tiny, load_tokenizer(tiny), [1]), formatter) as served:
+        (whole,), (cut,) = ask(served).choices, ask(served, max_tokens=4).choices
+        streamed = [chunk.choices[0] for chunk in ask(served, stream=True)]
+    assert (whole.message.content, whole.finish_reason) == (fruits, "stop")
+    assert (cut.message.content, cut.finish_reason) == (TOKENIZER.decode(script[:4]).strip(), "length")
+    assert ("".join(each.delta.content or "" for each in streamed), streamed[-1].finish_reason) == (
+        fruits,
+        "stop",
+    )
+
+
+def test_a_stream_holds_back_the_users_name_in_a_stopping_word():
+    engine = Scripted()
+    engine.texts, engine.holding = [" Sit down.\nRo"], True
+    with service(engine, stopping_words=["\n{{user}}:"]) as served:
+        stream, text = chat(served, [HI[0] | {"name": "Rosa"}], stream=True, temperature=0), ""
+        while text != "Sit down.":
+            text += next(stream).choices[0].delta.content
+        engine.texts = [" Sit down.\nRosa: Thanks."]
+        engine.gates[0].set_result(None)
+        assert [each.choices[0].delta.content for each in stream] == [None]
 
 
 def test_one_candidate_streams_before_it_ends_and_holds_back_a_stopping_word(served):

@@ -20,7 +20,7 @@ from paddock.serving.prompts import Prompter, load_tokenizer
 from paddock.serving.sizing import Sizing
 from paddock.serving.vllm import SERVE_ENVIRONMENT, EngineError, VllmEngine, serve_arguments
 from paddock.stages.chats import stress_chats
-from paddock.submission.formatter import PYGMALION
+from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 from tests.stand_ins import vllm as stand_in
@@ -28,6 +28,7 @@ from tests.stand_ins.http import serving
 from tests.tiny_models import save_chat_model
 
 PROMPT = list(range(300, 340))
+MOST_WORDS = GenerationParams.model_json_schema()["properties"]["stopping_words"]["anyOf"][0]["maxItems"]
 SIZING = Sizing(gpu="L4", gpus=2, tensor_parallel=2, max_model_len=140, weight_bytes=1, kv_cache_bytes=1)
 
 
@@ -95,6 +96,7 @@ def local(folder, tokenizer):
         {"top_k": -1, "top_p": 1e-6},
         {"top_k": 0, "top_p": 0, "min_p": 1},
         {"top_k": 1, "presence_penalty": -2, "frequency_penalty": -2},
+        {"top_k": 1, "repetition_penalty": 0.5, "frequency_penalty": 1},
         {"top_k": 1, "stopping_words": ["e", " t"]},
     ],
 )
@@ -108,22 +110,31 @@ def test_the_front_replies_alike_with_either_engine(engine, local, tokenizer, ch
 
 def test_every_sampling_parameter_is_sent(tokenizer):
     sampling = {"temperature": 0.7, "top_k": 5, "top_p": 0.8, "min_p": 0.1}
-    sampling |= {"presence_penalty": 0.2, "frequency_penalty": 0.3}
+    sampling |= {"presence_penalty": 0.2, "frequency_penalty": 0.3, "repetition_penalty": 1.2}
+    ends = {"stopping_words": ["<|im_end|>"], "eos_token_id": [3, 9]}
     with answering((0, []), (1, [])) as (url, requests):
-        VllmEngine(url, tokenizer, [1, 3]).generate(PROMPT, params(**sampling, stopping_words=["<|im_end|>"]))
+        VllmEngine(url, tokenizer, [1, 3]).generate(PROMPT, params(**sampling, **ends))
     assert requests == [
         sampling
         | {"model": "model", "prompt": PROMPT, "n": 2, "max_tokens": 12}
-        | {"stop": ["<|im_end|>"], "stop_token_ids": [1, 3], "ignore_eos": True, "return_token_ids": True}
+        | {"stop": ["<|im_end|>"], "stop_token_ids": [1, 3, 9], "ignore_eos": True, "return_token_ids": True}
         | {"skip_special_tokens": False, "spaces_between_special_tokens": False}
     ]
 
 
 def test_generation_ends_at_the_last_of_as_many_stopping_words_as_are_allowed(engine, local):
     (whole,) = engine.generate(PROMPT, params(temperature=0))
-    most = GenerationParams.model_json_schema()["properties"]["stopping_words"]["maxItems"]
-    stopping = params(temperature=0, stopping_words=[*(f"never {n}" for n in range(most - 1)), whole[0]])
+    stopping = params(
+        temperature=0, stopping_words=[*(f"never {n}" for n in range(MOST_WORDS - 1)), whole[0]]
+    )
     assert engine.generate(PROMPT, stopping) == local.generate(PROMPT, stopping) != [whole]
+
+
+def test_vllm_takes_a_formatters_markers_beside_as_many_words_as_are_allowed(engine, local, tokenizer):
+    prompter, chat = Prompter(tokenizer, CHATML, 128), stress_chats(3)[-1]
+    sampler = params(temperature=0, stopping_words=[f"never {n}" for n in range(MOST_WORDS)])
+    served, expected = (ChatFront(prompter, each, sampler, None).reply(chat) for each in (engine, local))
+    assert served == expected
 
 
 def test_a_reply_ends_before_an_end_token(url, tokenizer):
@@ -133,6 +144,10 @@ def test_a_reply_ends_before_an_end_token(url, tokenizer):
     ]
     replies = VllmEngine(url, tokenizer, [tokens[3]]).generate(PROMPT, params(temperature=0))
     assert replies == [tokenizer.decode(tokens[:3])]
+    assert (
+        VllmEngine(url, tokenizer, []).generate(PROMPT, params(temperature=0, eos_token_id=tokens[3]))
+        == replies
+    )
 
 
 def test_replies_come_in_order_with_their_special_tokens(tokenizer):
@@ -201,7 +216,7 @@ def test_an_engine_that_hangs_is_given_up_on(tokenizer):
         {"top_p": 0},
         {"temperature": 2.5},
         {"temperature": 0, "n": 2},
-        {"stop": list("abcdefghijklmnopqrstuvwxyz0123456")},
+        {"stop": list("abcdefghijklmnopqrstuvwxyz012345678")},
         {"stop_token_ids": [800]},
         {"model": "other"},
     ],

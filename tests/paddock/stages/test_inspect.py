@@ -56,6 +56,19 @@ def test_the_token_that_closes_a_turn_ends_a_reply_though_no_config_says_so(run,
     assert run(tiny).end_tokens == [1, 3]
 
 
+def test_an_end_token_beyond_the_vocabulary_is_refused(run, refusal, tiny):
+    assert run(tiny, generation_params={"eos_token_id": 799}).warnings == []
+    assert refusal(tiny, generation_params={"eos_token_id": [2, 800]}) == (
+        "generation_params.eos_token_id: the model has no token 800; its ids end at 799"
+    )
+
+
+def test_the_default_stopping_words_follow_the_formatter_that_the_model_gets(run, copy):
+    assert run(copy).stopping_words == []
+    (copy / "chat_template.jinja").unlink()
+    assert run(copy).stopping_words == ["\n"]
+
+
 def test_one_candidate_needs_no_reward_model(run, tiny):
     assert run(tiny, default_reward="/absent", generation_params={"best_of": 1}).reward is None
 

@@ -30,7 +30,9 @@ def test_only_the_repo_is_required():
         "top_k": 40,
         "presence_penalty": 0,
         "frequency_penalty": 0,
-        "stopping_words": ["\n"],
+        "repetition_penalty": 1,
+        "stopping_words": None,
+        "eos_token_id": [],
         "max_input_tokens": 1024,
         "best_of": 8,
         "max_output_tokens": 64,
@@ -43,6 +45,11 @@ def test_every_known_shape_is_accepted_and_its_result_is_a_submission(shared):
     documents = [shape["submission"] for shape in shapes] + list(map(json.loads, log))
     assert len(documents) == 139
     for document in documents:
+        if "no_repeat_ngram_size" in (params := document.get("generation_params", {})):
+            assert [cause.split(":")[0] for cause in causes(**document)] == [
+                "generation_params.no_repeat_ngram_size"
+            ]
+            del params["no_repeat_ngram_size"]
         submission = parse_submission(document, []).submission
         again = parse_submission(submission.model_dump(mode="json"), [])
         assert (again.submission, again.warnings) == (submission, [])
@@ -52,16 +59,57 @@ def test_every_known_shape_is_accepted_and_its_result_is_a_submission(shared):
 
 
 def test_old_keys_are_translated_or_ignored_each_with_a_warning():
-    old = {"max_new_tokens": 96, "do_sample": False, "repetition_penalty": 1.1, "top_p": 0, "top_k": -1}
+    old = {"max_new_tokens": 96, "do_sample": False, "pad_token_id": 0, "top_p": 0, "top_k": -1}
     parsed = parse(generation_params=old, platform="vllm")
     params = parsed.submission.generation_params
     assert (params.max_output_tokens, params.temperature, params.top_p, params.top_k) == (96, 0, 1, 0)
     assert {warning.split(":")[0].split(".")[-1] for warning in parsed.warnings} == {
         "max_new_tokens",
         "do_sample",
-        "repetition_penalty",
+        "pad_token_id",
         "platform",
     }
+
+
+@pytest.mark.parametrize(
+    ("given", "ids"), [(2, [2]), (0, [0]), ([2, 7], [2, 7]), ("2", [2]), ("[2, 7,]", [2, 7]), ("[]", [])]
+)
+def test_a_repetition_penalty_and_end_tokens_are_kept_without_a_warning(given, ids):
+    parsed = parse(repetition_penalty="1.15", eos_token_id=given)
+    params = parsed.submission.generation_params
+    assert (params.repetition_penalty, params.eos_token_id, parsed.warnings) == (1.15, ids, [])
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("no_repeat_ngram_size", 3, "cannot be honoured, because neither engine bans repeated n-grams"),
+        ("num_beams", "4", "cannot be honoured"),
+        ("typical_p", 0.9, "cannot be honoured"),
+        ("min_new_tokens", 5, "cannot be honoured"),
+        ("reward_max_token_input", 256, "cannot be honoured"),
+        ("bad_words_ids", [[5]], "unknown key"),
+        ("do_sample", "never", "must be true or false"),
+        ("repetition_penalty", 0, "greater than or equal to 0.1"),
+        ("eos_token_id", -1, "greater than or equal to 0"),
+        ("eos_token_id", True, "must be a number"),
+        ("eos_token_id", "</s>", "valid integer"),
+    ],
+)
+def test_a_sampler_that_cannot_be_honoured_is_refused_with_the_cause(key, value, cause):
+    (found,) = causes(generation_params={key: value})
+    assert found.startswith(f"generation_params.{key}")
+    assert cause in found
+
+
+@pytest.mark.parametrize("off", [{"no_repeat_ngram_size": 0}, {"num_beams": "1"}, {"typical_p": "1.0"}])
+def test_an_unsupported_key_that_is_turned_off_changes_nothing(off):
+    assert parse(**off).submission == parse().submission
+
+
+@pytest.mark.parametrize("no", [False, "False", "off", 0.0])
+def test_every_way_to_turn_sampling_off_is_greedy(no):
+    assert parse(do_sample=no, temperature=0.7).submission.generation_params.temperature == 0
 
 
 def test_a_refusal_lists_every_cause_by_field_with_the_nearest_key():

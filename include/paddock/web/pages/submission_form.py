@@ -22,7 +22,7 @@ Texts = dict[str, str]
 
 def texts_of(submission: Submission) -> Texts:
     texts = {name: getattr(submission, name) or "" for name in _PLAIN}
-    texts |= {name: as_json(value) for name, value in submission.generation_params}
+    texts |= {name: "" if value is None else as_json(value) for name, value in submission.generation_params}
     for name in FORMATTERS:
         formatter = getattr(submission, name)
         texts[name] = formatter_name(formatter)

@@ -29,6 +29,21 @@ def test_resubmit_is_prefilled_changes_only_what_was_edited_and_counts_once(site
     assert run["conf"]["generation_params"].items() >= (params | {"temperature": 0.5}).items()
 
 
+def test_stopping_words_that_were_left_out_stay_so_through_the_form_and_a_resubmit(site, ada):
+    first = site.add(fields={"formatter": "pygmalion", "eos_token_id": [2, 7]})
+    form = ada.open("/submit", origin=first).form
+    assert form["stopping_words"] == ada.open("/submit").form["stopping_words"] == ""
+    ada.press("/submit", "insist", form, formatter="chatml")
+    site.client("ada").post(f"/models/{first}/resubmit")
+    ada.press("/submit", "insist", ada.open("/submit", origin=first).form, stopping_words="[]")
+    sent = [run["conf"]["generation_params"] for run in site.airflow.runs]
+    assert [(each.get("stopping_words"), each["eos_token_id"]) for each in sent] == [
+        (None, [2, 7]),
+        (None, [2, 7]),
+        ([], [2, 7]),
+    ]
+
+
 def test_the_preview_follows_a_preset_and_then_ones_own_edits(ada):
     preset = ada.press("/submit", "preview", ada.open("/submit").form, formatter="vicuna")
     assert "### Response: Saffron:" in preset.text
