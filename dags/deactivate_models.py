@@ -3,7 +3,8 @@
 
 Rates every group, and deactivates the models that are not among the best `PADDOCK_KEEP` or have long been
 idle. It never takes the leader, a pinned model or a group's last. Then it starts the teardown of those that
-have long been inactive or failed. `decide` returns each decision as a sentence, which the record holds too.
+have long been inactive or failed, if their sources still open. `decide` returns each decision as a sentence,
+which the record holds too. Only time for which Paddock was running counts.
 
 On a cluster it is a dry run until `PADDOCK_RETIRE_DRY_RUN=false`.
 
@@ -20,7 +21,7 @@ from paddock.pipeline.battling import Rate
 from paddock.pipeline.retiring import Decide, Overdue, Unstopped
 from paddock.settings import Settings
 from paddock_airflow.form import dry_run_form
-from paddock_airflow.tasks import bookkeeping, paddock_dag, start_for_each
+from paddock_airflow.tasks import bookkeeping, paddock_dag, stage, start_for_each
 
 with paddock_dag(
     "deactivate_models",
@@ -31,7 +32,7 @@ with paddock_dag(
 ) as dag:
     chain(
         bookkeeping(Rate),
-        bookkeeping(Decide),
+        stage(Decide),
         [
             start_for_each(Unstopped, DEACTIVATE_DAG, "stop", finishing=True),
             start_for_each(Overdue, JOB_DAGS["teardown"], "tear_down"),

@@ -4,7 +4,8 @@
 Compares the registry with Airflow's runs, the services, the pods and the store. It fails a submission whose
 run has died, restores a deployed model's missing service and a name's address, takes up a teardown that was
 cut short, and removes orphans that are older than `PADDOCK_ORPHAN_HOURS`. It touches only what this
-installation labelled, and nothing if the registry is empty.
+installation labelled, and nothing if the registry is empty. A service that the registry has never heard of is
+only reported, unless the run is told to remove it.
 
 #### When it fails
 
@@ -18,14 +19,14 @@ from paddock.airflow_client import JOB_DAGS, PROMOTE_DAG
 from paddock.pipeline.reconciling import Compare, Misrouted, Missing, RemoveOrphans
 from paddock.pipeline.retiring import Overdue
 from paddock.settings import Settings
-from paddock_airflow.form import dry_run_form
+from paddock_airflow.form import reconcile_form
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage, start_for_each
 
 with paddock_dag(
     "reconcile",
     "Repair what crashes have left behind",
     __doc__,
-    dry_run_form(),
+    reconcile_form(),
     Settings.load().reconcile_every,
 ) as dag:
     starts = [

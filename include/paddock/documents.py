@@ -72,9 +72,7 @@ def explain(error: ValidationError, keys: Mapping[tuple[str, ...], Sequence[str]
     for item in error.errors()[:MAX_CAUSES]:
         *parents, key = map(str, item["loc"] or ("the document",))
         if item["type"] == "extra_forbidden":
-            right = keys.get(tuple(parents), ())
-            nearest = difflib.get_close_matches(key[:80].lower(), right, n=1, cutoff=0.55)
-            problem = f"unknown key; did you mean {nearest[0]}?" if nearest else "unknown key"
+            problem = _unknown(key, keys.get(tuple(parents), ()))
         elif item["type"] == "missing":
             problem = "is required"
         elif item["type"] == "model_type":
@@ -85,6 +83,17 @@ def explain(error: ValidationError, keys: Mapping[tuple[str, ...], Sequence[str]
             )
         causes.append(f"{'.'.join([*parents, key[:80]])}: {problem}")
     return causes
+
+
+def require_known(keys: Iterable[str], known: Sequence[str]) -> None:
+    """Refuse the keys that would otherwise be ignored."""
+    if unknown := [key for key in keys if key not in known][:MAX_CAUSES]:
+        raise Refusal(*(f"{key[:80]}: {_unknown(key, known)}" for key in unknown))
+
+
+def _unknown(key: str, known: Sequence[str]) -> str:
+    nearest = difflib.get_close_matches(key[:80].lower(), known, n=1, cutoff=0.55)
+    return f"unknown key; did you mean {nearest[0]}?" if nearest else "unknown key"
 
 
 def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:

@@ -165,10 +165,10 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
                 *(f"PADDOCK_{str(item['loc'][0]).upper()}: {item['msg']}" for item in problems)
             ) from None
 
-    @classmethod
-    def of_home_alone(cls) -> Self:
+    @staticmethod
+    def of_home_alone() -> "Settings":
         """Return the defaults at this home, for what must work even while a setting is refused."""
-        return cls.model_construct(home=_home())
+        return Settings.model_construct(home=_home())
 
     @field_validator("store_uri")
     @classmethod

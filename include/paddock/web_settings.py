@@ -4,6 +4,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validat
 from pydantic_settings import BaseSettings
 
 from paddock.durations import Seconds
+from paddock.separated import Phrases
 
 
 class WebSettings(BaseSettings, use_attribute_docstrings=True):
@@ -17,6 +18,8 @@ class WebSettings(BaseSettings, use_attribute_docstrings=True):
     """How many of those may be pending."""
     chat_retention_days: PositiveFloat | None = Field(None, le=36500)
     """How long the chats and replies of people's battles are kept; their votes stay. Unset, for ever."""
+    chat_readers: Phrases = []
+    """Users who may read people's chats and voters in `feedback`, as admins may."""
     chat_timeout: Seconds = 120
     """Seconds that a chat through the API or the pages waits for a reply."""
     web_threads: PositiveInt = 64

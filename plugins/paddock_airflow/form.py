@@ -9,6 +9,7 @@ from typing import Any
 from airflow.sdk import Param
 from pydantic import BaseModel
 
+from paddock.submission.dialects import TOKEN_KEYS
 from paddock.submission.model import GenerationParams, Submission
 
 
@@ -56,6 +57,20 @@ def dry_run_form() -> dict[str, Param]:
             False, type="boolean", title="Dry run", description="Say what it would do, and do nothing."
         )
     }
+
+
+def reconcile_form() -> dict[str, Param]:
+    description = "Also remove the services that the registry has never heard of."
+    return dry_run_form() | {
+        "remove_unknown": Param(False, type="boolean", title="Remove unknown", description=description)
+    }
+
+
+def token_guards() -> dict[str, Param]:
+    """Airflow checks params before it makes a run, so these keep tokens out of conf. `const` hides them."""
+    advice = "Send no token: anyone who can see a run can read its conf. Use the connection or the Secret."
+    keys = sorted({*TOKEN_KEYS, *map(str.upper, TOKEN_KEYS)})
+    return {key: Param(None, type="null", const=None, title=advice) for key in keys}
 
 
 def promotion_form() -> dict[str, Param]:

@@ -7,9 +7,11 @@ from airflow.sdk import BaseOperator, BaseSensorOperator, Context
 from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
 from airflow.sdk.log import mask_secret
 
+from paddock.airflow_client import SUBMIT_DAG
+from paddock.documents import require_known
 from paddock.errors import Failure, Refusal, diagnose
 from paddock.pipeline.settling import Settle
-from paddock.pipeline.work import NO_USER, Conclusion, Run, Skip, Wait, Work
+from paddock.pipeline.work import NO_USER, OWN_CONF_KEYS, Conclusion, Run, Skip, Wait, Work
 from paddock.settings import Settings
 from paddock.stages import runner
 from paddock.stages.contracts import Outcome, Request
@@ -111,6 +113,8 @@ def run_of(settings: Settings, context: Context, user: str) -> Run:
         )
 
     run = context["dag_run"]
+    if run.dag_id != settings.dag_prefix + SUBMIT_DAG:  # `register` lists all that is wrong with its conf.
+        require_known(run.conf or {}, [*context["dag"].params, *OWN_CONF_KEYS])
     return Run(run.run_id, user, run.conf or {}, is_scheduled=not run.triggering_user_name, is_going=is_going)
 
 

@@ -13,6 +13,7 @@ from paddock.errors import Refusal
 from paddock.pipeline import battling, promoting, reconciling, retiring  # noqa: F401
 from paddock.settings import Settings
 from paddock_airflow import form, tasks  # noqa: F401
+from paddock_airflow.turns import Turns
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp, Receive, Scope, Send
@@ -59,7 +60,10 @@ class Hosting:
 class PaddockPlugin(AirflowPlugin):
     name = "paddock"
     fastapi_apps = [{"name": "Paddock", "app": WebApp(), "url_prefix": "/paddock"}]  # noqa: RUF012
-    fastapi_root_middlewares = [{"name": "Paddock", "middleware": Hosting}]  # noqa: RUF012
+    fastapi_root_middlewares = [  # noqa: RUF012
+        {"name": "Paddock", "middleware": Hosting},
+        {"name": "Paddock's turns", "middleware": Turns},
+    ]
     external_views = [  # noqa: RUF012
         {"name": "Paddock", "href": f"{_ROOT}/paddock/", "url_route": "paddock", "nav_top_level": True}
     ]

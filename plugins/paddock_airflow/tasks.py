@@ -11,6 +11,7 @@ from paddock.pipeline.registration import Register
 from paddock.pipeline.work import Work
 from paddock.registry.status import Job
 from paddock.settings import Settings
+from paddock_airflow.form import token_guards
 from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor, SubprocessStageOperator
 from paddock_airflow.starting import DueOperator, StartFor, StartMeasuring
 
@@ -29,7 +30,7 @@ def paddock_dag(
         dag_id=dag_id(name),
         description=description,
         doc_md=runbook,
-        params=params,
+        params=params | token_guards(),
         schedule=timedelta(seconds=every) if every else None,
         catchup=False,
         tags=["paddock"],

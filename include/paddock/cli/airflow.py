@@ -1,6 +1,11 @@
 """The Airflow that commands talk to: the one that `up` started, unless a setting names another."""
 
+import os
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+
 from paddock.airflow_client import AirflowClient, Login
+from paddock.connections import AMBIENT, Connections
 from paddock.errors import Refusal
 from paddock.local import instance
 from paddock.local.configuration import USERNAME
@@ -32,3 +37,13 @@ def connect(settings: Settings) -> AirflowClient:
     login = Login(url=url.rstrip("/"), username=settings.airflow_username, password=password)
     advice = "Check it, and the PADDOCK_AIRFLOW_… and PADDOCK_DAG_PREFIX settings."
     return AirflowClient(login, settings.dag_prefix, advice, token=token)
+
+
+def connections_of(settings: Settings) -> Connections:
+    """Airflow's own, by an entry point since the domain never imports Airflow. Without it, this shell's."""
+    if not (settings.on_cluster and find_spec("airflow")):
+        return AMBIENT
+    os.environ.setdefault("_AIRFLOW_PROCESS_CONTEXT", "server")  # Or it would not look in its database.
+    os.environ["AIRFLOW__LOGGING__LOGGING_LEVEL"] = "CRITICAL"  # It logs to standard output.
+    connections: Connections = entry_points(group="paddock")["connections"].load()(settings)
+    return connections

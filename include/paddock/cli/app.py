@@ -55,6 +55,7 @@ for _panel, _commands in _COMMANDS.items():
 
 _db = typer.Typer(help="The registry's database.", no_args_is_help=True)
 _db.command()(reporting_errors(database.upgrade))
+_db.command()(reporting_errors(database.adopt_store))
 app.add_typer(_db, name="db", rich_help_panel="The installation")
 
 _battles = typer.Typer(help="Vote on battles, or move them in and out.", no_args_is_help=True)

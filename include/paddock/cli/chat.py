@@ -28,7 +28,9 @@ def chat(
     if as_json and message is None and conversation is None:
         raise Refusal("--json needs --message or --conversation.")
     client = None if url else remote()
-    ask = partial(client.chat, submission_id) if client else partial(_ask, _ready_url(submission_id, url))
+    ask = partial(client.chat, submission_id) if client else partial(_ask, submission_id, url)
+    if not client:
+        _ready_url(submission_id, url)  # So that nobody types a message to a model that cannot chat.
     so_far = opening(conversation)
     if message is not None or as_json:
         with stderr.status("Waiting for the reply"):
@@ -57,6 +59,8 @@ def opening(file: Path | None) -> "Conversation":
 
 def _ready_url(submission_id: str, forwarded: str | None) -> str:
     from paddock.cli.airflow import require_running
+    from paddock.pipeline.health import address_of
+    from paddock.registry import submissions
     from paddock.registry.database import open_registry
     from paddock.registry.record import read_record
     from paddock.registry.status import Status
@@ -77,12 +81,14 @@ def _ready_url(submission_id: str, forwarded: str | None) -> str:
     with stderr.status("Waiting for the service to load"):  # As it does after `paddock up`.
         while services.state(record.service_name).phase in loading and time.monotonic() < deadline:
             time.sleep(0.5)
-    return record.predict_url
+    with open_registry(settings).reading() as session:
+        return address_of(settings, submissions.get(session, record.submission_id))
 
 
-def _ask(url: str, conversation: "Conversation") -> "Reply":
+def _ask(submission_id: str, forwarded: str | None, conversation: "Conversation") -> "Reply":
     from paddock.serving.client import NoReply, ServiceClient
 
+    url = _ready_url(submission_id, forwarded)  # Each time, since a service may stop or move in mid-chat.
     try:
         with ServiceClient(url, REPLY_SECONDS) as client:
             return client.reply(conversation)

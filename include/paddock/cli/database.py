@@ -1,4 +1,4 @@
-"""`db upgrade`."""
+"""`db upgrade` and `db adopt-store`."""
 
 from paddock.cli.output import AsJson, emit
 
@@ -15,3 +15,16 @@ def upgrade(as_json: AsJson = False) -> None:
     registry.upgrade()
     change = "already" if before == after else f"now; it was {f'at {before}' if before else 'empty'}"
     emit(as_json, {"from": before, "to": after}, f"The registry is at schema {after} {change}.")
+
+
+def adopt_store(as_json: AsJson = False) -> None:
+    """Take the store that the settings name as the registry's own, after the old one was lost."""
+    from paddock.cli.airflow import connections_of
+    from paddock.pipeline.own_store import adopt
+    from paddock.registry.database import open_registry
+    from paddock.settings import Settings
+    from paddock.store import open_store
+
+    settings = Settings.load()
+    adopt(open_registry(settings), open_store(settings.store_uri, connections_of(settings).s3))
+    emit(as_json, {"store": settings.store_uri}, f"The registry's store is now {settings.store_uri}.")

@@ -9,7 +9,6 @@ from paddock.cli.output import EXIT_FAILED, AsJson, emit, say
 from paddock.errors import Failure
 
 if TYPE_CHECKING:
-    from paddock.connections import Connections
     from paddock.doctor.findings import Finding, Findings
     from paddock.settings import Settings
 
@@ -24,7 +23,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check that the installation has all it needs. Run it where Airflow's tasks run."""
-    from paddock.cli.airflow import connect
+    from paddock.cli.airflow import connect, connections_of
     from paddock.doctor import installation
     from paddock.doctor.findings import Findings
     from paddock.settings import Settings
@@ -32,11 +31,15 @@ def doctor(
 
     settings, findings = Settings.load(), Findings(_announce)
     if findings.check("settings", lambda: installation.check_settings(settings)):
-        findings.check("registry", lambda: installation.check_registry(settings))
+        has_registry = findings.check("registry", lambda: installation.check_registry(settings))
         installation.check_airflow(findings, lambda: connect(settings))
-        connections = _connections(settings)
+        connections = connections_of(settings)
         store = open_store(settings.store_uri, connections.s3)
         has_store = findings.check("store", lambda: installation.check_store(store))
+        if has_registry and has_store:
+            has_store = findings.check("store's marker", lambda: installation.check_marker(settings, store))
+        if has_registry:
+            findings.check("deployed models", lambda: installation.check_deployed(settings, connections))
         if settings.on_cluster:
             from paddock.doctor.cluster import ClusterChecks
 
@@ -56,21 +59,6 @@ def doctor(
 def _announce(finding: "Finding") -> None:
     text = " ".join(filter(None, (finding.message, finding.advice)))
     say(f"{'ok' if finding.ok else 'FAILED':<7}{finding.check:<18}{text}", None if finding.ok else "red")
-
-
-def _connections(settings: "Settings") -> "Connections":
-    """Airflow's own, by an entry point since the domain never imports Airflow. Without it, this shell's."""
-    from importlib.metadata import entry_points
-    from importlib.util import find_spec
-
-    from paddock.connections import AMBIENT
-
-    if not (settings.on_cluster and find_spec("airflow")):
-        return AMBIENT
-    os.environ.setdefault("_AIRFLOW_PROCESS_CONTEXT", "server")  # Or it would not look in its database.
-    os.environ["AIRFLOW__LOGGING__LOGGING_LEVEL"] = "CRITICAL"  # It logs to standard output.
-    connections: Connections = entry_points(group="paddock")["connections"].load()(settings)
-    return connections
 
 
 def _smoke(findings: "Findings", settings: "Settings", model: str) -> None:

@@ -59,8 +59,8 @@ def down(as_json: AsJson = False) -> None:
 
     settings = Settings.of_home_alone()
     with stderr.status("Stopping"):
-        stopped = instance.down(settings)
-    if stopped:
-        emit(as_json, configuration.login(settings, stopped.port), "Paddock has stopped.")
+        port = instance.down(settings)
+    if port:
+        emit(as_json, configuration.login(settings, port), "Paddock has stopped.")
     else:
         emit(as_json, dict.fromkeys(("url", "username", "password")), "Paddock was not running.")

@@ -62,7 +62,8 @@ def _view(records: "list[Record]", pool: Pool) -> str:
 
 def _cells(record: "Record", pool: Pool) -> list[str]:
     rating, score = record.ratings.get(pool), record.family_friendly_score
-    notes = [*record.aliases, *["pinned"][: record.pinned], *(rating["flags"] if rating else [])]
+    notes = ["down"] if record.down else []
+    notes += [*record.aliases, *["pinned"][: record.pinned], *(rating["flags"] if rating else [])]
     notes += [f"ineligible: {record.ineligible_reason}"] if record.ineligible_reason else []
     return [
         record.submission_id,

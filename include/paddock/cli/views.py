@@ -32,6 +32,7 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Model": record.model_repo and f"{record.model_repo} {(record.model_commit or '')[:12]}",
         "Architecture": record.model_architecture and f"{record.model_architecture}, {record.model_size}",
         "Quantization": record.quantization,
+        "Precision": record.precision,
         "GPUs": _gpus(record),
         "Formatter": record.formatter and formatter,
         "Generation": params and ", ".join(f"{name}={value!r}" for name, value in params),
@@ -44,6 +45,8 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Pinned": record.pinned and "yes",
         "Retirement": record.retirement
         and f"{'In a dry run: ' if record.retirement['dry_run'] else ''}{record.retirement['sentence']}",
+        "Down": record.down,
+        "Kept": record.kept,
         "Redeploy": record.status == "inactive" and _pending(record, *EndRedeploy.stops),
         "Deactivation": record.status == "inactive" and _pending(record, "deactivate"),
         "Teardown": _pending(record, *TEARDOWN),
@@ -58,7 +61,7 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
             table.add_row(label, plain(str(value)))
 
     parts: list[RenderableType] = [
-        Text.assemble((record.submission_id, "bold"), "  ", _state(record.status)),
+        Text.assemble((record.submission_id, "bold"), "  ", _status(record)),
         table,
     ]
     if record.predict_url:  # Never wrapped, so that it can be copied.
@@ -102,13 +105,17 @@ def list_view(records: list[Record]) -> Table:
         current = record.stages[-1].name if record.stages else "queued"
         table.add_row(
             record.submission_id,
-            _state(record.status),
+            _status(record),
             record.failure.stage if record.failure else current if record.status == "pending" else "",
             record.model_size,
             record.quantization,
             f"{record.timestamp.astimezone():%m-%d %H:%M}",
         )
     return table
+
+
+def _status(record: Record) -> Text:
+    return Text("deployed, but down", "red") if record.down else _state(record.status)
 
 
 def _state(state: str) -> Text:

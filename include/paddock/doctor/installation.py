@@ -5,9 +5,16 @@ from collections.abc import Callable
 from functools import partial
 
 from paddock.airflow_client import DAG_IDS, AirflowClient
+from paddock.connections import Connections
 from paddock.doctor.findings import Findings
 from paddock.errors import Failure
+from paddock.pipeline import health
+from paddock.pipeline.own_store import require_own
+from paddock.registry import submissions
 from paddock.registry.database import open_registry
+from paddock.registry.status import Status
+from paddock.registry.tables import now
+from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.store import Store
 
@@ -32,6 +39,29 @@ def check_store(store: Store) -> str:
         stream.read()
     scratch.clear()
     return f"{store.uri} can be written, read, listed and cleared"
+
+
+def check_marker(settings: Settings, store: Store) -> str:
+    require_own(open_registry(settings), store)
+    return "the store is this registry's"
+
+
+def check_deployed(settings: Settings, connections: Connections) -> str:
+    services = open_services(settings.services_uri, connections)
+    with open_registry(settings).reading() as session:
+        rows = submissions.having(session, Status.DEPLOYED)
+    states, problems = {row.id: services.state(row.service_name) for row in rows}, []
+    for name, state in states.items():
+        is_loading = state.started_at and (now() - state.started_at).total_seconds() < settings.ready_timeout
+        if reason := health.why_down(state):
+            problems.append(f"{name} is down. {reason}")
+        elif state.phase != "ready" and not is_loading:
+            problems.append(f"{name} does not answer.")
+    if problems:
+        advice = "Read `paddock logs ID --service`, and run `paddock reconcile`."
+        raise Failure("platform", " ".join(problems), advice)
+    loading = sum(state.phase != "ready" for state in states.values())
+    return f"{len(rows) - loading} answering" + (f", and {loading} still loading" if loading else "")
 
 
 def check_airflow(findings: Findings, connect: Callable[[], AirflowClient]) -> None:

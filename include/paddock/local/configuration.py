@@ -41,6 +41,10 @@ _TUNING = {
 }
 
 
+def parallelism() -> int:
+    return int(os.environ.get("AIRFLOW__CORE__PARALLELISM", _TUNING["CORE__PARALLELISM"]))
+
+
 def airflow_home(settings: Settings) -> Path:
     return settings.home / "airflow"
 
@@ -56,7 +60,8 @@ def login(settings: Settings, port: int) -> Login:
     return Login(url=f"http://{HOST}:{port}", username=USERNAME, password=_password(settings, USERNAME))
 
 
-def environment(settings: Settings, port: int) -> dict[str, str]:
+def environment(settings: Settings, port: int, tasks_port: int) -> dict[str, str]:
+    """`tasks_port` is that of the second API server, which only Airflow's own tasks call."""
     home, url = airflow_home(settings), login(settings, port).url
     users = [f"{USERNAME}:admin", *LocalSettings.load().users]
     for user in users:
@@ -72,7 +77,7 @@ def environment(settings: Settings, port: int) -> dict[str, str]:
         "CORE__AUTH_MANAGER": _AUTH_MANAGER,
         "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(users),
         "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(home / _PASSWORDS),
-        "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
+        "CORE__EXECUTION_API_SERVER_URL": f"http://{HOST}:{tasks_port}/execution/",
         "CORE__FERNET_KEY": _secret(settings, "fernet.key", _new_key),
         "API_AUTH__JWT_SECRET": _secret(settings, "jwt.key", lambda: secrets.token_hex(64)),
         "API__SECRET_KEY": _secret(settings, "api.key", _new_key),
@@ -81,9 +86,16 @@ def environment(settings: Settings, port: int) -> dict[str, str]:
         "API__BASE_URL": url,
         "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps(bundles),
     }
+    # airflow.cfg has these as they were at the first start, and the home may have moved since.
+    folders = {
+        "CORE__DAGS_FOLDER": str(own_dags(settings)),
+        "CORE__PLUGINS_FOLDER": str(home / "plugins"),
+        "LOGGING__BASE_LOG_FOLDER": str(home / "logs"),
+        "LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": str(home / "logs/dag_processor"),
+    }
     direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST)))
     return {
-        **{f"AIRFLOW__{name}": value for name, value in _TUNING.items()},
+        **{f"AIRFLOW__{name}": value for name, value in (_TUNING | folders).items()},
         **os.environ,
         **{f"AIRFLOW__{name}": value for name, value in fixed.items()},
         "AIRFLOW_HOME": str(home),

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 import psutil
 from filelock import BaseFileLock, FileLock
@@ -15,9 +16,13 @@ from paddock.airflow_client import DAG_IDS, SCHEDULED_DAGS, AirflowClient, Login
 from paddock.errors import Failure, Refusal
 from paddock.local import configuration, needs
 from paddock.local.launcher import log_file
+from paddock.pipeline import health
+from paddock.pipeline.own_store import require_own
 from paddock.processes import ProcessId, end, is_alive, last_lines, python_module
 from paddock.registry.database import open_registry
+from paddock.services import open_services
 from paddock.settings import Settings
+from paddock.store import open_store
 from paddock.store.folder import FolderStore
 
 DEFAULT_PORT = 8080
@@ -47,8 +52,7 @@ def require_running(settings: Settings) -> Instance:
 
 
 def connect(settings: Settings) -> AirflowClient:
-    login = configuration.login(settings, require_running(settings).port)
-    return AirflowClient(login, settings.dag_prefix, turn=FileLock(settings.home / "trigger.lock"))
+    return AirflowClient(configuration.login(settings, require_running(settings).port), settings.dag_prefix)
 
 
 def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lambda: None) -> Login:
@@ -56,7 +60,7 @@ def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lam
     if settings.mode != "local":
         raise Refusal(f"PADDOCK_MODE: `paddock up` runs the local mode, not {settings.mode}.")
     needs.require_airflow()
-    open_registry(settings)
+    store = require_own(open_registry(settings), open_store(settings.store_uri))
     with _lock(settings):
         if instance := running(settings):
             if port not in (None, instance.port):
@@ -65,13 +69,14 @@ def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lam
                 )
             return _wait_until_ready(settings, instance)
         down(settings)  # Whatever outlived a launcher that was killed.
+        health.follow_store(open_services(settings.services_uri), store)
         try:
             instance = _launch(settings, port or DEFAULT_PORT)
             on_launch()
             login = _wait_until_ready(settings, instance)
             # The LocalExecutor queues any number of tasks, first come first served. Only a pool keeps
             # them with the scheduler, where priorities count and no queue's timeout runs.
-            slots = int(configuration.environment(settings, instance.port)["AIRFLOW__CORE__PARALLELISM"])
+            slots = configuration.parallelism()
             AirflowClient(login).call("PATCH", "pools/default_pool?update_mask=slots", {"slots": slots})
             return login
         except BaseException:
@@ -88,21 +93,25 @@ def wait(settings: Settings) -> None:
             raise _launcher_failure(settings, "Paddock stopped", "its launcher was killed.")
 
 
-def down(settings: Settings) -> Instance | None:
-    """End every process that `up` started. Services' specs stay, so they come back with the next `up`."""
+def down(settings: Settings) -> int | None:
+    """End every process that `up` started, and return the port that it was on, if it had not been stopped.
+
+    Services' specs stay, so they come back with the next `up`.
+    """
     with _lock(settings):
-        instance = FolderStore(settings.home).load(_FILE, Instance)
-        if instance is None:
+        if not (settings.home / _FILE).exists():
             return None
-        everyone = _marked(instance)
-        end(filter(None, [instance.launcher.find()]), grace=2)
-        # The API server goes last, so that tasks can still tell it that they were stopped.
-        end([process for process in _marked(instance) if not _is_api_server(process)], grace=8)
-        while survivors := _marked(instance):
+        instance = FolderStore(settings.home).load(_FILE, Instance)
+        marked = partial(_marked, settings, instance)
+        everyone = marked()
+        end([process for process in everyone if _runs(process, "paddock.local.launcher")], grace=2)
+        # The API servers go last, so that tasks can still tell theirs that they were stopped.
+        end([process for process in marked() if not _runs(process, "api-server")], grace=8)
+        while survivors := marked():
             end(survivors, grace=5)
         psutil.wait_procs(everyone, timeout=5)  # Until init has collected them, they still show in `ps`.
         (settings.home / _FILE).unlink()
-        return instance
+        return instance.port if instance else DEFAULT_PORT if everyone else None
 
 
 def _lock(settings: Settings) -> BaseFileLock:
@@ -118,14 +127,15 @@ def _launcher_failure(settings: Settings, what: str, otherwise: str) -> Failure:
 def _launch(settings: Settings, port: int) -> Instance:
     needs.require_room(port)
     mark, started = secrets.token_hex(16), datetime.now(UTC)
-    with log_file(settings, "launcher").open("wb") as log:
+    with log_file(settings, "launcher").open("ab") as log:
+        log.truncate(0)
         launcher = subprocess.Popen(
             python_module("paddock.local.launcher"),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,
             cwd=settings.home,
-            env=configuration.environment(settings, port) | {_MARK: mark},
+            env=configuration.environment(settings, port, needs.spare_port(port)) | {_MARK: mark},
             start_new_session=True,
         )
     instance = Instance(
@@ -151,31 +161,32 @@ def _wait_until_ready(settings: Settings, instance: Instance) -> Login:
 
 
 def _what_is_not_ready(airflow: AirflowClient, since: datetime) -> str:
-    airflow.warm_execution_api()
-    health = airflow.call("GET", "monitor/health")
+    parts = airflow.call("GET", "monitor/health")
     for part in ("scheduler", "triggerer", "dag_processor"):
-        heartbeat = health[part][f"latest_{part}_heartbeat"]
+        heartbeat = parts[part][f"latest_{part}_heartbeat"]
         if not heartbeat or datetime.fromisoformat(heartbeat) < since:
             return f"the {part}"
-    parsed = {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]}
-    if not parsed.issuperset(dag_ids := [*map(airflow.dag_id, DAG_IDS)]):
+    if (dag_ids := {*map(airflow.dag_id, DAG_IDS)}) - airflow.dags().keys():
         errors = [error["stack_trace"] for error in airflow.call("GET", "importErrors")["import_errors"]]
         return " ".join(["the DAGs to be parsed", *errors])
-    for dag_id in set(dag_ids) - {*map(airflow.dag_id, SCHEDULED_DAGS)}:  # Whoever paused those meant it.
+    for dag_id in dag_ids - {*map(airflow.dag_id, SCHEDULED_DAGS)}:  # Whoever paused those meant it.
         airflow.call("PATCH", f"dags/{dag_id}", {"is_paused": False})
     return ""
 
 
-def _marked(instance: Instance) -> list[psutil.Process]:
+def _marked(settings: Settings, instance: Instance | None) -> list[psutil.Process]:
+    """Where the instance's file is damaged, any mark counts that goes with this home."""
+
+    def is_marked(environment: dict[str, str]) -> bool:
+        if instance:
+            return environment.get(_MARK) == instance.mark
+        return _MARK in environment and environment.get("PADDOCK_HOME") == str(settings.home)
+
     processes = psutil.process_iter(["environ"])
-    return [
-        each
-        for each in processes
-        if (each.info["environ"] or {}).get(_MARK) == instance.mark and is_alive(each)
-    ]
+    return [each for each in processes if is_marked(each.info["environ"] or {}) and is_alive(each)]
 
 
-def _is_api_server(process: psutil.Process) -> bool:
+def _runs(process: psutil.Process, program: str) -> bool:
     with suppress(psutil.Error):
-        return "api-server" in " ".join(process.cmdline()).replace("api_server", "api-server")
+        return program in " ".join(process.cmdline()).replace("api_server", "api-server")
     return False

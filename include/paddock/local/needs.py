@@ -2,7 +2,7 @@
 
 from paddock import extras, memory
 from paddock.errors import Failure, Refusal
-from paddock.serving.local import is_port_free
+from paddock.serving.local import free_port, is_port_free
 
 AIRFLOW_BYTES = 2**30
 SMALL_SERVICE_BYTES = 3 * 2**29  # A model of 135M parameters, with the default reward model.
@@ -22,6 +22,11 @@ def require_room(port: int) -> None:
     if (free := memory.available()) < AIRFLOW_BYTES:
         message = f"Airflow needs {_gib(AIRFLOW_BYTES)} of memory, and {_gib(free)} is available."
         raise Failure("platform", message, _FREE_MEMORY)
+
+
+def spare_port(taken: int) -> int:
+    """Return a free port below those of outgoing connections, one of which could take it meanwhile."""
+    return free_port({taken}, range(26_000, 28_000))
 
 
 def shortfalls() -> list[str]:

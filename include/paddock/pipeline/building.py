@@ -5,6 +5,7 @@ from functools import cached_property
 
 from paddock import memory
 from paddock.errors import Failure, Refusal
+from paddock.pipeline.room import room_for
 from paddock.pipeline.step import Conclusion, Skip, Step
 from paddock.registry import artifacts, capacity, timeline
 from paddock.registry.database import Registry
@@ -139,9 +140,12 @@ class Quantize(_Compute):
     def acquire(self) -> str | None:
         wanted = address(self.inspection.source, self.scheme)
         self._withdraw_if_damaged(wanted)
+        _, gpus = room_for(self.settings, self.inspection, self.settings.max_replicas)
         with self.while_wanted() as (session, row):
             if builder := artifacts.claim(session, row, wanted):
                 return f"{builder}, which is building the same artifact"
+            if artifacts.sealed(row):  # Those who waited for one build wake up in any order.
+                capacity.join(session, row.id, gpus)
         return super().acquire()
 
     def _withdraw_if_damaged(self, wanted: str) -> None:

@@ -1,19 +1,20 @@
 """From a sealed artifact to a live service: `admit`, `deploy`, `wait_ready`, `stress_check`, `go_live`."""
 
+from typing import cast
+
 from paddock.cluster.manifests import Blueprint
 from paddock.eligibility import ineligible_reason
 from paddock.errors import Failure
 from paddock.pipeline.building import files_of
+from paddock.pipeline.room import room_for, sizing_of
 from paddock.pipeline.step import Conclusion, RunStage, Step
 from paddock.pipeline.work import NO_USER
 from paddock.processes import describe_exit
 from paddock.registry import artifacts, capacity, submissions, timeline
 from paddock.registry.status import Purpose, StageState, Status
 from paddock.registry.tables import Json, now
-from paddock.serving.sizing import Sizing
-from paddock.serving.spec import EXIT_UNUSABLE_MODEL, ServiceSpec, ServiceState
-from paddock.settings import Settings
-from paddock.stages.contracts import Deployed, DeployRequest, Inspection, StressRequest, StressResult
+from paddock.serving.spec import EXIT_UNUSABLE_MODEL, Precision, ServiceSpec, ServiceState
+from paddock.stages.contracts import REQUEST, Deployed, DeployRequest, StressRequest, StressResult
 from paddock.store.artifacts import address
 from paddock.submission.names import service_for
 
@@ -29,12 +30,6 @@ def _cleaned_up() -> Failure:
         "Its service is gone: it was given up after a failure, or was deleted.",
         "Clear admit and what follows it, or resubmit.",
     )
-
-
-def room_for(settings: Settings, inspection: Inspection, replicas: int) -> tuple[int, int]:
-    """The size of the ledger's pool, and the GPUs that a service takes from it."""
-    sizing = _sizing(settings, inspection)
-    return (settings.serving_gpus, sizing.gpus * replicas) if sizing else (settings.max_services, 0)
 
 
 class Admit(Step):
@@ -55,12 +50,6 @@ class Admit(Step):
         self.patience = min(place * _SECONDS_A_PLACE, _MOST_PATIENCE)
         wanted = f"{gpus} of the {room} GPU(s) for services" if gpus else f"one of {room} service slots"
         return f"{wanted}, number {place} in the queue (deactivating a model frees room)" if place else None
-
-
-def _sizing(settings: Settings, inspection: Inspection) -> Sizing | None:
-    if settings.serves_on_gpus and inspection.sizing is None:
-        raise Failure("platform", "It was inspected for an engine that takes no GPU.", "Resubmit it.")
-    return inspection.sizing if settings.serves_on_gpus else None
 
 
 class _OfAService(Step):
@@ -147,17 +136,32 @@ class Deploy(_OfAService):
             generation_params=inspection.fill(submission).generation_params,
             reward_uri=self.store.at("rewards", address(reward, "none")).uri if reward else None,
             reward_formatter=submission.reward_formatter,
-            precision=self.settings.precision,
+            precision=self._keep_precision(),
             max_waiting=self.settings.max_waiting,
         )
         settings = self.settings
         if self.purpose == Purpose.PROFILER:
             settings = settings.model_copy(update={"min_replicas": 1, "max_replicas": 1})
-        sizing = _sizing(settings, inspection)
+        sizing = sizing_of(settings, inspection)
         blueprint = Blueprint.of(settings, row.id, sizing) if settings.on_cluster else None
         return DeployRequest(
             services_uri=settings.services_uri, spec=spec, reward=reward, blueprint=blueprint
         )
+
+    def _keep_precision(self) -> Precision:
+        """A model's ratings were earned in the precision of its first deployment, whatever is set now."""
+        row = self.row
+        if row.precision and row.status != Status.PENDING:
+            return cast(Precision, row.precision)
+        # The registry has none for a model that an earlier release deployed, but its request is still there.
+        first = self.documents_of(Deploy.name).load(REQUEST, DeployRequest)
+        precision = (
+            first.spec.precision if first and row.status != Status.PENDING else self.settings.precision
+        )
+        if not self.settings.serves_on_gpus:
+            with self.while_wanted() as (_, row):
+                row.precision = precision
+        return precision
 
     def conclude(self, result: Json | None) -> Conclusion:
         deployed = Deployed.model_validate(result)

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from paddock.eligibility import ineligible_reason
 from paddock.pipeline.jobs import JobEnd, JobStep
-from paddock.pipeline.launching import Deploy, ServiceStep, WaitReady, room_for
+from paddock.pipeline.launching import Deploy, ServiceStep, WaitReady
+from paddock.pipeline.room import room_for
 from paddock.pipeline.step import Conclusion
 from paddock.registry import battles, capacity, jobs
 from paddock.registry.status import Job, Pool, Purpose, Status

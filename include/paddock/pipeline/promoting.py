@@ -74,7 +74,8 @@ class Promote(Step):
             return None
         row, name, is_named = self.row, self.alias, self.action != "remove"
         if self.action == "repair":  # Looked at anew: `reconcile` may have seen a promotion half-way.
-            if not (name := next((each for each, owner in misrouted(self).items() if owner == row.id), "")):
+            own = (route.name for route in misrouted(self) if route.submission_id == row.id)
+            if not (name := next(own, "")):
                 raise Skip(f"The names of {row.id} lead where they should")
             is_named = any(alias.name == name for alias in row.aliases)
             self.log(f"{'Restoring' if is_named else 'Removing'} the address of {name}")

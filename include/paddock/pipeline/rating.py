@@ -23,7 +23,8 @@ def contenders(rows: Iterable[SubmissionRow]) -> list[str]:
 
 def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
     """A model that only gives errors stays the most doubtful, and would be given nearly every battle."""
-    return contenders(row for row in rows if row.resting_until is None or row.resting_until <= now())
+    rested = (row for row in rows if row.resting_until is None or row.resting_until <= now())
+    return contenders(row for row in rested if not row.down)
 
 
 def fit(

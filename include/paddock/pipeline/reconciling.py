@@ -1,23 +1,32 @@
 """`reconcile`: compare the registry with runs, services, pods and the store, and repair the difference."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
 from paddock.errors import Failure, diagnose
+from paddock.pipeline import health
 from paddock.pipeline.chores import Chore, Due
-from paddock.pipeline.redeploying import should_serve
+from paddock.pipeline.launching import Deploy
+from paddock.pipeline.measuring import DeployProfiler
+from paddock.pipeline.redeploying import Redeploy, should_serve
 from paddock.pipeline.repairs import ACTOR, SURVEYS, TRIGGERED_WITHIN, Repair, grace
 from paddock.pipeline.routes import misrouted
 from paddock.pipeline.work import Conclusion, Skip
 from paddock.registry import capacity, jobs, submissions
-from paddock.registry.status import Job, Purpose, Status
-from paddock.registry.tables import AliasRow, JobRow, Json, SlotRow, SubmissionRow, now
+from paddock.registry.status import Job, Purpose, StageState, Status
+from paddock.registry.tables import AliasRow, JobRow, Json, SlotRow, StageRow, SubmissionRow, now
 from paddock.stages.contracts import RemoveRequest
 from paddock.submission.names import service_for
 
 __all__ = ["ACTOR", "TRIGGERED_WITHIN", "Compare", "Misrouted", "Missing", "RemoveOrphans", "Repair"]
+
+_DEPLOYING = (Deploy.name, Redeploy.name, DeployProfiler.name)
+_LEFT = (
+    "It is left as it is, since the registry may be an older copy: "
+    "restore a newer one, or run `paddock reconcile --remove-unknown`"
+)
 
 
 class _Reconciling(Chore):
@@ -27,16 +36,25 @@ class _Reconciling(Chore):
                 raise Skip("The registry is empty, so nothing is touched.")
 
     @property
+    def removes_unknown(self) -> bool:
+        return self.run.conf.get("remove_unknown") is True
+
+    @property
     def grace(self) -> timedelta:
         return grace(self)
 
     def lost(self) -> list[str]:
-        """The models that have no service, although they are deployed or an app calls them by name."""
+        """The models with no working service, although they are deployed or an app calls them by name."""
         with self.registry.reading() as session:
             found = _rows(session, SubmissionRow.status == Status.DEPLOYED, _has(AliasRow))
             rows = [row for row in found if should_serve(row) and not jobs.find(row, Job.REDEPLOY)]
         present = self.services.created() if rows else {}
-        return [row.id for row in rows if row.service_name not in present]
+        return [row.id for row in rows if row.service_name not in present or self._is_long_down(row)]
+
+    def _is_long_down(self, row: SubmissionRow) -> bool:
+        """Until then its service is given the chance to come back by itself."""
+        since = datetime.fromisoformat(row.down["time"]) if row.down else now()
+        return (now() - since).total_seconds() > self.settings.ready_timeout
 
     def report(self, found: list[str]) -> Conclusion:
         self.log(*(f"{'Dry run: ' if self.is_dry else ''}{line}" for line in found))
@@ -58,18 +76,35 @@ class Compare(_Reconciling):
                         mend()
                 except (Failure, OSError) as error:  # The other repairs are still worth making.
                     failure = diagnose(error)
-        found += [f"{name} should be serving, but has no service" for name in self.lost()]
-        found += [f"The address of {name} does not lead where the registry says" for name in misrouted(self)]
+        if not self.is_dry:
+            health.note(self.registry, self.services)
+        found += self._not_serving()
+        for route in misrouted(self):
+            wrong = f"The address of {route.name} does not lead where the registry says"
+            found.append(wrong if route.is_known or self.removes_unknown else f"{wrong}. {_LEFT}")
         return Conclusion(self.report(found).metrics, failure)
+
+    def _not_serving(self) -> list[str]:
+        with self.registry.reading() as session:
+            down = {row.id: row.down for row in submissions.having(session, Status.DEPLOYED) if row.down}
+            lost, present = self.lost(), self.services.created() if down else {}
+            broken = [name for name in down if submissions.get(session, name).service_name in present]
+        lines = [f"{name} should be serving, but has no service" for name in lost if name not in broken]
+        return lines + [f"{name} is down. {down[name]['reason']}" for name in broken]
 
 
 class RemoveOrphans(_Reconciling):
     name = "remove_orphans"
 
     def request(self) -> RemoveRequest | None:
-        orphans = self._orphans()
+        orphans, unknown = self._orphans()
+        found = [f"The service {name} belongs to nothing that is live" for name in orphans]
+        for name in unknown:
+            wrong = f"The service {name} is unknown to the registry"
+            found.append(wrong if self.removes_unknown else f"{wrong}. {_LEFT}")
+        orphans += unknown if self.removes_unknown else []
         self.documents_of("orphans").write(
-            "names", "\n".join(orphans).encode()
+            "found", "\n".join(found).encode()
         )  # For `conclude`, in any worker.
         if self.is_dry:
             return None
@@ -78,11 +113,8 @@ class RemoveOrphans(_Reconciling):
         return RemoveRequest.of(self.settings.services_uri, orphans)
 
     def conclude(self, result: Json | None) -> Conclusion:
-        with self.documents_of("orphans").open("names") as names:
-            found = [
-                f"The service {name} belongs to nothing that is live"
-                for name in names.read().decode().split()
-            ]
+        with self.documents_of("orphans").open("found") as lines:
+            found = lines.read().decode().splitlines()
         with self.registry.reading() as session:
             suspects = _unwanted_slots(session)
         present = self.services.created()
@@ -96,7 +128,8 @@ class RemoveOrphans(_Reconciling):
                             submissions.get(session, key[0]).service_url = None
         return self.report(found)
 
-    def _orphans(self) -> list[str]:
+    def _orphans(self) -> tuple[list[str], list[str]]:
+        """Return the services that are no longer wanted, and those that the registry never made."""
         created = self.services.created()  # First, since a row is made before its service.
         with self.registry.reading() as session:
             is_busy = SubmissionRow.status.in_([Status.PENDING, Status.DEPLOYED, Status.TEARING_DOWN])
@@ -109,11 +142,14 @@ class RemoveOrphans(_Reconciling):
             # Stopping an inactive model is for `deactivate_models`, which gives way to a redeploy.
             kept |= {row.service_name for row in rows if capacity.holds(session, row.id)}
             given_up = set(_unwanted_slots(session).values())  # Known to be ours, so they need no grace.
-        return sorted(
+            spare = sorted(created.keys() - kept)
+            known = given_up | {name for name in spare if _is_known(session, name, created[name])}
+        orphans = [
             name
-            for name, time in created.items()
-            if name not in kept and (name in given_up or now() - time >= self.grace)
-        )
+            for name in spare
+            if name in given_up or (name in known and now() - created[name] >= self.grace)
+        ]
+        return orphans, [name for name in spare if name not in known]
 
 
 class Missing(_Reconciling, Due):
@@ -127,7 +163,19 @@ class Misrouted(_Reconciling, Due):
     name = "misrouted"
 
     def find(self) -> list[str]:
-        return list(misrouted(self).values())  # Once for each name, since a run repairs one.
+        wanted = (route for route in misrouted(self) if route.is_known or self.removes_unknown)
+        return [route.submission_id for route in wanted if route.submission_id]  # A run repairs one name.
+
+
+def _is_known(session: Session, name: str, created: datetime) -> bool:
+    """Whether a deployment that the registry recorded can have made the service, at that time."""
+    owns = SubmissionRow.service_name.in_([name, name.removesuffix("-profiler")])
+    deployments = select(StageRow).join(SubmissionRow).where(owns, StageRow.name.in_(_DEPLOYING))
+    return any(
+        stage.state != StageState.SUCCESS
+        or created <= stage.started_at + timedelta(seconds=stage.seconds or 0)
+        for stage in session.scalars(deployments)
+    )
 
 
 def _rows(session: Session, *either: ColumnElement[bool]) -> list[SubmissionRow]:

@@ -13,7 +13,8 @@ from paddock.registry.database import open_registry
 from paddock.registry.tables import Json
 from paddock.settings import Settings
 from paddock.submission import location
-from paddock.submission.names import Names
+from paddock.submission.model import Submission
+from paddock.submission.names import Names, renamed
 from paddock.submission.parsing import Parsed, parse_submission
 
 __all__ = ["Register", "submission_of_run"]
@@ -52,10 +53,14 @@ class Register(Step):
         if isinstance(self._parsed, Refusal):
             raise self._parsed
         submission = self._parsed.submission.model_dump(mode="json")
+        # After an older registry was restored, a live service that it does not know may have the name.
+        is_taken = self.services.state(self.row.service_name).phase != "absent"
         with self.while_wanted() as (session, row):
+            if is_taken and row.inspection is None:
+                row.service_name = renamed(row.service_name, self.settings.longest_service_name)
             if row.submission is None:  # Refused on an earlier try, under other settings.
                 row.submission, row.warnings = submission, self._parsed.warnings
-            elif row.submission != submission:
+            elif Submission.model_validate(row.submission) != self._parsed.submission:
                 raise Refusal(f"The run id {row.run_id} belongs to another submission; choose a new one.")
             quotas.require_room(session, self.settings, row.developer_uid, row)
         self.log(

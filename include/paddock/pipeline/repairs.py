@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from paddock.airflow_client import JOB_DAGS, SUBMIT_DAG
 from paddock.errors import Diagnosis
-from paddock.pipeline import rounds
+from paddock.pipeline import health, rounds
 from paddock.pipeline.building import delete_discarded
 from paddock.pipeline.measuring import EndScore, RemoveProfiler
 from paddock.pipeline.redeploying import EndRedeploy
@@ -115,6 +115,12 @@ def stray_processes(work: Work) -> Iterator[Repair]:
             yield wrong, partial(_stop, work, submission_id, name)
 
 
+def misplaced_services(work: Work) -> Iterator[Repair]:
+    for spec in health.misplaced(work.services, work.store):
+        wrong = f"The service {spec.name} looks for its files where the store no longer is"
+        yield wrong, partial(health.follow_store, work.services, work.store)
+
+
 def late_documents(work: Work) -> Iterator[Repair]:
     """A teardown can overtake a task of the submission's own run, which then writes after it."""
     folder = work.store.at("stages")
@@ -131,7 +137,12 @@ def partial_artifacts(work: Work) -> Iterator[Repair]:
     with work.registry.reading() as session:
         known = set(session.scalars(select(ArtifactRow.prefix)))
         builds = session.scalars(select(ArtifactRow).where(ArtifactRow.state == ArtifactState.BUILDING)).all()
-        abandoned = [build for build in builds if _is_abandoned(work, session, build)]
+        abandoned = [
+            build
+            for build in builds
+            # A registry that was restored from a backup may not know that a build was finished.
+            if _is_abandoned(work, session, build) and MANIFEST not in folder.at(build.prefix).sizes()
+        ]
         abandoned += artifacts.discarded(session)
     for artifact in abandoned:
         wrong = f"The artifact {artifact.prefix} was left half made or half deleted"
@@ -153,6 +164,7 @@ SURVEYS = (
     dead_round,
     stray_pods,
     stray_processes,
+    misplaced_services,
     late_documents,
     partial_artifacts,
 )

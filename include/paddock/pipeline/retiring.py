@@ -1,13 +1,13 @@
 """`deactivate_models`: decide who goes, and name those whose service or files are then due to go."""
 
-from datetime import datetime, timedelta
-
 from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from paddock.arena.idleness import idle
 from paddock.arena.retirement import Decision, Rule, decide
+from paddock.pipeline import overdue
 from paddock.pipeline.chores import Chore, Due
+from paddock.pipeline.overdue import ACTOR, unused_hours
 from paddock.pipeline.rating import contenders, fit
 from paddock.pipeline.removing import REMOVAL_LASTS
 from paddock.pipeline.settling import Deactivate
@@ -15,20 +15,22 @@ from paddock.pipeline.tearing_down import TEARDOWN
 from paddock.pipeline.work import Conclusion
 from paddock.registry import battles, capacity, jobs, submissions, timeline
 from paddock.registry.status import Job, Pool, StageState, Status
-from paddock.registry.tables import EventRow, Json, SubmissionRow, now
-from paddock.serving.client import last_chat
-
-ACTOR = "deactivate_models"
-
-_AT_REST = (Status.INACTIVE, Status.FAILED)
+from paddock.registry.tables import Json, SubmissionRow, now
+from paddock.registry.uptime import Uptime
+from paddock.serving.client import NoReply, last_chat
+from paddock.stages.contracts import Reopened, ReopenRequest
 
 
 class Decide(Chore):
     name = "decide"
+    reads_the_hub = True
 
     @property
     def is_dry(self) -> bool:
         return super().is_dry or self.settings.retire_dry_run
+
+    def request(self) -> ReopenRequest | None:
+        return overdue.reopen_request(self)
 
     def conclude(self, result: Json | None) -> Conclusion:
         self._note_chats()
@@ -42,21 +44,24 @@ class Decide(Chore):
                 # If the field has changed meanwhile, the next run decides on the new one.
                 if [(row.id, row.pinned) for row in rows] == [(row.id, row.pinned) for row in groups[group]]:
                     retired |= self._retire(session, rows, {each.name: each for each in decisions})
-        overdue = self._mark_overdue()
+        problems = Reopened.model_validate(result).problems if result else {}
+        going, kept = overdue.mark(self, problems, is_dry=self.is_dry)
         prefix = "Dry run: " if self.is_dry else ""
-        self.log(*(f"{prefix}{name}: {sentence}" for name, sentence in (retired | overdue).items()))
-        return Conclusion({"dry_run": self.is_dry, "retired": retired, "tearing_down": overdue})
+        self.log(*(f"{prefix}{name}: {sentence}" for name, sentence in (retired | going | kept).items()))
+        return Conclusion({"dry_run": self.is_dry, "retired": retired, "tearing_down": going, "kept": kept})
 
     def _note_chats(self) -> None:
         """Apps call a service directly, so only the service knows that it is in use."""
         with self.registry.reading() as session:
-            quiet = [
-                row
-                for row in submissions.having(session, Status.DEPLOYED)
-                if _unused_hours(row) > self.settings.idle_hours / 10
-            ]
+            rows, uptime = submissions.having(session, Status.DEPLOYED), Uptime(session)
+            quiet = [row for row in rows if unused_hours(row, uptime) > self.settings.idle_hours / 10]
         for row in quiet:
-            if chatted := last_chat(str(row.service_url)):
+            try:
+                chatted = now() if row.down else last_chat(str(row.service_url))
+            except NoReply as error:  # Either apps use it unseen, or nobody can.
+                self.log(f"{row.id} does not count as idle, since its /metrics gave {error}.")
+                chatted = now()
+            if chatted:
                 with self.registry.transaction() as session:
                     fresh = submissions.get(session, row.id)
                     fresh.used_at = max(chatted, fresh.used_at or chatted)
@@ -75,7 +80,8 @@ class Decide(Chore):
         }
         rule = Rule(keep=settings.keep, min_battles=settings.min_battles, quota=settings.battle_quota)
         losers = decide(ratings, live, protected | on_trial, rule)
-        left = {row.id: _unused_hours(row) for row in rows if row.id not in {loser.name for loser in losers}}
+        uptime, lost = Uptime(session), {loser.name for loser in losers}
+        left = {row.id: unused_hours(row, uptime) for row in rows if row.id not in lost}
         return losers + idle(left, protected, settings.idle_hours)
 
     def _retire(
@@ -93,29 +99,6 @@ class Decide(Chore):
                 jobs.drop(session, row, Job.REDEPLOY)
                 timeline.write_log(session, row.id, self.name, [decision.sentence])
         return {name: decision.sentence for name, decision in decisions.items()}
-
-    def _mark_overdue(self) -> dict[str, str]:
-        hours = self.settings.teardown_after_hours
-        lately = select(EventRow.submission_id).where(EventRow.time > now() - timedelta(hours=hours))
-        query = select(SubmissionRow).where(
-            SubmissionRow.status.in_(_AT_REST), SubmissionRow.id.not_in(lately)
-        )
-        parts = map(selectinload, (SubmissionRow.events, SubmissionRow.jobs, SubmissionRow.slots))
-        with self.registry.reading() as session:
-            overdue = {
-                row.id: f"It has been {row.status} for over {hours:g} hours."
-                for row in session.scalars(query.options(*parts).order_by(SubmissionRow.created_at))
-                if _is_overdue(row, hours)
-            }
-        for name, reason in () if self.is_dry else list(overdue.items()):
-            with self.registry.transaction() as session:  # One each, so that other writers get their turns.
-                if _is_overdue(row := submissions.get(session, name), hours):
-                    submissions.move(
-                        session, row, row.status, Status.TEARING_DOWN, actor=ACTOR, reason=reason
-                    )
-                else:
-                    del overdue[name]
-        return overdue
 
 
 class Unstopped(Due):
@@ -153,14 +136,3 @@ def _may_try(row: SubmissionRow, *steps: str) -> bool:
         stage.state == StageState.FAILED and not (stage.failure or {}).get("transient") for stage in own
     )
     return not (is_going or is_blocked)
-
-
-def _is_overdue(row: SubmissionRow, hours: float) -> bool:
-    """One whose service has yet to be stopped is left to the next run."""
-    is_kept = row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)
-    return row.status in _AT_REST and not is_kept and _unused_hours(row) >= hours
-
-
-def _unused_hours(row: SubmissionRow) -> float:
-    since: datetime = max(row.status_since, row.used_at or row.status_since)
-    return (now() - since).total_seconds() / 3600

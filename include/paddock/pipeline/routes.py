@@ -1,17 +1,26 @@
 """Where a stable name's address on the cluster disagrees with the registry."""
 
 from http import HTTPStatus
+from typing import NamedTuple
 
 from sqlalchemy import select
 
 from paddock.pipeline.work import Work
+from paddock.registry import timeline
+from paddock.registry.status import StageState
 from paddock.registry.tables import AliasRow, SubmissionRow
 
 
-def misrouted(work: Work) -> dict[str, str]:
-    """Each such name, with the submission that has it or, if none does, the one that its address leads to."""
+class Misroute(NamedTuple):
+    name: str
+    submission_id: str | None  # The one that has the name or, if none does, that its address leads to.
+    is_known: bool  # False where a later copy of the registry may have made the address as it is.
+
+
+def misrouted(work: Work) -> list[Misroute]:
+    """Return each such name, the known ones first."""
     if not work.settings.on_cluster:
-        return {}
+        return []
     from paddock.cluster.api import Namespace, Rejected  # The local mode needs no Kubernetes client.
     from paddock.cluster.kserve import KServeServices
 
@@ -22,12 +31,16 @@ def misrouted(work: Work) -> dict[str, str]:
         if refusal.status != HTTPStatus.FORBIDDEN:
             raise
         work.log(f"Warning: the addresses of promoted models were not checked. {refusal}")
-        return {}
+        return []
     with work.registry.reading() as session:
         named = dict(session.execute(select(AliasRow.name, SubmissionRow).join(AliasRow)).all())
-        wrong = {name: row.id for name, row in named.items() if routes.get(name) != row.service_name}
-        for name in routes.keys() - named.keys():
-            owner = select(SubmissionRow.id).where(SubmissionRow.service_name == routes[name])
-            if submission_id := session.scalar(owner):
-                wrong[name] = submission_id
-    return dict(sorted(wrong.items()))
+        wrong = []
+        for name in routes.keys() | named.keys():
+            if (row := named.get(name)) and row.service_name == routes.get(name):
+                continue
+            target = session.scalar(select(SubmissionRow).filter_by(service_name=routes.get(name, "")))
+            # The registry knows why an address leads elsewhere only if a promotion there was cut short.
+            promotion = timeline.find(target, "promote") if target else None
+            is_known = not routes.get(name) or bool(promotion and promotion.state != StageState.SUCCESS)
+            wrong.append(Misroute(name, owner.id if (owner := row or target) else None, is_known))
+    return sorted(wrong, key=lambda route: (not route.is_known, route.name))

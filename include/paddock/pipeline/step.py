@@ -69,7 +69,7 @@ class Step(Work):
             raise
 
     def note_dropped(self, why: str) -> None:
-        """Say in an event why a run does not do what it was started for. Without a run, the caller is told."""
+        """Say in an event why a run does not do what it was started for. With no run, the caller is told."""
         if self.asked and self.run.id:
             with self.changing() as (_, row):
                 submissions.note_dropped(row, self.asked, why, self.run.user)

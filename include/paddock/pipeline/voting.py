@@ -13,6 +13,7 @@ from paddock.arena.pairing import choose_pairs
 from paddock.arena.ratings import Battles, Ratings, rate
 from paddock.errors import Conflict, Failure, NotFound, Refusal
 from paddock.pipeline.ballots import Ballot, Vote
+from paddock.pipeline.health import address_of
 from paddock.pipeline.rating import pairable
 from paddock.registry import battles, submissions
 from paddock.registry.database import Registry, open_registry
@@ -20,6 +21,7 @@ from paddock.registry.status import Pool, Status
 from paddock.registry.tables import BattleRow, SubmissionRow, now
 from paddock.serving.client import Busy, NoReply, ServiceClient
 from paddock.serving.conversation import Conversation
+from paddock.serving.line import Line
 from paddock.settings import Settings
 
 __all__ = ["MAX_VOTER_CHARS", "REST", "Ballot", "Vote", "ask", "vote"]
@@ -33,7 +35,14 @@ _FITTING = threading.Lock()
 _WRITING = threading.Lock()
 
 
-def ask(settings: Settings, conversation: Conversation, group: str) -> Ballot:
+def ask(
+    settings: Settings,
+    conversation: Conversation,
+    group: str,
+    *,
+    opened_by: str | None = None,
+    line: Line | None = None,
+) -> Ballot:
     registry = open_registry(settings)
     with registry.reading() as session:
         deployed = select(SubmissionRow).filter_by(ranking_group=group, status=Status.DEPLOYED)
@@ -46,9 +55,10 @@ def ask(settings: Settings, conversation: Conversation, group: str) -> Ballot:
         ratings = _standing(registry, frozenset(live), time.monotonic() // _FIT_LASTS)
     (pair,) = choose_pairs(ratings, live, settings.keep, 1, np.random.default_rng())
     with ThreadPoolExecutor(2) as pool:
-        left, right = pool.map(lambda name: _reply(settings, rows[name], conversation), pair)
+        left, right = pool.map(lambda name: _reply(settings, rows[name], conversation, line), pair)
     with _WRITING, registry.transaction() as session:
         battle = battles.add(session, group, Pool.PEOPLE, pair, conversation.model_dump())
+        battle.opened_by = opened_by
         battles.answer(session, battle, left, right)
     return Ballot(battle_id=battle.id, left_reply=left, right_reply=right)
 
@@ -85,9 +95,9 @@ def _standing(registry: Registry, live: frozenset[str], period: float) -> Rating
     return rate(Battles(once.names, left, right, once.score.repeat(often)))
 
 
-def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation) -> str:
+def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation, line: Line | None) -> str:
     try:
-        with ServiceClient(row.predict_url, settings.score_timeout) as client:
+        with ServiceClient(address_of(settings, row), settings.score_timeout, line=line) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
         if not isinstance(error, Busy):  # Or a crowd of voters could close the arena.

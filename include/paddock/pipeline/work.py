@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from paddock.connections import AMBIENT, Connections
 from paddock.errors import Diagnosis, Failure, diagnose, is_expected
+from paddock.pipeline.own_store import require_own
 from paddock.registry.database import open_registry
 from paddock.registry.status import StageState
 from paddock.registry.tables import Json
@@ -19,6 +21,7 @@ log = logging.getLogger(__name__)
 
 NO_USER = "airflow"  # Who acts where no person does: in a scheduled run, or in settling any run.
 
+OWN_CONF_KEYS = ("accepted", "finishing", "restoring")  # Paddock sets these when it starts a run.
 RunStage = Callable[[Request], Outcome]
 
 
@@ -71,8 +74,11 @@ class Work:
         self.subject = subject  # What its documents and its pods are filed under.
         self.connections = connections
         self.registry = open_registry(settings)
-        self.store = open_store(settings.store_uri, connections.s3)
         self.services = open_services(settings.services_uri, connections)
+
+    @cached_property
+    def store(self) -> Store:
+        return require_own(self.registry, open_store(self.settings.store_uri, self.connections.s3))
 
     @classmethod
     def of_run(cls, settings: Settings, run: Run, connections: Connections = AMBIENT) -> Self:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from paddock.errors import Failure, Fault, Refusal
 from paddock.serving.conversation import Conversation, Reply
+from paddock.serving.line import Line
 from paddock.serving.spec import PRIORITY_HEADER, STATUS_UNUSABLE_MODEL
 
 BUSY_PAUSE, LONGEST_BUSY_PAUSE, BUSY_PATIENCE = 0.5, 30, 1800  # Seconds.
@@ -35,7 +36,10 @@ class _Predictions(BaseModel):
 class ServiceClient:
     """A `background` client asks to be served after people, and waits while the service says it is busy."""
 
-    def __init__(self, predict_url: str, timeout: float, *, background: bool = False) -> None:
+    def __init__(
+        self, predict_url: str, timeout: float, *, background: bool = False, line: Line | None = None
+    ) -> None:
+        self._line = line or Line()
         self._url = predict_url
         self._timeout = timeout
         self._background = background
@@ -58,6 +62,7 @@ class ServiceClient:
         except httpx.TimeoutException as error:
             raise NoReply(f"no reply within {self._timeout:g} s") from error
         except httpx.HTTPError as error:
+            self._line.require_open()
             raise NoReply(f"no connection ({error})") from error
         if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.REQUEST_ENTITY_TOO_LARGE):
             raise Refusal(f"the service refused the chat: {response.text[:300]}")
@@ -76,7 +81,9 @@ class ServiceClient:
     def _post(self, conversation: Conversation) -> httpx.Response:
         deadline, pause = time.monotonic() + BUSY_PATIENCE, BUSY_PAUSE
         while time.monotonic() < deadline:
-            response = self._http.post(self._url, json={"instances": [conversation.model_dump()]})
+            self._line.require_open()
+            body, trace = {"instances": [conversation.model_dump()]}, {"trace": self._line.trace}
+            response = self._http.post(self._url, json=body, extensions=trace)
             if not self._background or response.status_code != httpx.codes.TOO_MANY_REQUESTS:
                 return response
             asked = response.headers.get("Retry-After", "")
@@ -91,12 +98,14 @@ class ServiceClient:
 
 
 def last_chat(service_url: str) -> datetime | None:
-    """When a service was last asked for anything but background work. None if never, or if it cannot say."""
+    """When a service was last asked for anything but background work. None if it never was."""
     try:
         metrics = httpx.get(f"{service_url}/metrics", timeout=3, trust_env=False, verify=_tls()).text
-    except httpx.HTTPError:
-        return None
+    except httpx.HTTPError as error:
+        raise NoReply(f"no connection ({error})") from error
     found = re.search(r"^paddock_last_chat_timestamp_seconds (\S+)$", metrics, re.MULTILINE)
+    if found is None and "paddock_last_chat_timestamp_seconds" not in metrics:
+        raise NoReply("an answer that is not a Paddock service's")
     return datetime.fromtimestamp(float(found[1]), UTC) if found and float(found[1]) else None
 
 

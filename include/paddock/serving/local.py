@@ -44,21 +44,35 @@ class LocalServices:
 
     def specs(self) -> dict[str, LocalSpec]:
         names = [file.parent.name for file in self.root.path.glob(f"*/{SPEC}")]
-        return {name: spec for name in names if (spec := self.root.at(name).load(SPEC, LocalSpec))}
+        return {name: spec for name in names if (spec := self.spec(name))}
+
+    def spec(self, name: str) -> LocalSpec | None:
+        return self.root.at(name).load(SPEC, LocalSpec)
 
     def deploy(self, spec: ServiceSpec) -> str:
         with self.lock:
             specs = self.specs()
             present = specs.get(spec.name)
-            port = present.port if present else _free_port({other.port for other in specs.values()})
-            wanted = LocalSpec(**dict(spec), port=port)
+            port = present.port if present else free_port({other.port for other in specs.values()})
+            wanted = LocalSpec(**dict(spec) | {"port": port})
             if wanted != present or self.state(spec.name).exit_code is not None:
                 self.remove(spec.name)
                 self.root.at(spec.name).save(SPEC, wanted)
         return wanted.url
 
+    def move_to_free_port(self, spec: LocalSpec) -> LocalSpec:
+        with self.lock:
+            port = free_port({other.port for other in self.specs().values()})
+            self.root.at(spec.name).save(SPEC, moved := spec.model_copy(update={"port": port}))
+        return moved
+
+    def is_running(self, name: str) -> bool:
+        """Whether its process lives. While it does not, another program may have its port."""
+        run = self.root.at(name).load(RUN, Run)
+        return bool(run and run.process.find())
+
     def state(self, name: str) -> ServiceState:
-        spec, run = self.root.at(name).load(SPEC, LocalSpec), self.root.at(name).load(RUN, Run)
+        spec, run = self.spec(name), self.root.at(name).load(RUN, Run)
         if spec is None:
             return ServiceState(phase="absent")
         if is_ready(spec):
@@ -102,20 +116,19 @@ def is_port_free(port: int) -> bool:
     return True
 
 
-def _free_port(taken: set[int]) -> int:
-    for port in random.sample(_PORTS, 100):
+def free_port(taken: set[int], ports: range = _PORTS) -> int:
+    for port in random.sample(ports, 100):
         if port not in taken and is_port_free(port):
             return port
     raise Failure(
-        "platform", f"No port is free from {_PORTS[0]} to {_PORTS[-1]}.", "Free some, then resubmit."
+        "platform", f"No port is free from {ports[0]} to {ports[-1]}.", "Free some, then try again."
     )
 
 
 def is_ready(spec: LocalSpec) -> bool:
     try:
         # verify=False spares loading the certificate store for a plain HTTP call.
-        return httpx.get(
-            f"{spec.url}/v1/models/{spec.name}", timeout=2, trust_env=False, verify=False
-        ).is_success
-    except httpx.HTTPError:
+        answer = httpx.get(f"{spec.url}/v1/models/{spec.name}", timeout=2, trust_env=False, verify=False)
+        return bool(answer.json() == {"name": spec.name, "ready": True})  # Not just any program on its port.
+    except (httpx.HTTPError, ValueError):
         return False

@@ -12,9 +12,11 @@ from pathlib import Path
 
 import psutil
 
+from paddock import logs
+from paddock.errors import Failure
 from paddock.hub_environment import QUIET_HUB
 from paddock.processes import ProcessId, describe_exit, end, python_module, without_secrets
-from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run, is_ready
+from paddock.serving.local import LOG, RUN, SPEC, LocalServices, LocalSpec, Run, is_port_free, is_ready
 
 POLL_SECONDS = 0.2
 MAX_BACKOFF_SECONDS = 60
@@ -60,6 +62,7 @@ class Supervisor:
             (self._services.root.at(name).path / RUN).unlink(missing_ok=True)
 
     def _tend(self, spec: LocalSpec, child: _Child) -> None:
+        logs.rotate(self._services.root.at(spec.name).path / LOG)
         code, now = child.popen.poll(), time.monotonic()
         if code is None:
             if child.run.exit_code is not None and is_ready(spec):  # It has recovered.
@@ -74,9 +77,14 @@ class Supervisor:
 
     def _note_exit(self, spec: LocalSpec, child: _Child, code: int | None) -> None:
         child.run.exit_code = code
-        self._services.root.at(spec.name).save(RUN, child.run)
+        self._services.root.at(spec.name).save(RUN, child.run, durable=False)
 
     def _start(self, spec: LocalSpec, backoff: float, last_exit: int | None) -> None:
+        if not is_port_free(spec.port):
+            log.warning(
+                "Another program has the port of %s, %d, so it is given another", spec.name, spec.port
+            )
+            spec = self._services.move_to_free_port(spec)
         folder = self._services.root.at(spec.name)
         command = python_module("paddock.serving", folder.path / SPEC, "--port", spec.port)
         environment = without_secrets() | QUIET_HUB | {"HF_HUB_OFFLINE": "1"}  # All it needs is in the store.
@@ -84,7 +92,7 @@ class Supervisor:
             popen = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)
         run = Run(process=ProcessId.of(popen.pid), started_at=datetime.now(UTC), exit_code=last_exit)
         self._children[spec.name] = _Child(popen, run, backoff)
-        folder.save(RUN, run)
+        folder.save(RUN, run, durable=False)
         log.info("Started %s on port %d", spec.name, spec.port)
 
 
@@ -98,7 +106,10 @@ def main(folder: Path) -> None:
         while not stopping.wait(POLL_SECONDS):
             try:
                 supervisor.reconcile()
-            except OSError as error:  # To end here would take down every service that still answers.
+            except (
+                OSError,
+                Failure,
+            ) as error:  # To end here would take down every service that still answers.
                 log.error("%s; trying again in %g s", error, TROUBLE_SECONDS)
                 stopping.wait(TROUBLE_SECONDS)
     finally:

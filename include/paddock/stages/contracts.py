@@ -245,6 +245,15 @@ class Removed(BaseModel):
     pass
 
 
+class ReopenRequest(BaseModel):
+    stage: Literal["reopen"] = "reopen"
+    sources: dict[str, list[Pinned]]  # By submission: its model, and its reward model if it has one.
+
+
+class Reopened(BaseModel):
+    problems: dict[str, str | None]  # By submission. None if all of its sources open.
+
+
 class CheckupRequest(BaseModel):
     stage: Literal["checkup"] = "checkup"
     namespace: str
@@ -269,6 +278,7 @@ Request = (
     | BattleRequest
     | RouteRequest
     | RemoveRequest
+    | ReopenRequest
     | CheckupRequest
 )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import secrets
 from dataclasses import dataclass
 
 # With "-v9999-profiler", a service's name stays within KServe's 48 characters.
@@ -34,6 +35,12 @@ class Names:
     def service_name(self, version: int) -> str:
         room = self.longest_service_name - len(f"-v{version}{_PROFILER}")
         return f"{_cut(self.family, room, self.family, '-')}-v{version}"
+
+
+def renamed(service_name: str, longest_service_name: int) -> str:
+    """Return another name for a service whose own is taken."""
+    ending = f"-x{secrets.token_hex(2)}"
+    return service_name[: longest_service_name - len(ending + _PROFILER)].rstrip("-") + ending
 
 
 def _cut(name: str, length: int, whole: str, joint: str) -> str:

@@ -12,6 +12,7 @@ from paddock.registry.database import open_registry
 from paddock.settings import Settings
 from paddock.web.actions import Administering, Changing, Chatting, Reading
 from paddock.web.callers import Anonymous, Caller, Forbidden, Role
+from paddock.web.limits import LINE
 
 _Actions = TypeVar("_Actions", bound=Chatting)
 _BEARER = HTTPBearer(auto_error=False, description="A token from Airflow's /auth/token, or an app key.")
@@ -51,7 +52,7 @@ def _is_meant(request: Request, *, has_bearer: bool) -> bool:
 
 def _actions(kind: type[_Actions]) -> Callable[..., object]:
     async def of_caller(request: Request, caller: Annotated[Caller, Depends(caller_of)]) -> _Actions:
-        return kind(request.app.state.settings, caller, request.app.state.host)
+        return kind(request.app.state.settings, caller, request.app.state.host, request.scope[LINE])
 
     return of_caller
 

@@ -5,6 +5,7 @@ from fastapi import Depends, FastAPI
 from paddock.settings import Settings
 from paddock.web import api, pages
 from paddock.web.access import SIGNED_IN, caller_of
+from paddock.web.api.strictness import nothing_unknown
 from paddock.web.host import Host
 from paddock.web.limits import BodyLimit, OwnThreads
 from paddock.web.problems import answer_errors
@@ -12,13 +13,14 @@ from paddock.web.problems import answer_errors
 __all__ = ["PREFIX", "Host", "create_app", "create_gateway"]
 
 PREFIX = "/paddock"
+_STRICT = Depends(nothing_unknown)
 
 
 def create_app(settings: Settings, host: Host) -> FastAPI:
     """To be mounted at `PREFIX`."""
     app = _app(settings, host)
-    app.include_router(api.for_apps, prefix="/api")
-    app.include_router(api.for_users, prefix="/api", dependencies=[SIGNED_IN])
+    app.include_router(api.for_apps, prefix="/api", dependencies=[_STRICT])
+    app.include_router(api.for_users, prefix="/api", dependencies=[SIGNED_IN, _STRICT])
     app.include_router(pages.router, dependencies=[SIGNED_IN], include_in_schema=False)
     return app
 
@@ -26,7 +28,7 @@ def create_app(settings: Settings, host: Host) -> FastAPI:
 def create_gateway(settings: Settings) -> FastAPI:
     """Chat and votes at the same paths, for app keys alone. It needs the registry and no Airflow."""
     app = _app(settings, None)
-    app.include_router(api.for_apps, prefix=f"{PREFIX}/api")
+    app.include_router(api.for_apps, prefix=f"{PREFIX}/api", dependencies=[_STRICT])
     return app
 
 

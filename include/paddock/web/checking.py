@@ -16,6 +16,7 @@ from paddock.stages.runner import run_in_subprocess
 from paddock.store.folder import FolderStore
 from paddock.submission.model import Submission
 from paddock.submission.parsing import Parsed
+from quantizer.downloads import DOWNLOADS_VARIABLE
 
 PATIENCE_SECONDS = 60  # For room.
 CHECK_SECONDS = 120
@@ -40,7 +41,10 @@ def check(settings: Settings, parsed: Parsed, hub_token: Callable[[], dict[str, 
         with tempfile.TemporaryDirectory() as folder:
             request = inspect_request(settings, parsed.submission)
             documents = FolderStore(Path(folder, "check"))
-            outcome = run_in_subprocess(request, documents, Unwatched(), hub_token(), timeout=CHECK_SECONDS)
+            environment = {DOWNLOADS_VARIABLE: str(Path(folder, "downloads"))}
+            outcome = run_in_subprocess(
+                request, documents, Unwatched(), hub_token(), environment, timeout=CHECK_SECONDS
+            )
     except Overran:  # Or two models that never finish would keep everyone else from checking.
         message = f"The model was not inspected within {CHECK_SECONDS:g} s."
         raise Failure("platform", message, "Submit it without the check: its run has longer.") from None

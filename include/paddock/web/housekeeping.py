@@ -1,21 +1,24 @@
-"""What the API server does unasked: it announces changes of status, and forgets old chats."""
+"""What the API server does unasked: it notes uptime and health, posts changes and forgets old chats."""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import count
 
 from paddock.errors import Refusal
-from paddock.registry import battles
+from paddock.pipeline import health
+from paddock.registry import battles, uptime
 from paddock.registry.database import open_registry
 from paddock.registry.tables import now
+from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.web import webhook
 
 log = logging.getLogger(__name__)
 
-ANNOUNCE_SECONDS, FORGET_SECONDS, RETRY_SECONDS = 1, 600, 30
+ANNOUNCE_SECONDS, HEALTH_SECONDS, FORGET_SECONDS, RETRY_SECONDS = 1, 3, 600, 30
 
 _BATCH = 1000  # In one transaction, so that votes get their turns.
 
@@ -30,12 +33,31 @@ def housekeeping() -> Iterator[None]:
         log.error("Paddock's settings were refused: %s", refusal)
     else:
         _repeat(lambda: webhook.announce(settings), ANNOUNCE_SECONDS if settings.webhook_url else None, stop)
+        _repeat(_heartbeat(settings), uptime.BEAT_SECONDS, stop)
+        if (
+            not settings.on_cluster
+        ):  # There `reconcile` does it, since this server needs no right to see pods.
+            _repeat(lambda: _note_health(settings), HEALTH_SECONDS, stop)
         if settings.chat_retention_days:
             _repeat(lambda: forget_old_chats(settings), FORGET_SECONDS, stop)
     try:
         yield
     finally:
         stop.set()
+
+
+def _heartbeat(settings: Settings) -> Callable[[], None]:
+    beats = count()
+
+    def beat() -> None:
+        with open_registry(settings).transaction() as session:
+            uptime.beat(session, is_first=next(beats) == 0)
+
+    return beat
+
+
+def _note_health(settings: Settings) -> None:
+    health.note(open_registry(settings), open_services(settings.services_uri))
 
 
 def forget_old_chats(settings: Settings) -> None:

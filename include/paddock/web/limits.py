@@ -1,14 +1,22 @@
 """Keep requests from taking more memory or threads than they may."""
 
+import asyncio
+
 import anyio
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from paddock.serving.line import Line
+
 MAX_BODY_BYTES = 2**20
+LINE = "paddock.line"  # In a request's scope.
 
 
 class BodyLimit:
-    """Reads the body before the app is called, so that a slow sender holds none of its threads."""
+    """Reads the body before the app is called, so that a slow sender holds none of its threads.
+
+    It then listens for the caller to hang up, and tells the request's `Line`.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -23,15 +31,29 @@ class BodyLimit:
             body += message.get("body", b"")
             more = message.get("more_body", False)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+        gone = asyncio.Event()
+        scope[LINE] = line = Line()
 
         async def replay() -> Message:
             if len(body) > MAX_BODY_BYTES:  # Raised in the route, it is answered as its other errors are.
                 raise HTTPException(
                     413, f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB."
                 )
-            return unread.pop() if unread else await receive()
+            if not unread:
+                await gone.wait()
+            return unread.pop() if unread else {"type": "http.disconnect"}
 
-        return await self._app(scope, replay, send)
+        async def listen() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            gone.set()
+            line.hang_up()
+
+        listening = asyncio.create_task(listen())
+        try:
+            return await self._app(scope, replay, send)
+        finally:
+            listening.cancel()
 
 
 class OwnThreads:

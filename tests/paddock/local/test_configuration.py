@@ -9,7 +9,7 @@ from paddock.local import configuration
 def test_users_who_are_added_get_a_password_and_admin_keeps_its_own(settings, monkeypatch):
     admin = configuration.login(settings, 8080).password
     monkeypatch.setenv("PADDOCK_USERS", "ada:user, vic:viewer")
-    environment = configuration.environment(settings, 8080)
+    environment = configuration.environment(settings, 8080, 8081)
     assert environment["AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS"] == "admin:admin,ada:user,vic:viewer"
     file = configuration.airflow_home(settings) / "passwords.json"
     passwords = json.loads(file.read_text())
@@ -21,4 +21,4 @@ def test_users_who_are_added_get_a_password_and_admin_keeps_its_own(settings, mo
 def test_a_user_needs_a_role_and_a_name_of_their_own(settings, monkeypatch, users):
     monkeypatch.setenv("PADDOCK_USERS", users)
     with pytest.raises(Refusal, match="PADDOCK_USERS"):
-        configuration.environment(settings, 8080)
+        configuration.environment(settings, 8080, 8081)

@@ -38,5 +38,5 @@ def test_a_stage_whose_disk_fills_up_says_so(tmp_path):
 
     with tmpfs(tmp_path, "size=1m"), chat_service(fill_the_disk) as (url, _):
         request = ProfileRequest(predict_url=url, requests_per_client=1, timeout=30)
-        with pytest.raises(Failure, match="The disk is full. No space left on device for "):
+        with pytest.raises(Failure, match=r"The disk is full\. No space left on device for "):
             runner.run_in_subprocess(request, FolderStore(tmp_path / "stage"), Mock())

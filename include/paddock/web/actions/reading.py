@@ -45,11 +45,11 @@ class Reading(Chatting):
             ]
 
     def feedback(self, id_or_name: str, offset: int = 0, limit: int = 50) -> Feedback:
-        """Who said what is only for the model's owner, and for admins."""
+        """Who said what is only for admins and those whom they name: anyone can own a model in a group."""
         with self.registry.reading() as session:
             row = aliases.resolve(session, id_or_name)
             voted, outcomes = battles.votes_on(session, row.id, offset, limit)
-        whole = self.caller.may_change(row.developer_uid)
+        whole = self.caller.is_admin or self.caller.name in self.settings.chat_readers
         return Feedback(
             thumbs_up=outcomes["won"],
             thumbs_down=outcomes["lost"],

@@ -1,11 +1,10 @@
 """App keys, and who the caller is."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
 
 from paddock.web.access import AsAdmin, AsViewer
 from paddock.web.api.paging import Paging
+from paddock.web.api.strictness import Naming
 from paddock.web.bodies import AppKey, Identity, NewAppKey
 
 router = APIRouter(tags=["Access"])
@@ -17,9 +16,9 @@ def who_am_i(me: AsViewer) -> Identity:
 
 
 @router.post("/keys")
-def create_key(me: AsAdmin, name: Annotated[str, Body(embed=True, examples=["ios"])]) -> NewAppKey:
+def create_key(me: AsAdmin, naming: Naming) -> NewAppKey:
     """For admins. Only the key's digest is kept."""
-    return me.keyring.create_key(name)
+    return me.keyring.create_key(naming.name)
 
 
 @router.get("/keys")

@@ -16,6 +16,7 @@ from paddock.web.access import AsSubmitter, AsViewer
 from paddock.web.actions.changing import Started
 from paddock.web.api.chats import ModelId
 from paddock.web.api.paging import Paging
+from paddock.web.api.strictness import Naming
 from paddock.web.bodies import Feedback, LogLine, RatingPoint, Run
 from paddock.web.checking import Checked
 
@@ -126,7 +127,7 @@ def rating_history(me: AsViewer, submission_id: ModelId, paging: Paging) -> list
 
 @router.get("/feedback/{submission_id}")
 def feedback(me: AsViewer, submission_id: ModelId, paging: Paging) -> Feedback:
-    """People's votes on it. Chats, replies and voters are shown only to its owner and to admins."""
+    """People's votes on it. Chats, replies and voters are shown only to admins and PADDOCK_CHAT_READERS."""
     found = me.feedback(submission_id, paging.offset, paging.limit)
     paging.announce(found.thumbs_up + found.thumbs_down + found.ties)
     return found
@@ -171,11 +172,11 @@ def unpin(me: AsSubmitter, submission_id: ModelId) -> Record:
 def promote(
     me: AsSubmitter,
     submission_id: ModelId,
-    name: Annotated[str, Body(embed=True, examples=["production"])],
+    naming: Naming,
     answer: _Answer,
 ) -> Record:
     """Pin it and point a stable name at it. On a cluster that takes a run, which `Location` names."""
-    return answer(me.promote(submission_id, name))
+    return answer(me.promote(submission_id, naming.name))
 
 
 @router.post("/names/{name}/rollback")

@@ -30,7 +30,7 @@ def leaderboard(me: AsViewer, page: ThisPage, asked: Annotated[Ranking, Query()]
         query = view.query(me.caller.name)
         paging = Paging(view.page, listing.count(session, query))
         rows = standings(session, query, paging.skipped, PAGE_ROWS)
-        aliases = queries.aliases(session)
+        aliases, down = queries.aliases(session), queries.down(session)
     ends = [end for row in rows for end in (row.low, row.high) if end is not None]
     return page.render(
         "leaderboard.html",
@@ -40,6 +40,7 @@ def leaderboard(me: AsViewer, page: ThisPage, asked: Annotated[Ranking, Query()]
         paging=paging,
         rows=rows,
         aliases=aliases,
+        down=down,
         scale=Scale.around(ends, 0, 100) if ends else None,
         plot=charts.rating_against_latency(rows),
     )

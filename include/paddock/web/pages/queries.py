@@ -26,6 +26,11 @@ def aliases(session: Session) -> dict[str, list[str]]:
     return found
 
 
+def down(session: Session) -> set[str]:
+    deployed = select(SubmissionRow.id).filter_by(status=Status.DEPLOYED)
+    return set(session.scalars(deployed.where(SubmissionRow.down.is_not(None))))
+
+
 def deployed(session: Session) -> list[Row[tuple[str, str | None, str, str | None]]]:
     """The newest first."""
     row = SubmissionRow

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from paddock.airflow_client import SUBMIT_DAG
+from paddock.documents import require_known
 from paddock.errors import Failure, Refusal
 from paddock.registry.status import Status
 from paddock.web.access import AsSubmitter, AsViewer
@@ -35,6 +36,7 @@ def show(
 def change(me: AsSubmitter, page: ThisPage, submission_id: str, posted: Posted) -> Response:
     asked = time.time()
     try:
+        require_known(posted, ["do", "name"])
         started_a_run = _press(me, submission_id, posted.get("do", ""), posted.get("name", ""))
     except (Refusal, Failure) as error:
         return _render(me, page, submission_id, trouble=Trouble.of(error))

@@ -9,7 +9,7 @@ from typing import get_args
 from fastapi import APIRouter, Response
 
 from paddock.documents import parse_document
-from paddock.errors import Failure, Refusal
+from paddock.errors import Conflict, Failure, Refusal
 from paddock.serving.conversation import Conversation
 from paddock.serving.rendering import by_templates
 from paddock.stages.chats import stress_chats
@@ -49,7 +49,8 @@ def press(me: AsSubmitter, page: ThisPage, posted: Posted) -> Response:
     try:
         submission_id = _do(me, draft, posted.get("do", "check"))
     except (Refusal, Failure) as error:
-        draft.key = secrets.token_hex()  # The old one may have been spent on a run that Airflow refused.
+        if isinstance(error, Conflict):  # After any other error the key stays, as its run may have started.
+            draft.key = secrets.token_hex()
         return _render(me, page, draft, Trouble.of(error))
     return see(page.submission(submission_id)) if submission_id else _render(me, page, draft)
 

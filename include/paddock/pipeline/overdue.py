@@ -1,0 +1,90 @@
+"""Which submissions have been at rest for so long that they are torn down unasked, and which must stay."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import selectinload
+
+from paddock.pipeline.work import Work
+from paddock.registry import jobs, submissions, timeline
+from paddock.registry.status import Job, Status
+from paddock.registry.tables import EventRow, SubmissionRow, now
+from paddock.registry.uptime import Uptime
+from paddock.stages.contracts import Inspection, ReopenRequest
+
+ACTOR = "deactivate_models"
+MAX_REOPENED = 200  # In one run. The next takes the rest.
+_AT_REST = (Status.INACTIVE, Status.FAILED)
+_REOPEN_HOURS = 24  # On the schedule, a source that did not open is tried again after this long.
+
+
+def unused_hours(row: SubmissionRow, uptime: Uptime) -> float:
+    return uptime.hours_since(max(row.status_since, row.used_at or row.status_since))
+
+
+def find(work: Work) -> list[SubmissionRow]:
+    hours = work.settings.teardown_after_hours
+    lately = select(EventRow.submission_id).where(
+        EventRow.is_change, EventRow.time > now() - timedelta(hours=hours)
+    )
+    query = select(SubmissionRow).where(SubmissionRow.status.in_(_AT_REST), SubmissionRow.id.not_in(lately))
+    parts = map(selectinload, (SubmissionRow.events, SubmissionRow.jobs, SubmissionRow.slots))
+    with work.registry.reading() as session:
+        rows, uptime = (
+            session.scalars(query.options(*parts).order_by(SubmissionRow.created_at)),
+            Uptime(session),
+        )
+        return [row for row in rows if _is_overdue(row, hours, uptime)]
+
+
+def reopen_request(work: Work) -> ReopenRequest | None:
+    """Ask after the sources of those that have an artifact, which may be the only copy of their model."""
+    patience = timedelta(hours=min(_REOPEN_HOURS, work.settings.teardown_after_hours))
+    rows = [row for row in find(work) if row.artifact_prefix]
+    if work.run.is_scheduled:
+        rows = [row for row in rows if not row.kept or now() - _tried_at(row) >= patience]
+    sources = {}
+    for row in sorted(rows, key=_tried_at)[:MAX_REOPENED]:
+        inspection = Inspection.model_validate(row.inspection)
+        sources[row.id] = [inspection.source, *filter(None, [inspection.reward])]
+    return ReopenRequest(sources=sources) if sources else None
+
+
+def mark(
+    work: Work, problems: Mapping[str, str | None], *, is_dry: bool
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Mark as tearing down those that can be made again. Returns those and the kept ones, each with why."""
+    hours, going, kept = work.settings.teardown_after_hours, {}, {}
+    for seen in find(work):
+        if seen.artifact_prefix and seen.id not in problems:
+            continue
+        problem, reason = problems.get(seen.id), f"It has been {seen.status} for over {hours:g} hours."
+        if is_dry and not (problem or seen.kept):
+            going[seen.id] = reason
+            continue
+        with work.registry.transaction() as session:  # One each, so that other writers get their turns.
+            if not _is_overdue(row := submissions.get(session, seen.id), hours, Uptime(session)):
+                continue
+            if problem:
+                kept[row.id] = f"It is not torn down, since its files may be the only copy. {problem}"
+                if not row.kept:
+                    timeline.write_log(session, row.id, "decide", [kept[row.id]])
+                row.kept = {"reason": kept[row.id], "time": now().isoformat()}
+            else:
+                row.kept, going[row.id] = None, reason
+                if not is_dry:
+                    submissions.move(
+                        session, row, row.status, Status.TEARING_DOWN, actor=ACTOR, reason=reason
+                    )
+    return going, kept
+
+
+def _tried_at(row: SubmissionRow) -> datetime:
+    return datetime.fromisoformat(row.kept["time"]) if row.kept else row.created_at
+
+
+def _is_overdue(row: SubmissionRow, hours: float, uptime: Uptime) -> bool:
+    """One whose service has yet to be stopped is left to the next run."""
+    is_wanted = row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)
+    return row.status in _AT_REST and not is_wanted and unused_hours(row, uptime) >= hours

@@ -1,0 +1,25 @@
+"""Find out whether pinned sources still open, so that what was made from them could be made again."""
+
+from functools import cache
+
+from paddock.errors import diagnose
+from paddock.stages.contracts import Reopened, ReopenRequest, Reporter
+from paddock.stages.pinned import read_pinned
+from paddock.store.artifacts import Pinned
+
+
+def run(request: ReopenRequest, progress: Reporter) -> Reopened:
+    problem_of, problems = cache(_problem), {}
+    for done, (name, sources) in enumerate(request.sources.items()):
+        progress("opening sources", done, len(request.sources))
+        problems[name] = next(filter(None, (problem_of(each.model_dump_json()) for each in sources)), None)
+    return Reopened(problems=problems)
+
+
+def _problem(pinned: str) -> str | None:
+    try:
+        # Paddock's own downloads prove nothing, since they go with the teardown.
+        read_pinned(Pinned.model_validate_json(pinned), keep_downloads=False)
+    except Exception as error:  # Whatever the doubt, the artifact stays.
+        return diagnose(error).message
+    return None

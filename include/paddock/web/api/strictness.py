@@ -1,0 +1,32 @@
+"""A route that changes something refuses what it does not know, where FastAPI would ignore it."""
+
+import json
+
+from fastapi import Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from paddock.documents import require_known
+from paddock.errors import Refusal
+
+
+class Naming(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(examples=["production"])
+
+
+async def nothing_unknown(request: Request) -> None:
+    """Refuse an unknown query parameter, and a body where the route takes none."""
+    if request.method in ("GET", "HEAD"):
+        return
+    route = request.scope["route"]
+    require_known(request.query_params, [field.alias for field in route.dependant.query_params])
+    if route.body_field is None and (body := (await request.body()).strip()):
+        try:
+            document = json.loads(body)
+        except (ValueError, RecursionError):
+            document = body
+        if isinstance(document, dict):
+            require_known(document, [])
+        elif document is not None:
+            raise Refusal("This route takes no body.")

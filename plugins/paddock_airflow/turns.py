@@ -1,0 +1,27 @@
+"""On SQLite, let the requests that write to Airflow's database take turns.
+
+Airflow writes its audit log on its event loop. If another request holds the database's lock, that one needs
+the loop to commit, so the whole server stops for 5 s and one of them fails.
+"""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from airflow.configuration import conf
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp, Receive, Scope, Send
+
+
+class Turns:
+    def __init__(self, app: "ASGIApp") -> None:
+        self._app = app
+        self._turn = asyncio.Lock() if conf.get("database", "sql_alchemy_conn").startswith("sqlite") else None
+
+    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+        writes = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD")
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        if not (self._turn and writes and path.startswith("/api/v2/")):
+            return await self._app(scope, receive, send)
+        async with self._turn:
+            return await self._app(scope, receive, send)
