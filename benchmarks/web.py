@@ -43,7 +43,7 @@ def api_server(settings: Settings) -> Iterator[httpx.Client]:
     """A client that is signed in."""
     with socket.create_server((configuration.HOST, 0)) as free:
         port = free.getsockname()[1]
-    login, variables = configuration.login(settings, port), configuration.environment(settings, port)
+    login, variables = configuration.login(settings, port), configuration.environment(settings, port, port)
     with (settings.home / "api-server.log").open("w") as log:
         subprocess.run(
             python_module("airflow", "db", "migrate"), env=variables, stdout=log, stderr=log, check=True

@@ -15,7 +15,7 @@ def always(registry, store, room):
     with registry.reading() as session:
         rows = session.scalars(select(SubmissionRow)).all()
         for row in rows:
-            statuses = [event.status for event in row.events]
+            statuses = [event.status for event in row.changes]
             if statuses[-1] != row.status or any(
                 new not in TRANSITIONS[old] for old, new in pairwise(statuses)
             ):

@@ -7,7 +7,7 @@ from paddock.connections import Connections
 from paddock.pipeline.promoting import Promote
 from paddock.pipeline.reconciling import Misrouted
 from paddock.pipeline.work import Run
-from paddock.registry import aliases, submissions
+from paddock.registry import aliases, submissions, timeline
 from paddock.registry.database import Registry
 from paddock.services import open_services
 from paddock.settings import Settings
@@ -27,8 +27,10 @@ def test_every_address_is_made_to_agree_with_the_registry(shared_node, database,
         named, other = (submissions.add(session, Names.of("team/named"), None, "admin") for _ in range(2))
         for name in ("right", "moved", "deleted"):
             aliases.point(session, name, named, None)
+        timeline.begin(other, "promote")  # It was cut short.
     for name, row in (("right", named), ("moved", other), ("stray", other)):
         open_services(settings.services_uri).route(name, row.service_name, settings.front_port)
+    open_services(settings.services_uri).route("newer", named.service_name, settings.front_port)
     as_airflow = Connections(kubernetes=lambda: config.new_client_from_config(str(node.kubeconfig)))
     survey = Misrouted.of_run(settings, Run("run", "admin", {}), as_airflow)
 
@@ -37,4 +39,4 @@ def test_every_address_is_made_to_agree_with_the_registry(shared_node, database,
         assert not perform(settings, Promote, submission_id=name, name="", action="repair").failure
     routes = {each["metadata"]["name"]: [*each["spec"]["selector"].values()] for each in node.get("services")}
     node.kubectl("delete", "services", *routes)
-    assert routes == {name: [named.service_name] for name in ("right", "moved", "deleted")}
+    assert routes == {name: [named.service_name] for name in ("right", "moved", "deleted", "newer")}

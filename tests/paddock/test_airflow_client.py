@@ -1,14 +1,14 @@
+import httpx
+
 from paddock.airflow_client import AirflowClient, Login
-from tests.stand_ins.http import serving
 
 
-def test_a_request_that_met_another_writer_is_sent_again():
-    answers = iter(
-        [
-            (200, {}, b'{"access_token": "token"}'),
-            (500, {}, b'{"detail": {"reason": "Database error"}}'),
-            (200, {}, b'{"dag_run_id": "run"}'),
-        ]
-    )
-    with serving(lambda request: next(answers)) as url:
-        assert AirflowClient(Login(url=url, username="me", password="")).trigger("dag", "run", {}) == "run"
+def test_every_page_of_dags_is_read():
+    names = [f"dag_{number:03}" for number in range(120)]
+
+    def answer(request):
+        page = names[int(request.url.params["offset"]) :][:50]
+        return httpx.Response(200, json={"dags": [{"dag_id": name} for name in page]})
+
+    login = Login(url="http://airflow", username="me", password="")
+    assert list(AirflowClient(login, token="token", transport=httpx.MockTransport(answer)).dags()) == names

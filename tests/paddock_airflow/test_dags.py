@@ -41,8 +41,9 @@ def test_submit_model_runs_in_order_and_always_settles(dags):
 
 def test_the_form_has_a_labelled_described_optional_field_for_each_setting(dags):
     params = dags["submit_model"].params
-    assert set(params) == {*Submission.model_fields, *GenerationParams.model_fields} - {"generation_params"}
-    for param in map(params.get_param, params):
+    shown = [name for name in params if "const" not in params.get_param(name).schema]
+    assert set(shown) == {*Submission.model_fields, *GenerationParams.model_fields} - {"generation_params"}
+    for param in map(params.get_param, shown):
         assert param.schema["title"]
         assert param.description
         assert "null" in param.schema["type"]

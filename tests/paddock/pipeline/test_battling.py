@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -113,6 +114,7 @@ def test_it_warns_when_the_judge_also_picks_the_best_of_n(settings, saying, tiny
 
 def test_a_persons_battle_is_blind_has_one_vote_and_stays_in_its_own_pool(settings, registry, saying):
     good, bad = saying("good"), saying("bad")
+    shutil.rmtree(settings.home / "services")  # Stand-ins answer in place of those.
     ballot = voting.ask(settings, Conversation().then("You", "Hello"), "single")
     assert good.id not in ballot.model_dump_json()
     assert list(export_rows(registry, None, None)) == []

@@ -1,11 +1,16 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from paddock.errors import Failure
 from paddock.pipeline.building import Inspect, Quantize, Upload
 from paddock.pipeline.launching import Admit, Deploy
 from paddock.pipeline.measuring import DeployProfiler
 from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
+from paddock.pipeline.redeploying import Readmit, Redeploy
 from paddock.pipeline.retiring import Overdue
-from paddock.pipeline.settling import Settle
+from paddock.pipeline.settling import Deactivate, Settle
 from paddock.pipeline.step import Skip
 from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
 from paddock.registry import capacity
@@ -13,7 +18,7 @@ from paddock.services import open_services
 from paddock.serving.spec import ServiceSpec
 from paddock.store import open_store
 from paddock.submission.model import GenerationParams
-from tests.paddock.pipeline.runs import Run, due, perform, stored
+from tests.paddock.pipeline.runs import Run, due, in_process, perform, stored
 
 
 @pytest.fixture(autouse=True)
@@ -64,15 +69,57 @@ def test_a_submission_whose_run_died_is_failed_and_leaves_nothing(settings, regi
     assert reconcile(settings, going=["c"]) == []
 
 
-def test_orphans_go_after_their_grace_and_what_is_live_or_sealed_stays(settings, live):
-    model = live()
+def test_orphans_go_after_their_grace_and_what_is_live_sealed_or_unknown_stays(settings, live):
+    model, services = live(), open_services(settings.services_uri)
     leave_orphans(settings)
     settings.orphan_hours = 1
-    assert reconcile(settings) == []
+    (unknown,) = reconcile(settings)
+    assert unknown.startswith("The service stray-v1 is unknown to the registry. It is left")
     settings.orphan_hours = 0
-    assert reconcile(settings, dry_run=True) == reconcile(settings) != []
-    assert list(open_services(settings.services_uri).created()) == [model.record.service_name]
+    assert reconcile(settings, dry_run=True) == reconcile(settings) != [unknown]
+    assert set(services.created()) == {model.record.service_name, "stray-v1"}
     assert set(stored(settings)) == {model.record.artifact, "sealed"}
+    assert reconcile(settings, remove_unknown=True) == ["The service stray-v1 is unknown to the registry"]
+    assert list(services.created()) == [model.record.service_name]
+
+
+def test_a_service_that_a_failed_deployment_left_without_room_goes_after_its_grace(settings, registry, tiny):
+    def made_and_lost(request):
+        in_process(request)
+        raise Failure("platform", "Its answer was lost.", "Resubmit it.")
+
+    run = Run(settings, "run", tiny, quantization="none")
+    assert run(Inspect, Quantize, Upload, Admit) is None
+    assert run(Deploy, run_stage=made_and_lost)
+    run.change(status="failed", slots=[])
+    assert reconcile(settings) == [f"The service {run.record.service_name} belongs to nothing that is live"]
+    assert open_services(settings.services_uri).created() == {}
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_an_older_registry_costs_no_service_and_no_sealed_artifact(settings, live, tiny, tmp_path):
+    def copy_registry(source, target):
+        with closing(sqlite3.connect(source)) as one, closing(sqlite3.connect(target)) as other:
+            one.backup(other)
+
+    resting, building = live(), Run(settings, "building", tiny, quantization="int8")
+    resting.job(Deactivate)
+    building(Inspect, Quantize)
+    copy_registry(settings.home / "registry.db", tmp_path / "backup.db")
+    resting.job(Readmit, Redeploy)
+    building(Upload, Admit, Deploy)
+    newer, services = live().record, open_services(settings.services_uri)
+    specs, artifacts = services.specs(), stored(settings)
+    copy_registry(tmp_path / "backup.db", settings.home / "registry.db")
+
+    assert sum("unknown to the registry" in line for line in reconcile(settings)) == len(specs) == 3
+    namesake = live(temperature=0.5).record
+    assert (namesake.submission_id, namesake.service_name != newer.service_name) == (
+        newer.submission_id,
+        True,
+    )
+    reconcile(settings)
+    assert ({name: services.spec(name) for name in specs}, stored(settings)) == (specs, artifacts)
 
 
 def test_an_empty_registry_makes_nothing_an_orphan(settings):

@@ -1,4 +1,7 @@
+import shutil
 from datetime import timedelta
+from functools import partial
+from pathlib import Path
 
 import pytest
 from sqlalchemy import select
@@ -6,18 +9,27 @@ from sqlalchemy import select
 from paddock.errors import Failure, Refusal
 from paddock.pipeline.battling import Rate
 from paddock.pipeline.exchanging import import_rows
+from paddock.pipeline.launching import Deploy
 from paddock.pipeline.promoting import Promote
 from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
 from paddock.pipeline.retiring import Decide, Overdue, Unstopped
 from paddock.pipeline.settling import Deactivate
 from paddock.pipeline.step import Run, Skip, Wait
+from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
+from paddock.registry import uptime
 from paddock.registry.record import read_record
 from paddock.registry.status import Pool
-from paddock.registry.tables import EventRow, now
+from paddock.registry.tables import EventRow, UptimeRow, now
 from paddock.services import open_services
 from paddock.serving import local
+from paddock.serving.spec import ServiceSpec
+from paddock.stages.contracts import REQUEST, DeployRequest
+from paddock.store import open_store
+from paddock.store.artifacts import is_whole
 from tests.paddock.pipeline.runs import due, perform
 from tests.stand_ins.http import serving
+
+RELEASED = Path(__file__).parents[2] / "released"
 
 
 @pytest.fixture(autouse=True)
@@ -30,10 +42,23 @@ def beats(winner, loser, times=30):
     import_rows(winner.registry, rows, None, Pool.JUDGED)
 
 
-def age(registry, hours):
+def age(registry, hours, *, running=True):
+    """Let that time pass, with Paddock running or off."""
+    passed = timedelta(hours=hours, seconds=1)
     with registry.transaction() as session:
         for event in session.scalars(select(EventRow)):
-            event.time -= timedelta(hours=hours)
+            event.time -= passed
+        for stretch in session.scalars(select(UptimeRow)):
+            stretch.since, stretch.until = stretch.since - passed, stretch.until - passed
+        if running:
+            session.add(UptimeRow(since=now() - passed, until=now()))
+
+
+@pytest.fixture
+def unused():
+    """The address of a stand-in service that nobody has chatted with."""
+    with serving(lambda request: (200, {}, b"paddock_last_chat_timestamp_seconds 0.0\n")) as url:
+        yield url
 
 
 def retired(settings, **conf):
@@ -67,7 +92,10 @@ def test_a_loser_is_retired_in_a_sentence_but_not_if_pinned_or_in_another_group(
     assert (due(settings, Unstopped), loser.record.predict_url) == ([], None)
 
 
-def test_idle_models_go_but_not_the_leader_the_last_or_one_that_an_app_calls(settings, registry, live):
+def test_idle_models_go_but_not_the_leader_the_last_or_one_that_an_app_calls(
+    settings, registry, live, unused
+):
+    unseen, live = live(), partial(live, predict_url=unused)
     metric = f"paddock_last_chat_timestamp_seconds {now().timestamp()}\n".encode()
     with serving(lambda request: (200, {}, metric)) as url:
         leader, second, called = live(), live(), live(predict_url=url)
@@ -80,7 +108,71 @@ def test_idle_models_go_but_not_the_leader_the_last_or_one_that_an_app_calls(set
     assert ineligible.record.ineligible_reason == "max_output_tokens!=64"
     assert gone.keys() - {each.id for each in last} == {second.id, ineligible.id}
     assert sorted(each.record.status for each in last) == ["deployed", "inactive"]
-    assert called.record.status == "deployed"
+    assert called.record.status == unseen.record.status == "deployed"
+
+
+def test_only_time_for_which_paddock_ran_counts_as_idle_or_inactive(settings, registry, live, unused):
+    live(predict_url=unused).change(pinned=True)
+    idle, inactive = live(predict_url=unused), live()
+    inactive.job(Deactivate)
+    age(registry, settings.idle_hours - 1)
+    with registry.transaction() as session:
+        uptime.beat(session)
+    age(registry, 8 * 24, running=False)
+    with registry.transaction() as session:  # As after a laptop's sleep, this is no process's first beat.
+        uptime.beat(session)
+    assert (retired(settings), inactive.record.status) == ({}, "inactive")
+    age(registry, 1)
+    assert (list(retired(settings)), inactive.record.status) == ([idle.id], "inactive")
+
+
+@pytest.mark.parametrize("loss", ["moved", "overwritten", "reward moved"])
+def test_the_only_copy_of_a_model_is_kept_until_someone_asks(
+    settings, registry, live, copy, tiny_reward, loss
+):
+    reward = shutil.copytree(tiny_reward, copy.with_name("reward"))
+    model = live(copy, best_of=2, reward_repo=str(reward))
+    model.job(Deactivate)
+    age(registry, settings.teardown_after_hours)
+    if loss == "overwritten":
+        (copy / "config.json").write_text((copy / "config.json").read_text())
+    else:
+        (reward if loss == "reward moved" else copy).rename(copy.with_name("elsewhere"))
+    decided = perform(settings, Decide).metrics
+    assert (decided["tearing_down"], decided["kept"]) == ({}, {model.id: model.record.kept})
+    assert "may be the only copy" in model.record.kept
+    assert str(copy.parent) in model.record.kept
+    assert is_whole(open_store(settings.store_uri).at("artifacts", model.record.artifact))
+    model.job(RemoveServices, DeleteFiles, Confirm)
+    assert (model.record.status, model.record.kept) == ("torndown", None)
+
+
+def test_a_kept_model_goes_once_its_source_opens_again(settings, registry, live, copy):
+    model = live(copy)
+    model.job(Deactivate)
+    age(registry, settings.teardown_after_hours)
+    away = copy.rename(copy.with_name("away"))
+    perform(settings, Decide)
+    away.rename(copy)
+    assert (
+        Decide.of_run(settings, Run("run", "airflow", {}, is_scheduled=True)).request() is None
+    )  # Not today.
+    assert list(perform(settings, Decide).metrics["tearing_down"]) == [model.id]
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_redeploy_keeps_the_precision_of_the_first_deployment(settings, live, is_recorded):
+    model = live()
+    model.job(Deactivate)
+    if not is_recorded:  # As an earlier release left it.
+        first = Deploy(settings, model.id)
+        spec = ServiceSpec.model_validate_json((RELEASED / "0005/spec.json").read_bytes())
+        first.documents.save(REQUEST, DeployRequest(services_uri="", spec=spec, reward=None))
+        model.change(precision=None)
+    settings.precision = "int8"
+    model.job(Readmit, Redeploy)
+    spec = open_services(settings.services_uri).spec(model.record.service_name)
+    assert (spec.precision, model.record.precision, live().record.precision) == ("fp16", "fp16", "int8")
 
 
 def test_the_long_inactive_are_torn_down_unless_pinned(settings, registry, live):
@@ -134,6 +226,7 @@ def test_a_failed_redeploy_stays_inactive_with_no_service(settings, live):
     assert model.job(Readmit, Redeploy, ReturnToService).failure
     assert "not ready within" in model.job(EndRedeploy).failure.message
     assert (model.record.status, open_services(settings.services_uri).created()) == ("inactive", {})
+    assert model.record.events[-1].reason.startswith("The redeploy did not happen: The service was not ready")
 
 
 def test_a_name_pins_its_model_guards_it_and_can_be_rolled_back(registry, live):

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 from paddock.web.app import create_gateway
 from paddock.web.limits import MAX_BODY_BYTES
 
+NAME = {"name": "production"}
 FOR_APPS = {"/api/models/{submission_id}/chat", "/api/battles", "/api/battles/{battle_id}/vote"}
 
 
@@ -49,16 +50,18 @@ def test_a_viewer_can_only_read_chat_and_vote(site):
 def test_a_submitter_changes_only_their_own_models_and_an_admin_any(site):
     model, bobs = site.add(owner="ada"), site.add(owner="bob")
     ada, bob, admin = map(site.client, ("ada", "bob", "admin"))
-    for action in ("deactivate", "redeploy", "teardown", "pin", "unpin", "promote"):
-        refused = bob.post(f"/models/{model}/{action}", json={"name": "production"})
+    actions = dict.fromkeys(("deactivate", "redeploy", "teardown", "pin", "unpin")) | {"promote": NAME}
+    for action, body in actions.items():
+        refused = bob.post(f"/models/{model}/{action}", json=body)
         assert (refused.status_code, "belongs to ada" in refused.text) == (403, True)
         assert site.airflow.runs == []
-    for action in ("deactivate", "redeploy", "teardown", "pin", "unpin", "promote"):
+    for action, body in actions.items():
         for client in (ada, admin):
-            assert client.post(f"/models/{model}/{action}", json={"name": "production"}).status_code == 200
+            assert client.post(f"/models/{site.add(owner='ada')}/{action}", json=body).status_code == 200
     assert [run["user"] for run in site.airflow.runs] == ["ada", "admin"] * 3
+
     for path in (f"/models/{bobs}/promote", "/names/production/rollback", "/names/production/remove"):
-        assert bob.post(path, json={"name": "production"}).status_code == 403
+        assert bob.post(path, json=NAME if "promote" in path else None).status_code == 403
     assert [bob.post(path).status_code for path in ("/keys", "/keys/ios/revoke")] == [403, 403]
 
 
@@ -107,3 +110,14 @@ def test_a_body_past_the_limit_is_refused_whether_or_not_it_declares_its_length(
     for content in (body, iter([body])):
         answer = client.post("/models/submit", content=content, headers={"Content-Type": "application/json"})
         assert (answer.status_code, "1024 KiB" in answer.json()["causes"][0]) == (413, True)
+
+
+def test_every_route_that_changes_something_refuses_what_it_does_not_know(site):
+    client, model = site.client("admin", under=""), site.add()
+    before = client.get(f"/api/models/{model}").json()
+    for method, path, url in routes(site, model):
+        if method == "POST" and path.startswith("/api"):
+            for unknown in ({"json": NAME | {"weight": 10}}, {"json": {}, "params": {"weight": 10}}):
+                answer = client.post(url, **unknown)
+                assert (answer.status_code, "weight" in answer.text) == (422, True), path
+    assert (client.get(f"/api/models/{model}").json(), site.airflow.runs) == (before, [])

@@ -101,7 +101,7 @@ def test_commands_work_through_the_api_and_open_no_registry(site, url, tmp_path)
     assert paddock("pin", other)["pinned"]
     assert paddock("logs", other)[0]["text"] == "Pinned by admin"
     assert "promoted as production" in paddock("teardown", model, code=2)["causes"][0]
-    assert paddock("deactivate", other)["status"] == Status.DEPLOYED
+    assert paddock("deactivate", other)["status"] == Status.INACTIVE
     site.airflow.state = "failed"
     assert "teardown_model failed" in paddock("teardown", other, "--wait", code=1)["causes"][0]
     assert paddock("keys", "create", "ios")["key"].endswith(paddock("keys", "revoke", "ios")["hint"])

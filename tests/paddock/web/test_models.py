@@ -1,5 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from functools import partial
 
 import pytest
 
@@ -49,10 +51,43 @@ def test_an_idempotency_key_starts_one_run_however_often_it_is_sent(either_site)
     site.airflow.refuses = None
     with ThreadPoolExecutor(6) as pool:
         ids = set(pool.map(lambda _: submit().json()["submission_id"], range(6)))
-    assert ids == {"team-model_v2"} == {run["id"] for run in site.airflow.runs}
+    assert ids == {"team-model_v1"} == {run["id"] for run in site.airflow.runs}
     assert len(site.airflow.runs) == 1
     assert submit(best_of=2).status_code == 409
-    assert submit("bob").json()["submission_id"] == "team-model_v3"
+    assert submit("bob").json()["submission_id"] == "team-model_v2"
+
+
+@pytest.mark.parametrize(("loses", "first_status"), [(1, 200), (2, 503)])
+def test_a_trigger_whose_answer_is_lost_makes_one_submission_with_one_run(site, loses, first_status):
+    site.airflow.loses = loses
+    send = partial(site.client("ada").post, "/models/submit", json=MODEL, headers={"Idempotency-Key": "k"})
+    assert (send().status_code, send().json()["status"]) == (first_status, "pending")
+    assert (len(site.client("ada").get("/models").json()), len(site.airflow.runs)) == (1, 1)
+
+
+def test_retries_while_airflow_makes_no_run_leave_one_record_and_spend_no_key(site):
+    site.airflow.refuses = 500
+    send = partial(site.client("ada").post, "/models/submit", headers={"Idempotency-Key": "k"})
+    assert [send(json=MODEL).status_code for _ in range(4)] == [503] * 4
+    assert [record["status"] for record in site.client("ada").get("/models").json()] == ["failed"]
+    site.airflow.refuses = None
+    assert send(json=MODEL | {"best_of": 2}).json()["submission_id"] == "team-model_v2"
+
+
+def test_an_id_whose_run_airflow_has_from_a_newer_registry_is_passed_over(site):
+    site.airflow.runs.append({"dag": "submit_model", "id": "team-model_v1"})
+    assert site.client("ada").post("/models/submit", json=MODEL).json()["submission_id"] == "team-model_v2"
+
+
+def test_a_run_is_dated_by_its_submission_so_that_airflow_starts_the_oldest_first(site):
+    record = site.client("ada").post("/models/submit", json=MODEL).json()
+    assert datetime.fromisoformat(site.airflow.runs[0]["date"]) == datetime.fromisoformat(record["timestamp"])
+
+
+def test_a_submission_to_a_paused_dag_says_that_it_waits_for_that(site):
+    site.airflow.is_paused = True
+    (stage,) = site.client("ada").post("/models/submit", json=MODEL).json()["stages"]
+    assert (stage["state"], "submit_model, which is paused" in stage["progress"]["note"]) == ("waiting", True)
 
 
 def test_a_users_limits_hold_in_the_api_and_for_a_run_triggered_directly(site):
@@ -61,8 +96,8 @@ def test_a_users_limits_hold_in_the_api_and_for_a_run_triggered_directly(site):
     first, second = (Register.of_run(site.settings, Run(name, "ada", MODEL)) for name in "ab")
     assert "MAX_PENDING_PER_USER allows 1" in second.perform(None).failure.message
     assert first.perform(None).failure is None
-    for path in ("/models/submit", f"/models/{resting}/redeploy"):
-        refused = ada.post(path, json=MODEL)
+    for path, body in (("/models/submit", MODEL), (f"/models/{resting}/redeploy", None)):
+        refused = ada.post(path, json=body)
         assert (refused.status_code, "MAX_LIVE_PER_USER allows 2" in refused.text) == (409, True)
     assert site.client("bob").post("/models/submit", json=MODEL).status_code == 200
 

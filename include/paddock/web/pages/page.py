@@ -63,8 +63,8 @@ class Page:
         """With this request's filters, as changed."""
         return self.url(path, **{**self._request.query_params, **changes})
 
-    def submission(self, submission_id: str, **query: object) -> str:
-        return self.url(f"submissions/{quote(submission_id, safe='')}", **query)
+    def submission(self, submission_id: str) -> str:
+        return self.url(f"submissions/{quote(submission_id, safe='')}")
 
     def static(self, name: str) -> str:
         return self.url(f"static/{name}", v=assets.VERSION)

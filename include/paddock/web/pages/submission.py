@@ -1,10 +1,9 @@
 """A submission's page, its buttons and its log."""
 
 import sys
-import time
-from typing import Annotated
+from collections.abc import Callable
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from paddock.airflow_client import SUBMIT_DAG
@@ -23,24 +22,18 @@ router = APIRouter(route_class=PageRoute)
 
 
 @router.get("/submissions/{submission_id}")
-def show(
-    me: AsViewer,
-    page: ThisPage,
-    submission_id: str,
-    asked: Annotated[float | None, Query(description="When a button started a run.")] = None,
-) -> Response:
-    return _render(me, page, submission_id, asked)
+def show(me: AsViewer, page: ThisPage, submission_id: str) -> Response:
+    return _render(me, page, submission_id)
 
 
 @router.post("/submissions/{submission_id}")
 def change(me: AsSubmitter, page: ThisPage, submission_id: str, posted: Posted) -> Response:
-    asked = time.time()
     try:
         require_known(posted, ["do", "name"])
-        started_a_run = _press(me, submission_id, posted.get("do", ""), posted.get("name", ""))
+        _press(me, submission_id, posted.get("do", ""), posted.get("name", ""))
     except (Refusal, Failure) as error:
-        return _render(me, page, submission_id, trouble=Trouble.of(error))
-    return see(page.submission(submission_id, asked=started_a_run and asked))
+        return _render(me, page, submission_id, Trouble.of(error))
+    return see(page.submission(submission_id))
 
 
 @router.get("/submissions/{submission_id}/log.txt")
@@ -52,12 +45,10 @@ def log(me: AsViewer, submission_id: str) -> Response:
     return PlainTextResponse(text, headers=HEADERS | saved_as)
 
 
-def _press(me: Changing, submission_id: str, button: str, name: str) -> bool:
-    """Whether it started a run."""
-    if button in ("pin", "unpin"):
-        me.pin(submission_id, button == "pin")
-        return False
-    actions = {
+def _press(me: Changing, submission_id: str, button: str, name: str) -> None:
+    actions: dict[str, Callable[[], object]] = {
+        "pin": lambda: me.pin(submission_id, True),
+        "unpin": lambda: me.pin(submission_id, False),
         "deactivate": lambda: me.deactivate(submission_id),
         "redeploy": lambda: me.redeploy(submission_id),
         "teardown": lambda: me.teardown(submission_id),
@@ -65,25 +56,21 @@ def _press(me: Changing, submission_id: str, button: str, name: str) -> bool:
         "unname": lambda: me.unname(name),
     }
     if button not in actions:
-        raise Refusal(f"do: must be pin, unpin, {', '.join(actions)}.")
-    return actions[button]().run is not None
+        raise Refusal(f"do: must be {', '.join(actions)}.")
+    actions[button]()
 
 
-def _render(
-    me: Reading, page: Page, submission_id: str, asked: float | None = None, trouble: Trouble | None = None
-) -> Response:
+def _render(me: Reading, page: Page, submission_id: str, trouble: Trouble | None = None) -> Response:
     record = me.record(submission_id)
     history = me.rating_history(record.submission_id)
     by_pool = {name: [point for point in history if point.pool == pool] for pool, name in POOLS.items()}
-    is_queued = asked is not None and all(stage.started_at.timestamp() < asked for stage in record.stages)
     return page.render(
         "submission.html",
         trouble,
         me=me,
         record=record,
         run_url=page.in_airflow("dags", me.settings.dag_prefix + SUBMIT_DAG, "runs", record.run_id),
-        asked=asked if is_queued else None,
-        is_moving=is_queued or stages.is_moving(record),
+        is_moving=stages.is_moving(record),
         has_served=any(event.status == Status.DEPLOYED for event in record.events),
         timeline=stages.timeline(record),
         setbacks=stages.setbacks(record),

@@ -26,16 +26,24 @@ def test_buttons_act_and_the_page_follows(site, ada):
     assert "lower-case letters, digits and hyphens, start" in ada.press(live, "promote", name="No!").text
 
     ada.press(live, "deactivate")
-    asked = ada.press(resting, "redeploy").location.partition("asked=")[2]
+    ada.press(resting, "redeploy")
     assert [run["dag"] for run in site.airflow.runs] == ["deactivate_model", "redeploy_model"]
-    assert "Airflow has been asked" in ada.open(resting, asked=asked).text
+    assert "readmit waiting for its run to start" in ada.open(resting).text
     with site.registry.transaction() as session:
         stage = timeline.begin(submissions.get(session, resting.split("/")[-1]), "redeploy")
         diagnosis = Diagnosis(fault="platform", message="No GPU.", advice="Add one.")
         timeline.finish(stage, StageState.FAILED, failure=diagnosis)
-    text = ada.open(resting, asked=asked).text
-    assert "Airflow has been asked" not in text
+    text = ada.open(resting).text
     assert "redeploy failed: the platform's fault No GPU. What to do: Add one." in text
+
+
+def test_a_model_that_is_down_or_kept_says_so_wherever_it_is_shown(site, ada):
+    down = site.add(down={"reason": "Its service exited with code 1."})
+    kept = site.add(status=Status.INACTIVE, kept={"reason": "Its folder is gone."})
+    assert "Its service exited with code 1." in ada.open(f"/submissions/{down}").text.partition("Settings")[0]
+    assert "Kept Its folder is gone." in ada.open(f"/submissions/{kept}").text
+    for path in ("/submissions", "/", f"/submissions/{down}"):
+        assert "deployed down" in ada.open(path).text
 
 
 def test_a_refusal_advises_a_button_where_the_api_advises_a_command(site, ada):
