@@ -1,5 +1,7 @@
 """The plugin, which Airflow finds through the `airflow.plugins` entry point."""
 
+import os
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -8,6 +10,7 @@ from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
 from paddock.errors import Refusal
+from paddock.local.settings import MARK
 
 # Imported before the workers fork, these cost no task its start-up time.
 from paddock.pipeline import battling, promoting, reconciling, retiring  # noqa: F401
@@ -25,6 +28,10 @@ with suppress(Refusal, ImportError):  # The DAG files report these, where an ope
         import airflow.providers.amazon.aws.hooks.s3  # noqa: F401
 
         import paddock_airflow.pod_operator  # noqa: F401
+    elif MARK in os.environ and sys.argv[1:2] == ["scheduler"]:  # Never in an Airflow that is not our own.
+        from paddock_airflow.resting import let_waiting_runs_rest
+
+        let_waiting_runs_rest(Settings.load().dag_prefix)
 
 
 class WebApp:

@@ -16,6 +16,7 @@ from paddock.settings import Settings
 from paddock_airflow.connections import connections_of
 
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.25, 2.0
+GLANCING_SECONDS = 60  # For so long a glance that shows no change stands in for a poll.
 OUTAGE_SECONDS = 30 * 60  # For so long a wait outlasts a registry, a store or a cluster that is away.
 
 
@@ -27,7 +28,9 @@ class StepTrigger(BaseTrigger):
         self.step_class = step_class
         self.submission_id = submission_id
         self._connections: Connections | None = None
-        self._patience = 0.0
+        self._step: Work | None = None
+        self._seen: object = None
+        self._patience = self._polled = 0.0
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.StepTrigger", {"step_class": self.step_class, "submission_id": self.submission_id}
@@ -50,8 +53,13 @@ class StepTrigger(BaseTrigger):
         yield TriggerEvent({"submission_id": self.submission_id})
 
     def is_over(self) -> bool:
+        is_recent = time.monotonic() - self._polled < GLANCING_SECONDS
+        if self._step and is_recent and self._seen is not None and self._step.glance() == self._seen:
+            return False
         step = self.open_step()
+        seen = step.glance()
         is_over, self._patience = step.poll(), step.patience
+        self._step, self._seen, self._polled = step, seen, time.monotonic()
         return is_over
 
     def open_step(self) -> Work:

@@ -16,6 +16,7 @@ from paddock.airflow_client import DAG_IDS, SCHEDULED_DAGS, AirflowClient, Login
 from paddock.errors import Failure, Refusal
 from paddock.local import configuration, needs
 from paddock.local.launcher import log_file
+from paddock.local.settings import MARK
 from paddock.pipeline import health
 from paddock.pipeline.own_store import require_own
 from paddock.processes import ProcessId, end, is_alive, last_lines, python_module
@@ -29,7 +30,6 @@ DEFAULT_PORT = 8080
 START_SECONDS = 300
 
 _FILE = "instance.json"
-_MARK = "PADDOCK_INSTANCE"  # In the environment of every process that `up` starts, however deep.
 
 
 class Instance(BaseModel):
@@ -135,7 +135,7 @@ def _launch(settings: Settings, port: int) -> Instance:
             stdout=log,
             stderr=subprocess.STDOUT,
             cwd=settings.home,
-            env=configuration.environment(settings, port, needs.spare_port(port)) | {_MARK: mark},
+            env=configuration.environment(settings, port, needs.spare_port(port)) | {MARK: mark},
             start_new_session=True,
         )
     instance = Instance(
@@ -179,8 +179,8 @@ def _marked(settings: Settings, instance: Instance | None) -> list[psutil.Proces
 
     def is_marked(environment: dict[str, str]) -> bool:
         if instance:
-            return environment.get(_MARK) == instance.mark
-        return _MARK in environment and environment.get("PADDOCK_HOME") == str(settings.home)
+            return environment.get(MARK) == instance.mark
+        return MARK in environment and environment.get("PADDOCK_HOME") == str(settings.home)
 
     processes = psutil.process_iter(["environ"])
     return [each for each in processes if is_marked(each.info["environ"] or {}) and is_alive(each)]

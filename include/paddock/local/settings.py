@@ -8,6 +8,7 @@ from paddock.separated import Words
 from paddock.settings import Settings
 
 USERNAME = "admin"
+MARK = "PADDOCK_INSTANCE"  # In the environment of every process that `up` starts, however deep.
 
 
 class LocalSettings(Settings, use_attribute_docstrings=True):

@@ -1,5 +1,7 @@
 """From a sealed artifact to a live service: `admit`, `deploy`, `wait_ready`, `stress_check`, `go_live`."""
 
+import time
+from functools import lru_cache
 from typing import cast
 
 from paddock.cluster.manifests import Blueprint
@@ -11,6 +13,7 @@ from paddock.pipeline.step import Conclusion, RunStage, Step
 from paddock.pipeline.work import NO_USER
 from paddock.processes import describe_exit
 from paddock.registry import artifacts, capacity, submissions, timeline
+from paddock.registry.database import Registry
 from paddock.registry.status import Purpose, StageState, Status
 from paddock.registry.tables import Json, now
 from paddock.serving.spec import EXIT_UNUSABLE_MODEL, Precision, ServiceSpec, ServiceState
@@ -22,6 +25,7 @@ SHOWN_LOG_LINES = 15
 
 # Each look at the queue takes the registry's write lock, so those far back in it look less often.
 _SECONDS_A_PLACE, _MOST_PATIENCE = 0.25, 30
+_LEDGER_SECONDS = 0.5
 
 
 def _cleaned_up() -> Failure:
@@ -50,6 +54,16 @@ class Admit(Step):
         self.patience = min(place * _SECONDS_A_PLACE, _MOST_PATIENCE)
         wanted = f"{gpus} of the {room} GPU(s) for services" if gpus else f"one of {room} service slots"
         return f"{wanted}, number {place} in the queue (deactivating a model frees room)" if place else None
+
+    def glance(self) -> object:
+        return _ledger(self.registry, int(time.monotonic() / _LEDGER_SECONDS))
+
+
+@lru_cache(maxsize=1)
+def _ledger(registry: Registry, period: int) -> object:
+    """All who wait in one triggerer share one look at the ledger in each period."""
+    with registry.reading() as session:
+        return capacity.entries(session)
 
 
 class _OfAService(Step):

@@ -176,6 +176,10 @@ class Work:
             self._note_waiting(reason)
         return reason is None
 
+    def glance(self) -> object:
+        """Return a cheap value that stays the same while `poll` would find nothing new, if there is one."""
+        return None
+
     def log(self, *lines: str, routine: bool = False) -> None:
         for line in () if routine else lines:
             log.info("%s", line)

@@ -75,6 +75,13 @@ def gpu_hours(row: SubmissionRow) -> float | None:
     return sum(spent) / 3600 if spent else None
 
 
+def entries(session: Session) -> set[tuple[object, ...]]:
+    """Return who holds room and who waits for it."""
+    return set(
+        map(tuple, session.execute(select(SlotRow.submission_id, SlotRow.purpose, SlotRow.granted_at)))
+    )
+
+
 def _pool(session: Session, purpose: Purpose) -> list[SlotRow]:
     shared = [purpose] if purpose == Purpose.QUANTIZE else [Purpose.SERVICE, Purpose.PROFILER]
     query = select(SlotRow).where(SlotRow.purpose.in_(shared))
