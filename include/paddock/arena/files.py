@@ -1,11 +1,13 @@
 """Battle files: CSV or JSON Lines, with the columns left,right,winner or model_a,model_b,winner."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from tempfile import mkstemp
 from typing import Any, Literal, TextIO
 
 from paddock.arena.battles import Battles
@@ -47,6 +49,20 @@ def write_rows(stream: TextIO, rows: Iterable[Mapping[str, Any]], form: Literal[
     rows = list(rows)
     columns = list(dict.fromkeys([*_COLUMNS, *(key for row in rows for key in row)]))
     write_csv(stream, columns, (map(row.get, columns) for row in rows))
+
+
+def save_rows(path: Path, rows: Iterable[Mapping[str, Any]], form: Literal["csv", "jsonl"]) -> None:
+    """Write a new file that only its owner can read. It gets its name once it is whole."""
+    descriptor, draft = mkstemp(".part", ".battles-", path.parent)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
+            write_rows(stream, rows, form)
+            stream.flush()
+            os.fsync(descriptor)
+        path.touch(0o600, exist_ok=False)  # A file that has taken the name meanwhile is not replaced.
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 _Others = tuple[tuple[str, int], ...]

@@ -64,8 +64,8 @@ def export(
     group: _Group = None,
     pool: _Pool = None,
 ) -> None:
-    """Write the battles whole, with their chats and replies."""
-    from paddock.arena.files import write_rows
+    """Write the battles whole, with their chats and replies, to a file that only you can read."""
+    from paddock.arena.files import save_rows, write_rows
     from paddock.pipeline.exchanging import export_rows
     from paddock.registry.database import open_registry
     from paddock.settings import Settings
@@ -76,8 +76,9 @@ def export(
         return write_rows(sys.stdout, rows, "jsonl")
     if file.suffix.lower() not in (".csv", ".jsonl") or file.exists():
         raise Refusal(f"{file}: name a new file that ends in .csv or .jsonl.")
-    with file.open("x", encoding="utf-8", newline="") as stream:
-        write_rows(stream, rows, "csv" if file.suffix.lower() == ".csv" else "jsonl")
+    if not file.parent.is_dir():
+        raise Refusal(f"{file}: there is no folder {file.parent}.")
+    save_rows(file, rows, "csv" if file.suffix.lower() == ".csv" else "jsonl")
     return say(f"Wrote {file}")
 
 

@@ -1,13 +1,14 @@
 import csv
 import io
 import json
+import os
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock.arena.files import read_battles, read_rows, write_rows
+from paddock.arena.files import read_battles, read_rows, save_rows, write_rows
 from paddock.errors import Refusal
 
 ROWS = [{"left": "é", "right": "b", "winner": "left"}, {"left": "b", "right": "c", "winner": "tie"}]
@@ -127,3 +128,39 @@ def test_an_export_imports_back_unchanged(saved, form, rows):
 def test_times_long_text_and_columns_that_only_some_rows_have_are_exported(saved, form):
     rows = [ROWS[0], ROWS[1] | {"at": datetime(2026, 1, 2, tzinfo=UTC), "reply": "x" * 200_000}]
     assert list(read_rows(saved(exported(rows, form))))[1] == rows[1] | {"at": "2026-01-02T00:00:00Z"}
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_a_saved_file_is_private_from_its_first_byte_and_is_named_once_whole(tmp_path, form):
+    path, meanwhile = tmp_path / "battles", []
+
+    def rows():
+        meanwhile.extend((each == path, each.stat().st_mode & 0o777) for each in tmp_path.iterdir())
+        yield from ROWS
+
+    umask = os.umask(0)
+    try:
+        save_rows(path, rows(), form)
+    finally:
+        os.umask(umask)
+    assert meanwhile == [(False, 0o600)]
+    assert (list(tmp_path.iterdir()), path.stat().st_mode & 0o777) == ([path], 0o600)
+    assert list(read_rows(path)) == ROWS
+
+
+@pytest.mark.parametrize("error", [OSError, KeyboardInterrupt])
+def test_a_save_that_fails_leaves_nothing(tmp_path, error):
+    def rows():
+        yield from ROWS * 1000
+        raise error
+
+    with pytest.raises(error):
+        save_rows(tmp_path / "battles", rows(), "jsonl")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_save_replaces_no_file(tmp_path):
+    (path := tmp_path / "battles").write_text("mine")
+    with pytest.raises(FileExistsError):
+        save_rows(path, ROWS, "csv")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]

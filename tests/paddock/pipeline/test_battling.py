@@ -141,6 +141,7 @@ def test_an_export_imports_whole_elsewhere_and_only_once(settings, saying, judge
         f"{good.record.celo_rating:.0f}",
     ]
     here.run("battles", "export", file)
+    assert file.stat().st_mode & 0o777 == 0o600
     assert there.json("battles", "import", file)["added"] == 6
     assert there.run("battles", "export", "-").stdout == here.run("battles", "export", "-").stdout
     assert there.json("battles", "import", file)["known"] == 6
