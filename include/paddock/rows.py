@@ -18,6 +18,7 @@ MAX_ROW_CHARS = 2**24
 HEADER_WITHIN = 20  # Lines. A title and notes may stand above the header.
 
 _GLANCE_CHARS = 2**16  # Enough to tell a format, or a header.
+_GLANCE_ROWS = 10_000  # A fault in these is reported before the rest are counted.
 _DELIMITERS = ",;\t|"
 _GAP = r"(?:[\s\ufeff]|(?:#|//).*+)*+"  # A BOM is left where files were joined.
 _BETWEEN_OBJECTS = re.compile(f"{_GAP}(?:,{_GAP})*+")
@@ -86,6 +87,32 @@ def read_objects(pieces: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
             raise Refusal(f"line {reader.line} is not valid JSON. Give one object a line, or an array.")
     if in_array:
         raise Refusal(f"it ends at line {reader.line} without the ] that closes its array.")
+
+
+def limited(rows: Iterator[Row], text: Iterable[str], is_json: bool, limit: int) -> Iterator[Row]:
+    """Pass on the rows of a text, and refuse more than `limit` without waiting for them to be parsed.
+
+    `text` is a second reader of the same text, on which the rows are counted ahead.
+    """
+
+    def parts() -> Iterator[Iterable[Row]]:
+        if (first := next(rows, None)) is None:
+            return
+        line, keys, _ = first
+        allowed = islice(chain([first], rows), limit)
+        counts = _count_objects(text, keys[:3]) if is_json else _count_csv_rows(text, line)
+        for number, row in enumerate(allowed):
+            yield [row]
+            if max(number, row[0]) > _GLANCE_ROWS:
+                if any(count > limit for count in counts):
+                    raise too_many
+                break
+        yield allowed
+        if next(rows, None):
+            raise too_many
+
+    too_many = Refusal(f"it has more than {limit:,} rows, which is the limit.")
+    return chain.from_iterable(parts())
 
 
 def unique(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
@@ -172,6 +199,36 @@ class _JsonReader:
         if size:
             self._buffer, self._position = "".join(pieces), 0
         return size > 0
+
+
+def _count_objects(pieces: Iterable[str], keys: Sequence[str]) -> Iterator[int]:
+    """Count the objects so far by their rarest key, since a nested object may have one of the keys too."""
+    counts = {json.dumps(key) + ":": 0 for key in keys}
+    tail = ""  # A key may be cut in two.
+    for piece in pieces:
+        joined = tail + piece
+        for key in counts:
+            counts[key] += joined.count(key) - tail.count(key)
+        tail = joined[-256:]
+        yield min(counts.values(), default=0)
+
+
+def _count_csv_rows(pieces: Iterable[str], first_line: int) -> Iterator[int]:
+    """Count the lines so far, from `first_line` on, that are not blank and do not start inside quotes."""
+    import numpy as np  # Every command imports this module, and few need NumPy.
+
+    count, above, before = 0, first_line - 1, b"\n"  # One character stands for the text before a piece.
+    for piece in pieces:
+        if above:
+            *skipped, piece = re.split(r"\r\n?|\n", piece, maxsplit=above)
+            if above := above - len(skipped):
+                continue
+        data = np.frombuffer(before + piece.encode().translate(None, f" {_DELIMITERS}".encode()), np.uint8)
+        quoted = np.logical_xor.accumulate(data == ord('"'))
+        ends = ((data == ord("\n")) | (data == ord("\r"))) & ~quoted
+        count += int(np.count_nonzero(ends[:-1] & ~ends[1:]))
+        before = b'"' if quoted[-1] else b"\n" if ends[-1] else b"x"
+        yield count
 
 
 def _without_bom(cells: list[str]) -> list[str]:

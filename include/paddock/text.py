@@ -7,7 +7,8 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import tee
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,7 @@ Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
 BLOCK_BYTES = 2**18
 
+_STREAM = re.compile(r"-|/dev/stdin|/dev/fd/\d+")  # Two readers of one of these may share a position.
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")
 
 
@@ -30,7 +32,17 @@ def read_whole(opener: Opener, max_bytes: int) -> str:
     return re.sub(r"\r\n?", "\n", "".join(read_blocks(opener, max_bytes)))
 
 
-def read_blocks(opener: Opener, max_bytes: int | None = None) -> Iterator[str]:
+def read_twice(path: Path, max_piped_bytes: int) -> tuple[Iterator[str], Iterator[str]]:
+    """Give two readers of one text. A pipe has a limit, since memory holds what only one of them has read."""
+    with suppress(OSError):  # The reader reports it.
+        if not _STREAM.fullmatch(str(path)) and path.is_file():
+            return read_blocks(file_at(path)), read_blocks(file_at(path))
+    advice = " That limit is for pipes and standard input: save it as a file, and name the file."
+    first, second = tee(read_blocks(file_at(path), max_piped_bytes, advice))
+    return first, second
+
+
+def read_blocks(opener: Opener, max_bytes: int | None = None, advice: str = "") -> Iterator[str]:
     """The text a piece at a time, with its line endings as they are. No piece ends inside a \\r\\n."""
     try:
         with opener() as stream:
@@ -43,7 +55,7 @@ def read_blocks(opener: Opener, max_bytes: int | None = None) -> Iterator[str]:
             while data:
                 size += len(data)
                 if max_bytes is not None and size > max_bytes:
-                    raise Refusal(f"it is larger than the limit of {_amount(max_bytes)}.")
+                    raise Refusal(f"it is larger than the limit of {_amount(max_bytes)}.{advice}")
                 yield text
                 line += text.count("\n")
                 data = stream.read(BLOCK_BYTES)

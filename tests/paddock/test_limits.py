@@ -1,10 +1,12 @@
 """Past each limit of a file there is a refusal that names it, within a cap on memory and CPU time."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from paddock.arena import files
+from paddock import rows, text
+from paddock.arena import files, records
 from paddock.errors import Failure, Refusal
 from paddock.scoring import table
 from paddock.scoring.chats import load_chats
@@ -14,9 +16,12 @@ from tests.capped import FILE, run_capped
 
 CHECK, RATE = ("check", FILE, "--offline"), ("rate", FILE)
 PROMPT, CLASSIFY = ("prompt", "a/b", FILE), ("classify", FILE, "--column", "text")
+IMPORT = ("battles", "import", FILE, "--pool", "people")
 FOR_EVER = None
 
 HEADER = "left,right,winner\n"
+OBJECT = '{"left":"a","right":"b","winner":"tie"}'
+WIDE = json.dumps({"left": "a", "right": "b", "winner": "tie", "conversation": "Hello. " * 300})
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
 MERGES = "a0: &a0 {x: y}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60))
 ECHOING = {"model_repo": "a/b", "formatter": PYGMALION.model_dump() | {"user_template": "{message}" * 900}}
@@ -53,6 +58,12 @@ CASES = {
         FOR_EVER,
         "limit of 16",
     ),
+    "an endless list": (RATE, "[", OBJECT + ",", FOR_EVER, "limit of 256 MiB"),
+    "endless JSON Lines": (RATE, "", OBJECT + "\n", FOR_EVER, "limit of 256 MiB"),
+    "endless CSV": (RATE, HEADER, "a,b,tie\n", FOR_EVER, "more than 20,000,000 rows"),
+    "an endless list to import": (IMPORT, "[", OBJECT + ",", FOR_EVER, "more than 1,000,000 rows"),
+    "endless CSV to import": (IMPORT, HEADER, "a,b,tie\n", FOR_EVER, "more than 1,000,000 rows"),
+    "endless chats to import": (IMPORT, "", WIDE + "\n", FOR_EVER, "limit of 256 MiB"),
     "endless nesting": (RATE, '{"left": ', "[", FOR_EVER, "nested too deeply"),
     "many models": (
         RATE,
@@ -100,3 +111,53 @@ def test_rows_are_counted_up_to_the_limit_and_no_further(tmp_path, monkeypatch):
         monkeypatch.setattr(module, limit, 2)
         with pytest.raises(Refusal, match="more than 2 "):
             read()
+
+
+NESTED = {"left": "a", "right": "b", "winner": "tie", "votes": [{"winner": "tie"}] * 3, "chat": OBJECT}
+LAYOUTS = {  # What stands before the rows, a row, what stands between two, and what after them.
+    "CSV": (HEADER, "a,b,tie", "\n", ""),
+    "a title and blank rows": (f"March\n\nOurs\n{HEADER}", "é,b,tie", "\r\n,,\r\n\r\n", "\n,,\n"),
+    "quotes": ("left,right,winner,chat\r", '"a","b","tie","one\n""two""\nthree"', "\r", "\r"),
+    "JSON Lines": ("", OBJECT, "\n", "\n"),
+    "a nested list": ("[", json.dumps(NESTED, indent=1), ",", "]"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("block_bytes", [7, 2**18])
+def test_one_row_too_many_is_refused_before_the_rows_are_parsed(tmp_path, monkeypatch, layout, block_bytes):
+    before, row, between, after = LAYOUTS[layout]
+    monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(rows, "_GLANCE_ROWS", 5)
+    (path := tmp_path / "rows").write_bytes((before + between.join([row] * 100) + after).encode())
+    assert len(list(files.read_rows(path, 100))) == 100
+    parsed = []
+    with pytest.raises(Refusal, match="more than 99 rows"):
+        parsed.extend(files.read_rows(path, 99))
+    assert len(parsed) < 10
+
+
+@pytest.mark.parametrize(
+    "content", [HEADER + "a,b,tie\n" * 50 + "a,b,c,d", OBJECT * 50 + '{"right": 1}' + OBJECT]
+)
+def test_a_table_is_counted_before_it_is_parsed(tmp_path, monkeypatch, content):
+    monkeypatch.setattr(rows, "_GLANCE_ROWS", 5)
+    monkeypatch.setattr(table, "MAX_ROWS", 50)
+    (path := tmp_path / "rows").write_text(content)
+    with pytest.raises(Refusal, match="more than 50 rows"):
+        table.read_column(str(path), "left")
+
+
+def test_the_limit_on_a_pipe_does_not_hold_for_a_file(tmp_path, monkeypatch):
+    (path := tmp_path / "rows").write_text(HEADER + "a,b,tie\n" * 50_000)
+
+    def piped():
+        with path.open() as stream:
+            monkeypatch.setattr("sys.stdin", stream)
+            return files.read_battles(Path("-"))
+
+    assert len(piped()) == 50_000
+    monkeypatch.setattr(records, "MAX_PIPED_BYTES", 1024)
+    assert len(files.read_battles(path)) == 50_000
+    with pytest.raises(Refusal, match=r"limit of 1 KiB\. .* save it as a file"):
+        piped()

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from tempfile import mkstemp
 from typing import Any, Literal, TextIO
@@ -30,13 +29,13 @@ _WINNERS = {
 
 
 def read_battles(path: Path) -> Battles:
-    """The battles alone. The file is never held in memory."""
-    return Battles.of(battle for battle, _, _ in _read(path))
+    """Read the battles alone, without their other columns."""
+    return Battles.of(battle for battle, _, _ in _read(path, MAX_BATTLES))
 
 
-def read_rows(path: Path) -> Iterator[dict[str, Any]]:
+def read_rows(path: Path, limit: int = MAX_BATTLES) -> Iterator[dict[str, Any]]:
     """Each battle as left, right, winner and its other columns. A bad line is refused when it is reached."""
-    for battle, others, values in _read(path):
+    for battle, others, values in _read(path, limit):
         known = zip(_COLUMNS + _LENGTHS, battle, strict=False)
         yield dict(known) | {key: values[place] for key, place in others}
 
@@ -68,12 +67,11 @@ def save_rows(path: Path, rows: Iterable[Mapping[str, Any]], form: Literal["csv"
 _Others = tuple[tuple[str, int], ...]
 
 
-def _read(path: Path) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]]:
+def _read(path: Path, limit: int) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]]:
     """Each battle as Battles.of takes it, the other columns' names and places, and all the values."""
     try:
         header = None
-        records = read_records(path, lambda keys: _dialect(keys) is not None)
-        for line, keys, values in islice(records, MAX_BATTLES):
+        for line, keys, values in read_records(path, lambda keys: _dialect(keys) is not None, limit):
             try:
                 if keys is not header:
                     header, ((left, right, winner, *lengths), others) = keys, _layout(keys)
@@ -83,8 +81,6 @@ def _read(path: Path) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]
             except ValueError as error:
                 raise Refusal(f"line {line}: {error}") from None
             yield battle, others, values
-        if next(records, None):
-            raise Refusal(f"it has more than {MAX_BATTLES:,} battles, which is the limit.")
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
 

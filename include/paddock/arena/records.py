@@ -10,18 +10,25 @@ from typing import Any, TextIO
 
 from pydantic_core import to_jsonable_python
 
-from paddock.rows import IsHeader, Row, read_csv, read_objects, sniff
-from paddock.text import file_at, read_blocks
+from paddock.rows import IsHeader, Row, limited, read_csv, read_objects, sniff
+from paddock.text import read_twice
 
 Record = Row
+
+MAX_PIPED_BYTES = 256 * 2**20
 
 # A spreadsheet runs such a cell. Apostrophes count too, so that the guarding one can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
 
 
-def read_records(path: Path, is_header: IsHeader) -> Iterator[Record]:
+def read_records(path: Path, is_header: IsHeader, limit: int) -> Iterator[Record]:
     """Read a file, or standard input for `-`. Each record has a value for each key."""
-    is_json, text = sniff(read_blocks(file_at(path)))
+    text, again = read_twice(path, MAX_PIPED_BYTES)
+    is_json, text = sniff(text)
+    return limited(_records(text, is_json, is_header), again, is_json, limit)
+
+
+def _records(text: Iterable[str], is_json: bool, is_header: IsHeader) -> Iterator[Record]:
     if is_json:
         yield from ((line, tuple(row), list(row.values())) for line, row in read_objects(text))
         return

@@ -97,7 +97,7 @@ def import_(
     refuse_remote("`battles import`")
     settings = Settings.load()
     registry = open_registry(settings)
-    imported = exchanging.import_rows(registry, read_rows(file), group, pool)
+    imported = exchanging.import_rows(registry, read_rows(file, exchanging.MAX_BATTLES), group, pool)
     rating.rate_all(registry, settings)
     if foreign := imported.foreign_models:
         warn([f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here: no record has them."])

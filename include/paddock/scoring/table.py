@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from paddock.errors import Refusal
-from paddock.rows import HEADER_WITHIN, read_csv, sniff
+from paddock.rows import HEADER_WITHIN, Row, limited, read_csv, sniff
 from paddock.scoring.files import json_rows, read_text
 from paddock.text import pieces_of
 
@@ -19,20 +18,19 @@ def read_column(location: str, column: str) -> list[str]:
     try:
         text = read_text(location, MAX_BYTES)
         is_json = sniff([text])[0] or location.lower().endswith((".json", ".jsonl"))
-        if not (texts := list(islice((_from_json if is_json else _from_csv)(text, column), MAX_ROWS + 1))):
+        if not (texts := list((_from_json if is_json else _from_csv)(text, column))):
             raise Refusal("it has no rows.")
-        if len(texts) > MAX_ROWS:
-            raise Refusal(f"it has more than {MAX_ROWS:,} rows, which is the limit.")
     except Refusal as refusal:
         raise Refusal(f"{location}: {refusal}") from None
     return texts
 
 
 def _from_json(text: str, column: str) -> Iterator[str]:
-    for line, row in json_rows(text):
-        if (place := _place(list(row), column)) is None:
-            raise Refusal(f"line {line} has no key {column!r}, only {_listed(list(row))}.")
-        if isinstance(value := list(row.values())[place], dict | list):
+    rows: Iterator[Row] = ((line, tuple(row), list(row.values())) for line, row in json_rows(text))
+    for line, keys, values in limited(rows, pieces_of(text), True, MAX_ROWS):
+        if (place := _place(list(keys), column)) is None:
+            raise Refusal(f"line {line} has no key {column!r}, only {_listed(list(keys))}.")
+        if isinstance(value := values[place], dict | list):
             raise Refusal(f"line {line}: {column} is not text.")
         yield "" if value is None else str(value)
 
@@ -42,7 +40,8 @@ def _from_csv(text: str, column: str) -> Iterator[str]:
         return _place(list(names), column) is not None
 
     place = None
-    for line, names, cells in read_csv(pieces_of(text), has_column, trim=True):
+    rows = read_csv(pieces_of(text), has_column, trim=True)
+    for line, names, cells in limited(rows, pieces_of(text), False, MAX_ROWS):
         if place is None and (place := _place(list(names), column)) is None:
             raise Refusal(f"it has no column {column!r}; it starts with {_listed(list(names))}.")
         if len(cells) <= place:
