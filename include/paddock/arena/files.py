@@ -85,20 +85,21 @@ def _read(path: Path, limit: int) -> Iterator[tuple[tuple[Any, ...], _Others, Se
         raise Refusal(f"{path}: {refusal}") from None
 
 
-def _word(text: str) -> str:
+@lru_cache(maxsize=256)
+def column_name(text: str) -> str:
     """`Model A` is `model_a`."""
     return re.sub(r"[\s-]+", "_", text.strip().strip('"\ufeff').lower())
 
 
 def _dialect(keys: tuple[str, ...]) -> tuple[str, ...] | None:
-    words = set(map(_word, keys))
+    words = set(map(column_name, keys))
     return next((dialect for dialect in _DIALECTS if words.issuperset(dialect)), None)
 
 
 @lru_cache(maxsize=64)
 def _layout(keys: tuple[str, ...]) -> tuple[tuple[int, ...], _Others]:
     """The places of the battle's own columns, and the names and places of the rest."""
-    own, words = _dialect(keys), list(map(_word, keys))
+    own, words = _dialect(keys), list(map(column_name, keys))
     if own is None:
         found = _shown(",".join(keys))
         raise ValueError(
@@ -121,7 +122,7 @@ def _name(value: Any) -> str:
 
 
 def _winner(value: Any) -> str:
-    if type(value) is str and (winner := _WINNERS.get(value) or _WINNERS.get(_word(value))):
+    if type(value) is str and (winner := _WINNERS.get(value) or _WINNERS.get(column_name(value))):
         return winner
     raise ValueError(f"the winner must be left, right, model_a, model_b or tie, but found {_shown(value)}.")
 

@@ -1,19 +1,19 @@
 """Battles out of the registry as rows of a file, and back in."""
 
-import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
+from paddock.arena import matching
 from paddock.arena.battles import MAX_MODELS
+from paddock.arena.files import column_name
 from paddock.documents import explain
 from paddock.errors import Refusal
 from paddock.registry import battles
@@ -25,7 +25,9 @@ MAX_BATTLES = 1_000_000  # In one file, which is checked whole before any of it 
 
 _BATCH = 2000  # In one transaction, so that other writers get their turns.
 
-_OWN_ID = re.compile(r"[0-9a-f]{24}(-\d+)?")
+_DECIDED = select(BattleRow.__table__).where(BattleRow.winner.is_not(None))
+
+_Item = TypeVar("_Item")
 
 
 def _in_utc(time: datetime) -> datetime:
@@ -59,6 +61,9 @@ class _Row(BaseModel):
     right_reply: str | None = None
 
 
+_KEPT = _Row.model_fields.keys() - {"id"}  # The column is battle_id, and another tool's is not kept.
+
+
 class Imported(BaseModel):
     added: int
     known: int  # They were in the registry already.
@@ -74,19 +79,27 @@ def export_rows(registry: Registry, group: str | None, pool: Pool | None) -> Ite
 
 
 def import_rows(registry: Registry, rows: Iterable[Json], group: str | None, pool: Pool | None) -> Imported:
-    """`group` and `pool` are for rows that name none. A file that is imported twice adds nothing more."""
+    """Add the rows that the registry does not have yet. `group` and `pool` are for rows that name none."""
     with registry.reading() as session:
         groups = {row.id: row.ranking_group for row in session.scalars(select(SubmissionRow))}
-        checked = list(_checked(rows, groups, group, pool))
+        checked, contents = [], []
+        for row, content in _checked(rows, groups, group, pool):
+            checked.append(row)
+            contents.append(content)
         _require_ratable(session, checked)
-    _identify(checked)
-    added, remaining = 0, iter(checked)
-    while batch := {row["id"]: row for row in islice(remaining, _BATCH)}:
+        new = _new(session, checked, contents)
+    added, start = 0, now()
+    for part in _batches(sorted(new.items())):  # In the order of the index, which is faster.
+        batch = {name: checked[place] | {"id": name} for name, place in part}
+        for name, place in part:  # A microsecond apart, so that the battles keep the file's order.
+            batch[name]["created_at"] = batch[name]["created_at"] or start + timedelta(microseconds=place)
         with registry.transaction() as session:
+            # A restored registry may still wait for a verdict that a later export has.
+            session.execute(delete(BattleRow).where(BattleRow.id.in_(batch), BattleRow.winner.is_(None)))
             for known in session.scalars(select(BattleRow.id).where(BattleRow.id.in_(batch))).all():
-                del batch[known]
+                del batch[known]  # Another import has added it meanwhile.
             if batch:
-                session.execute(insert(BattleRow), list(batch.values()))
+                session.execute(insert(BattleRow).execution_options(render_nulls=True), list(batch.values()))
         added += len(batch)
     names = {row[side] for row in checked for side in ("left", "right")}
     return Imported(added=added, known=len(checked) - added, foreign_models=sorted(names - groups.keys()))
@@ -94,40 +107,75 @@ def import_rows(registry: Registry, rows: Iterable[Json], group: str | None, poo
 
 def _checked(
     rows: Iterable[Json], groups: dict[str, str], group: str | None, pool: Pool | None
-) -> Iterator[Json]:
+) -> Iterator[tuple[Json, matching.Content]]:
     for number, given in enumerate(rows, 1):
-        if number > MAX_BATTLES:
-            raise Refusal(f"There are more than {MAX_BATTLES:,} battles. Import them in parts.")
+        filled = {column_name(key): value for key, value in given.items() if value not in ("", None)}
         try:
-            row = _Row.model_validate({key: value for key, value in given.items() if value not in ("", None)})
+            row = vars(_Row.model_validate(filled))
         except ValidationError as error:
             raise Refusal(*(f"battle {number}: {cause}" for cause in explain(error, {}))) from None
-        own = {groups[name] for name in (row.left, row.right) if name in groups}
-        row.ranking_group = row.ranking_group or group or min(own, default="single")
-        row.pool = row.pool or pool
-        if own - {row.ranking_group}:
+        left, right = row["left"], row["right"]
+        own = {groups[name] for name in (left, right) if name in groups}
+        row["id"] = (row["id"] or "").strip() or None
+        row["ranking_group"] = row["ranking_group"] or group or min(own, default="single")
+        row["pool"] = row["pool"] or pool
+        if own - {row["ranking_group"]}:
             raise Refusal(
-                f"battle {number}: {row.left} and {row.right} are not both in the group {row.ranking_group}."
+                f"battle {number}: {left} and {right} are not both in the group {row['ranking_group']}."
             )
-        if row.pool is None:
+        if row["pool"] is None:
             raise Refusal(
                 "--pool: say whether these verdicts are people's or judged; the two are never mixed."
             )
         for side in ("left", "right"):
-            if getattr(row, f"{side}_length") == 0 and f"{side}_reply" in given:
-                setattr(row, f"{side}_reply", "")
-        yield dict(row)
+            if row[f"{side}_length"] == 0 and f"{side}_reply" in given:
+                row[f"{side}_reply"] = ""
+        yield row, matching.content_of(row, {key: filled[key] for key in filled.keys() - _KEPT})
 
 
-def _identify(rows: list[Json]) -> None:
-    """Battles can be alike in every column, and another tool's ids may be 1, 2, 3: only a file is unique."""
-    digest = hashlib.sha256()
-    for row in rows:
-        digest.update(repr(row).encode())
-    for number, row in enumerate(rows, 1):
-        if not _OWN_ID.fullmatch(row["id"] or ""):
-            row["id"] = f"{digest.hexdigest()[:24]}-{number}"
-        row["created_at"] = row["created_at"] or now()
+def _new(session: Session, rows: list[Json], contents: list[matching.Content]) -> dict[str, int]:
+    """Give the id and the place of each row that is no stored battle, by its id or else by its content."""
+    places = _identified(rows, contents)
+    new = dict(places)
+    for batch in _batches(places):
+        for stored in session.execute(_DECIDED.where(BattleRow.id.in_(batch))).mappings():
+            row = rows[place := new.pop(stored["id"])]
+            if row["id"] and (column := matching.difference(row, dict(stored))):
+                raise Refusal(
+                    f"battle {place + 1}: the registry has the battle {row['id']} with another {column}. "
+                    "A stored battle is never changed: remove the row, or give it an id of its own."
+                )
+    unknown = [place for place in new.values() if not matching.OWN_ID.fullmatch(rows[place]["id"] or "")]
+    if not unknown:
+        return new
+    query = _DECIDED.where(
+        BattleRow.ranking_group.in_({row["ranking_group"] for row in rows}),
+        BattleRow.pool.in_({row["pool"] for row in rows}),
+    )
+    others = session.execute(query.execution_options(yield_per=_BATCH)).mappings()
+    spare = ((each["id"], matching.content_of(dict(each))) for each in others if each["id"] not in places)
+    matched = set(unknown).difference(matching.unmatched(contents, unknown, spare))
+    return {name: place for name, place in new.items() if place not in matched}
+
+
+def _identified(rows: list[Json], contents: list[matching.Content]) -> dict[str, int]:
+    """Give each battle's id and its place. Exports that were joined may both hold a battle."""
+    places: dict[str, int] = {}
+    seen: Counter[str] = Counter()
+    for place, (row, content) in enumerate(zip(rows, contents, strict=True)):
+        first = places.setdefault(name := matching.stored_id(row, content, seen), place)
+        if first != place and (name != row["id"] or matching.difference(row, rows[first])):
+            raise Refusal(
+                f"battles {first + 1} and {place + 1} both have the id {row['id']}. "
+                "Remove one of them, or give each an id of its own."
+            )
+    return places
+
+
+def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
 
 
 def _require_ratable(session: Session, rows: list[Json]) -> None:

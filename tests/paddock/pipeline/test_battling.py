@@ -155,7 +155,7 @@ def test_a_bare_file_needs_its_pool_keeps_its_repeats_and_is_refused_whole(setti
     assert "--pool" in paddock.run("battles", "import", file, code=2).stderr
     assert paddock.json("battles", "import", file, "--pool", "people")["added"] == 2
     file.write_text("model_a,model_b,winner\na,b,model_a\n")
-    assert paddock.json("battles", "import", file, "--pool", "people")["added"] == 1
+    assert paddock.json("battles", "import", file, "--pool", "people")["known"] == 1
 
 
 def killed_after(battles):
