@@ -116,7 +116,7 @@ def _checked(
             raise Refusal(*(f"battle {number}: {cause}" for cause in explain(error, {}))) from None
         left, right = row["left"], row["right"]
         own = {groups[name] for name in (left, right) if name in groups}
-        row["id"] = (row["id"] or "").strip() or None
+        row["id"] = (row["id"] or "").strip().removesuffix(".0") or None  # pandas may write 1 as 1.0.
         row["ranking_group"] = row["ranking_group"] or group or min(own, default="single")
         row["pool"] = row["pool"] or pool
         if own - {row["ranking_group"]}:

@@ -95,6 +95,12 @@ def test_rows_that_differ_in_any_column_are_other_battles(registry, add, kind):
     assert add(file_of(kind, 40, first=20)) == (40, 0)
 
 
+@pytest.mark.parametrize("spelling", ["7", " 7 ", 7.0, "7.0"])
+def test_an_id_is_the_same_however_its_number_is_written(add, spelling):
+    add([ROW | {"battle_id": 7}])
+    assert add([ROW | {"battle_id": spelling}]) == (0, 1)
+
+
 def test_unrelated_files_may_have_the_same_ids(add):
     add(rows := file_of("ids", 3))
     assert add([row | {"right": "c"} for row in rows]) == (3, 0)
