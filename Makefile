@@ -2,7 +2,7 @@ PYTHON ?= python3
 MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 QUESTION := What makes a good travelling companion?
 BENCHMARKS ?= overhead quantizer_speed quantizer_overlap quantizer_quality quantizer_verify upload engine \
-	front scorer ratings retirement scale crowd web sizes
+	front scorer ratings retirement scale crowd waiting year web sizes
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SELDOM_IMPORTED := /(tests?|kubernetes/aio|transformers/models/(?!auto|bert|deberta|llama)[^/]+)/

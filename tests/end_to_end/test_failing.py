@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.end_to_end.installation import run_path, stages, until
@@ -93,6 +95,11 @@ def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddoc
 
     live, waiting = until(one_live_and_one_waiting)
     assert paddock.of_run(waiting, "/taskInstances/admit")["state"] == "deferred"
+    looks = set()  # The scheduler, which loops twice a second, leaves a run that only waits alone.
+    for _ in range(5):
+        looks.add(paddock.of_run(waiting)["last_scheduling_decision"])
+        time.sleep(1)
+    assert len(looks) <= 2
     assert sorted(stages(record)["quantize"] for record in (live, waiting)) == ["skipped", "success"]
 
     assert paddock.json("deactivate", live["submission_id"])["status"] == "inactive"

@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import httpx
 import pytest
 
+from paddock.airflow_client import Rejected
 from paddock.pipeline.settling import ORDER
 from paddock.submission.formatter import PYGMALION
 from tests.end_to_end.installation import stages
@@ -51,10 +53,13 @@ def test_chat_sends_one_message_or_holds_a_conversation(paddock, deployed):
     assert paddock.run("chat", deployed["submission_id"], stdin="One\nTwo\n").stdout.count("Bot: ") == 2
 
 
-def test_rest_reuses_the_artifact_keeps_text_as_text_and_copies_no_token(paddock, deployed, tiny):
+def test_rest_reuses_the_artifact_keeps_text_as_text_and_refuses_a_token(paddock, deployed, tiny):
     formatter = PYGMALION.model_dump() | {"memory_template": "{{{{ 7*7 }}}} $(HOME) {memory}\n"}
     conf = {"model_repo": str(tiny), "formatter": formatter, "generation_params": {"best_of": 3}}
-    record = paddock.wait(paddock.trigger(conf | {"hf_token": "hf_PlantedInTheConf"}))
+    for key in ("hf_token", "hf_auth_token", "HF_TOKEN"):
+        with pytest.raises(Rejected, match=r"(?s)400.*Send no token"):
+            paddock.trigger(conf | {key: "hf_PlantedInTheConf"})
+    record = paddock.wait(paddock.trigger(conf | {"hf_token": None}))
 
     assert (record["artifact"], record["best_of"], record["developer_uid"]) == (
         deployed["artifact"],
@@ -66,8 +71,7 @@ def test_rest_reuses_the_artifact_keeps_text_as_text_and_copies_no_token(paddock
         "{{ 7*7 }} $(HOME) "
     )
     assert paddock.final_state(record) == "success"
-    assert "Airflow connection" in record["warnings"][0]
-    assert files_holding("hf_PlantedInTheConf", paddock.home) <= {"airflow.db", "airflow.db-wal"}  # The conf.
+    assert files_holding("hf_PlantedInTheConf", paddock.home) == set()
 
     log = paddock.run("logs", deployed["submission_id"]).stdout
     assert "Round 1: 3 requests" in log
@@ -91,3 +95,5 @@ def test_a_private_repo_is_read_with_the_connections_token(paddock):
         "int4",
     )
     assert files_holding(TOKEN, paddock.home) | files_holding("hf_PlantedInTheFile", paddock.home) == set()
+    assert (paddock.home / f"downloads/team--private@{COMMIT}/model.safetensors").is_file()
+    assert list(Path(paddock.environment["HF_HOME"]).glob("hub/models--*/snapshots")) == []

@@ -42,10 +42,17 @@ def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_rea
     ]
     until(lambda: paddock.processes("paddock.stages"), pause=0.5)
     (launcher,) = paddock.processes("paddock.local.launcher")
-    launcher.kill()  # Orphans must be found too.
+    launcher.kill()  # Orphans must be found too, and without the file that names their mark.
+    (paddock.home / "instance.json").write_bytes(b"")
     paddock.run("down")
     assert paddock.processes() == []
     assert "paddock up" in paddock.run("chat", deployed["submission_id"], "-m", "Hi", code=1).stderr
+
+    # What a power cut leaves, and more DAGs than one page of Airflow's list holds.
+    for file in ("instance.json", f"services/{deployed['service_name']}/run.json"):
+        (paddock.home / file).write_bytes(b"")
+    many = [f"a{number} = DAG('a{number}', tags=['paddock'])" for number in range(60)]
+    (paddock.home / "airflow/dags/many.py").write_text("\n".join(["from airflow.sdk import DAG", *many]))
 
     settings = {
         "HOME": paddock.home,

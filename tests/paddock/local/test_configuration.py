@@ -22,3 +22,12 @@ def test_a_user_needs_a_role_and_a_name_of_their_own(settings, monkeypatch, user
     monkeypatch.setenv("PADDOCK_USERS", users)
     with pytest.raises(Refusal, match="PADDOCK_USERS"):
         configuration.environment(settings, 8080, 8081)
+
+
+@pytest.mark.parametrize("left", [b"", bytes(40)])
+def test_secrets_that_a_power_cut_emptied_are_made_again(settings, left):
+    configuration.environment(settings, 8080, 8081)
+    for name in ("passwords.json", "jwt.key"):
+        (configuration.airflow_home(settings) / name).write_bytes(left)
+    assert len(configuration.environment(settings, 8080, 8081)["AIRFLOW__API_AUTH__JWT_SECRET"]) == 128
+    assert configuration.login(settings, 8080) == configuration.login(settings, 8080)
