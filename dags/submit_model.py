@@ -3,7 +3,7 @@
 
 Takes a chat model from a Hugging Face repo, or a folder, to a served and stress-checked endpoint.
 Only **Model** is required. Through the REST API, the submission's JSON is the run's `conf`.
-Never put a token in it: a private repo is read with the password of the `huggingface` connection
+One with a token is refused: a private repo is read with the password of the `huggingface` connection
 or, on a cluster, with the Secret that `PADDOCK_HF_SECRET` names.
 
 `register` returns the submission's id. `paddock show ID` gives its record and `paddock logs ID` its log.

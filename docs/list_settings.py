@@ -22,6 +22,9 @@ Set them as `NAME=value` lines in `$PADDOCK_HOME/paddock.env`, which Airflow and
 in the environment of each, which wins. An empty value counts as unset. After a change, run `paddock down`
 and `paddock up`. [On a cluster](cluster.md), set them on every Airflow component.
 
+A `PADDOCK_…` name that is no setting is refused, with the nearest right one, as is a line of the file that
+is not `NAME=value`. The file is UTF-8 or UTF-16. A length of time over 50 years is read as 50 years.
+
 Where there are two defaults, the second is that of `PADDOCK_MODE=kubernetes`."""
 
 # Defaults that depend on the machine or on another setting.

@@ -15,6 +15,8 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny):
 
     form = page.get_by_role("dialog")
     expect(form.get_by_text("A Hugging Face repo (owner/name")).to_be_visible(timeout=60_000)
+    expect(form.locator("[name=element_hf_token]")).to_be_hidden()
+    assert "Send no token" not in form.inner_text()
     form.locator("[name=element_model_repo]").fill(str(tiny))
     form.locator("[name=element_model_name]").fill("From the form")
     form.locator("[name=element_formatter]").fill("vicuna")

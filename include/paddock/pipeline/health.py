@@ -32,7 +32,7 @@ def note(registry: Registry, services: Services) -> None:
         state = services.state(row.service_name)
         reason = why_down(state)
         is_back = state.phase == "ready" and (row.down or state.url != row.service_url)
-        if not (is_back or (reason and not row.down)):
+        if not (is_back or (reason and reason != (row.down or {}).get("reason"))):
             continue
         with registry.transaction() as session:
             if (row := submissions.get(session, row.id)).status != Status.DEPLOYED:
@@ -40,7 +40,7 @@ def note(registry: Registry, services: Services) -> None:
             if is_back:
                 row.down, row.service_url = None, state.url
             else:
-                row.down = {"reason": reason, "time": now().isoformat()}
+                row.down = {"time": now().isoformat(), **(row.down or {}), "reason": reason}
             line = f"It answers at {state.url}" if is_back else f"It is down. {reason}"
             timeline.write_log(session, row.id, "service", [line])
 
