@@ -16,6 +16,7 @@ from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor
 from paddock_airflow.starting import DueOperator, StartFor, StartMeasuring
 
 URGENT = 100  # Any other task weighs as much as there are tasks up to it in its DAG.
+_URGENT_DAGS = (DEACTIVATE_DAG, JOB_DAGS[Job.TEARDOWN], PROMOTE_DAG)
 
 
 def dag_id(name: str) -> str:
@@ -37,7 +38,7 @@ def paddock_dag(
         # Runs that wait for room or for their turn must not hold up later ones.
         max_active_runs=256 if every is None else 1,
         default_args={"owner": "paddock", "retries": 2, "retry_delay": timedelta(seconds=10)}
-        | _priority(is_urgent=every is not None or name in (DEACTIVATE_DAG, PROMOTE_DAG)),
+        | _priority(is_urgent=every is not None or name in _URGENT_DAGS),
     )
 
 

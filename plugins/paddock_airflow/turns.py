@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from airflow.configuration import conf
 
 if TYPE_CHECKING:
-    from starlette.types import ASGIApp, Receive, Scope, Send
+    from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 class Turns:
@@ -23,5 +23,12 @@ class Turns:
         path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
         if not (self._turn and writes and path.startswith("/api/v2/")):
             return await self._app(scope, receive, send)
+        messages = [await receive()]  # A caller who is slow to send must not hold up everyone else.
+        while messages[-1].get("more_body"):
+            messages.append(await receive())
+
+        async def replay() -> "Message":
+            return messages.pop(0) if messages else await receive()
+
         async with self._turn:
-            return await self._app(scope, receive, send)
+            return await self._app(scope, replay, send)

@@ -21,6 +21,8 @@ from paddock.web.app import Host, create_app
 from paddock.web.callers import Anonymous, Caller, Forbidden, Role
 from paddock_airflow.connections import hub_token
 
+PATIENCE_SECONDS = 20  # An action holds the registry's lock while it waits for Airflow.
+
 
 def hosted_in(server: ASGIApp) -> FastAPI:
     settings = Settings.load()
@@ -69,6 +71,8 @@ class _InProcess(httpx.BaseTransport):
         return anyio.from_thread.run(self._call, request)
 
     async def _call(self, request: httpx.Request) -> httpx.Response:
-        response = await self._server.handle_async_request(request)
-        content = b"".join([chunk async for chunk in response.aiter_raw()])
-        return httpx.Response(response.status_code, headers=response.headers, content=content)
+        with anyio.move_on_after(PATIENCE_SECONDS):
+            response = await self._server.handle_async_request(request)
+            content = b"".join([chunk async for chunk in response.aiter_raw()])
+            return httpx.Response(response.status_code, headers=response.headers, content=content)
+        raise httpx.ReadTimeout(f"no answer within {PATIENCE_SECONDS} s")

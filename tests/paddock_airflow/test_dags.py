@@ -59,5 +59,5 @@ def test_the_form_leaves_stopping_words_out_and_takes_one_end_token_or_several(d
 def test_scheduled_work_and_freeing_room_go_ahead_of_any_submission(dags):
     ordinary = dags["submit_model"].tasks
     assert {task.weight_rule for task in ordinary} == {"upstream"}
-    for name in (*SCHEDULED_DAGS, DEACTIVATE_DAG):
+    for name in (*SCHEDULED_DAGS, DEACTIVATE_DAG, "teardown_model"):
         assert all(task.priority_weight > len(ordinary) for task in dags[name].tasks)

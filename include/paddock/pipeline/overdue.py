@@ -56,10 +56,18 @@ def mark(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Mark as tearing down those that can be made again. Returns those and the kept ones, each with why."""
     hours, going, kept = work.settings.teardown_after_hours, {}, {}
-    for seen in find(work):
-        if seen.artifact_prefix and seen.id not in problems:
+    rows = find(work)
+    served = work.services.created() if rows else {}
+    for seen in rows:
+        reason = f"It has been {seen.status} for over {hours:g} hours."
+        if seen.service_name in served:  # The registry may be an older copy, and apps may be calling it.
+            problem: str | None = f"the service {seen.service_name} exists. `paddock reconcile` says more."
+        elif seen.id in problems or not seen.artifact_prefix:
+            problem = problems.get(seen.id) and f"its files may be the only copy. {problems[seen.id]}"
+        else:
+            if is_dry and not seen.kept:
+                going[seen.id] = f"{reason} It would go if its source still opens."
             continue
-        problem, reason = problems.get(seen.id), f"It has been {seen.status} for over {hours:g} hours."
         if is_dry and not (problem or seen.kept):
             going[seen.id] = reason
             continue
@@ -67,7 +75,7 @@ def mark(
             if not _is_overdue(row := submissions.get(session, seen.id), hours, Uptime(session)):
                 continue
             if problem:
-                kept[row.id] = f"It is not torn down, since its files may be the only copy. {problem}"
+                kept[row.id] = f"It is not torn down, since {problem}"
                 if not row.kept:
                     timeline.write_log(session, row.id, "decide", [kept[row.id]])
                 row.kept = {"reason": kept[row.id], "time": now().isoformat()}

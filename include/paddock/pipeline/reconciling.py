@@ -54,7 +54,10 @@ class _Reconciling(Chore):
     def _is_long_down(self, row: SubmissionRow) -> bool:
         """Until then its service is given the chance to come back by itself."""
         since = datetime.fromisoformat(row.down["time"]) if row.down else now()
-        return (now() - since).total_seconds() > self.settings.ready_timeout
+        if (now() - since).total_seconds() <= self.settings.ready_timeout:
+            return False
+        # A new service would wait for the same GPU or node, and be given up.
+        return self.services.state(row.service_name).awaited is None
 
     def report(self, found: list[str]) -> Conclusion:
         self.log(*(f"{'Dry run: ' if self.is_dry else ''}{line}" for line in found))
@@ -120,7 +123,8 @@ class RemoveOrphans(_Reconciling):
         present = self.services.created()
         with self.registry.transaction() as session:
             for key, name in _unwanted_slots(session).items():
-                if key in suspects and (key[1] == Purpose.QUANTIZE or name not in present):
+                is_in_use = key[1] != Purpose.QUANTIZE and name in present and capacity.holds(session, *key)
+                if key in suspects and not is_in_use:
                     found.append(f"{key[0]} holds room for a {key[1]} that it does not have")
                     if not self.is_dry:
                         capacity.release(session, *key)
@@ -141,7 +145,10 @@ class RemoveOrphans(_Reconciling):
             }
             # Stopping an inactive model is for `deactivate_models`, which gives way to a redeploy.
             kept |= {row.service_name for row in rows if capacity.holds(session, row.id)}
-            given_up = set(_unwanted_slots(session).values())  # Known to be ours, so they need no grace.
+            # A service in room that was granted is known to be ours, so it needs no grace.
+            given_up = {
+                name for key, name in _unwanted_slots(session).items() if capacity.holds(session, *key)
+            }
             spare = sorted(created.keys() - kept)
             known = given_up | {name for name in spare if _is_known(session, name, created[name])}
         orphans = [

@@ -71,7 +71,7 @@ class ReturnToService(_Redeploying, WaitReady):
             submissions.move(
                 session, row, Status.INACTIVE, Status.DEPLOYED, actor=self.run.user, reason="redeployed"
             )
-            row.retirement = row.resting_until = None
+            row.retirement = row.resting_until = row.down = None
             if removal := timeline.find_open(row, "deactivate"):
                 timeline.finish(removal, StageState.SKIPPED)
         return conclusion

@@ -1,10 +1,13 @@
 """`deactivate_models`: decide who goes, and name those whose service or files are then due to go."""
 
+from collections.abc import Callable
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paddock.arena.idleness import idle
 from paddock.arena.retirement import Decision, Rule, decide
+from paddock.errors import Failure, diagnose
 from paddock.pipeline import overdue
 from paddock.pipeline.chores import Chore, Due
 from paddock.pipeline.overdue import ACTOR, unused_hours
@@ -18,7 +21,7 @@ from paddock.registry.status import Job, Pool, StageState, Status
 from paddock.registry.tables import Json, SubmissionRow, now
 from paddock.registry.uptime import Uptime
 from paddock.serving.client import NoReply, last_chat
-from paddock.stages.contracts import Reopened, ReopenRequest
+from paddock.stages.contracts import Outcome, Reopened, ReopenRequest
 
 
 class Decide(Chore):
@@ -30,7 +33,22 @@ class Decide(Chore):
         return super().is_dry or self.settings.retire_dry_run
 
     def request(self) -> ReopenRequest | None:
-        return overdue.reopen_request(self)
+        # A schedule of dry runs would ask after the same sources again and again.
+        return None if self.is_dry and self.run.is_scheduled else overdue.reopen_request(self)
+
+    def complete(self, get_outcome: Callable[[], Outcome | None], *, last_try: bool = True) -> Conclusion:
+        """If the sources cannot be asked after, no artifact goes, but the losers still give up their GPUs."""
+
+        def outcome_if_any() -> Outcome | None:
+            try:
+                if (outcome := get_outcome()) and outcome.failure:
+                    raise Failure.of(outcome.failure)
+            except Failure as failure:
+                self.log(f"No artifact is deleted, since no source was checked: {diagnose(failure).message}")
+                return None
+            return outcome
+
+        return super().complete(outcome_if_any, last_try=last_try)
 
     def conclude(self, result: Json | None) -> Conclusion:
         self._note_chats()
@@ -70,7 +88,7 @@ class Decide(Chore):
         settings, pool, live = self.settings, Pool(self.settings.deciding_pool), contenders(rows)
         ratings = fit(session, settings, group, pool, live)
         leader = [row.name for row in ratings.among(live).rows if row.battles][:1]
-        protected = {*leader, *(row.id for row in rows if row.pinned)}
+        protected = {*leader, *(row.id for row in rows if row.pinned or timeline.find_open(row, "promote"))}
         # Whoever redeploys a model wants it tried again, not retired again on the battles that it had.
         on_trial = {
             row.id
@@ -93,10 +111,7 @@ class Decide(Chore):
                 said = {"sentence": decision.sentence, "figures": decision.figures}
                 row.retirement = said | {"dry_run": self.is_dry, "time": now().isoformat()}
             if decision and not self.is_dry:
-                submissions.move(
-                    session, row, Status.DEPLOYED, Status.INACTIVE, actor=ACTOR, reason=decision.sentence
-                )
-                jobs.drop(session, row, Job.REDEPLOY)
+                Deactivate.take_hold(session, row, ACTOR, decision.sentence)
                 timeline.write_log(session, row.id, self.name, [decision.sentence])
         return {name: decision.sentence for name, decision in decisions.items()}
 

@@ -104,16 +104,14 @@ class Deactivate(Removal):
             raise Skip(f"{row.id} is wanted again, or is being torn down.")
 
     @classmethod
-    def take_hold(cls, session: Session, row: SubmissionRow, actor: str) -> bool:
+    def take_hold(cls, session: Session, row: SubmissionRow, actor: str, reason: str = "asked for") -> bool:
         """Make it inactive and cancel its jobs. Returns whether it was deployed until now."""
         if row.status not in (Status.DEPLOYED, Status.INACTIVE):
             raise Conflict(f"{row.id} is {row.status}; only a deployed submission can be deactivated.")
         if row.status == Status.DEPLOYED:
             aliases.require_unnamed(row)
         jobs.cancel(session, row, *Job, why=f"{actor} deactivated it.", actor=actor)
-        moved = submissions.move(
-            session, row, Status.DEPLOYED, Status.INACTIVE, actor=actor, reason="asked for"
-        )
+        moved = submissions.move(session, row, Status.DEPLOYED, Status.INACTIVE, actor=actor, reason=reason)
         capacity.leave_queues(row)
         close_stages(row, cls.stops, overtaken(row))
         return moved

@@ -43,8 +43,9 @@ RECORD_KEYS = frozenset({
     "predict_url", "profile", "ratings", "retirement", "reward_model", "run_id", "service_name",
     "service_url", "stages", "status", "submission_id", "submission_type", "throughput_3p7s", "timestamp",
     "us_pacific_date", "warnings", "win_ratio", "fidelity", "quantized_from",
-    "down", "kept", "precision",
 })  # fmt: skip
+# A submission with one of these keys means something by it, so they are dropped only from a whole record.
+WHOLE_RECORD_KEYS = frozenset({"down", "kept", "precision"})
 
 
 @dataclass
@@ -78,7 +79,8 @@ def _drop_tokens(result: Translation) -> None:
 
 def _drop_record(result: Translation) -> None:
     fields = result.fields
-    record = {key: fields.pop(key) for key in sorted(RECORD_KEYS & fields.keys())}
+    keys = RECORD_KEYS | WHOLE_RECORD_KEYS if "submission_id" in fields else RECORD_KEYS
+    record = {key: fields.pop(key) for key in sorted(keys & fields.keys())}
     if record.get("reward_model", "default") != "default":
         _place(result, fields, "reward_repo", record.pop("reward_model"), given_as="reward_model", at="")
     if "submission_id" in record and fields.get("model_name") == record["submission_id"]:

@@ -1,7 +1,7 @@
 """From a document in any known shape to a submission, or to a refusal that lists every cause."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from paddock.submission.model import GenerationParams, Submission
 
 MAX_SUBMISSION_BYTES = 256 * 1024
 
+_READ_AS_LINE_BREAK = "holds a backslash and an n, which is read as a line break."
 _KEYS = {
     (): [*Submission.model_fields, *GenerationParams.model_fields, "hf_token"],
     ("generation_params",): list(GenerationParams.model_fields),
@@ -41,27 +42,43 @@ def parse_submission(document: Mapping[str, Any], model_roots: list[str]) -> Par
     except ValidationError as error:
         causes = [*causes, *explain(error, _KEYS)]
     else:
-        causes = [*causes, *_excesses(submission)]
+        submission, mended = _with_line_breaks(submission)
+        causes = [*causes, *_mistakes(submission)]
     if causes:
         raise Refusal(*causes, *([TOKEN_WARNING] if TOKEN_WARNING in translation.warnings else []))
-    return Parsed(submission, [*translation.warnings, *_doubts(submission)])
+    return Parsed(submission, [*translation.warnings, *mended])
 
 
-def _excesses(submission: Submission) -> Iterator[str]:
+def _mistakes(submission: Submission) -> Iterator[str]:
     """Only a new submission is held to this: a stored one must open as it is."""
     for field, formatter in submission:
         for template, placeholder in formatter.overused() if isinstance(formatter, Templates) else ():
             yield f"{field}.{template}: has {{{placeholder}}} more than {MAX_REPEATS} times"
+    if isinstance(formatter := submission.formatter, Templates):
+        for name in ("bot_template", "user_template"):
+            if (template := getattr(formatter, name)) and "{message}" not in template:
+                yield f"formatter.{name}: has no {{message}}, so the model would never see those messages"
 
 
-def _doubts(submission: Submission) -> Iterator[str]:
-    """What is valid, but seldom meant."""
-    words, formatter = submission.generation_params.stopping_words, submission.formatter
-    texts = {"generation_params.stopping_words": "".join(words or [])}
-    if isinstance(formatter, Templates):
-        texts |= {f"formatter.{name}": text for name, text in formatter if isinstance(text, str)}
-    for name, text in texts.items():
-        if "\\n" in text:
-            yield f"{name}: holds a backslash and an n. For a line break in YAML, use double quotes."
-        if name.endswith(("bot_template", "user_template")) and "{message}" not in text:
-            yield f"{name}: has no {{message}}, so the model never sees those messages."
+def _with_line_breaks(submission: Submission) -> tuple[Submission, list[str]]:
+    """Read a backslash and an n as a line break, which YAML does only in double quotes.
+
+    A field that also holds a real line break was written by someone who knew how, and stays as it is.
+    """
+    fields, warnings = submission.model_dump(), []
+    params = fields["generation_params"]
+    if _lacks_line_breaks(words := params["stopping_words"] or []):
+        params["stopping_words"] = [word.replace("\\n", "\n") for word in words]
+        warnings.append(f"generation_params.stopping_words: {_READ_AS_LINE_BREAK}")
+    for field, formatter in submission:
+        if isinstance(formatter, Templates):
+            templates = formatter.model_dump(exclude={"truncate_by_message"})
+            if _lacks_line_breaks(templates.values()):
+                fields[field] |= {name: text.replace("\\n", "\n") for name, text in templates.items()}
+                warnings.append(f"{field}: {_READ_AS_LINE_BREAK}")
+    return Submission.model_validate(fields), warnings
+
+
+def _lacks_line_breaks(texts: Iterable[str]) -> bool:
+    whole = " ".join(texts)
+    return "\\n" in whole and "\n" not in whole

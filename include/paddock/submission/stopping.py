@@ -32,6 +32,8 @@ def read_words(text: str) -> list[Any]:
         if {'"', "'"} & set(bare):
             raise ValueError("looks like a list with only some words in quotes; put each in double quotes")
         return [word.strip() for word in bare[1:-1].split(",") if word.strip()]
+    if ", " in bare or "\n" in bare:
+        raise ValueError('may be one word or several; write it as a list, such as ["Well, then", "You:"]')
     return [text]
 
 

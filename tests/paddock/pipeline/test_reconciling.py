@@ -13,9 +13,10 @@ from paddock.pipeline.retiring import Overdue
 from paddock.pipeline.settling import Deactivate, Settle
 from paddock.pipeline.step import Skip
 from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
-from paddock.registry import capacity
+from paddock.registry import capacity, submissions
 from paddock.services import open_services
-from paddock.serving.spec import ServiceSpec
+from paddock.serving.local import LocalServices
+from paddock.serving.spec import ServiceSpec, ServiceState
 from paddock.store import open_store
 from paddock.submission.model import GenerationParams
 from tests.paddock.pipeline.runs import Run, due, in_process, perform, stored
@@ -172,3 +173,25 @@ def test_what_a_late_task_writes_after_a_teardown_is_removed(settings, live):
         folder.at(model.id, "settle").write("request.json", b"{}")
     assert reconcile(settings) == [f"{gone.id} is torn down, but has documents in the store"]
     assert {kept.id, gone.id} & set(folder.folders()) == {kept.id}
+
+
+def test_a_place_in_the_queue_is_no_proof_that_the_registry_made_a_service(settings, registry, tiny):
+    """This is what a backup holds of a submission that went live afterwards."""
+    run = Run(settings, "run", tiny, quantization="none").go_live()
+    with registry.transaction() as session:
+        row = submissions.get(session, run.id)
+        row.status, row.slots[0].granted_at = "pending", None
+        row.stages = [stage for stage in row.stages if stage.name not in ("admit", "deploy")]
+    assert any("unknown to the registry" in line for line in reconcile(settings))
+    assert list(open_services(settings.services_uri).created()) == [run.record.service_name]
+    with registry.reading() as session:
+        assert capacity.entries(session) == set()
+
+
+def test_a_service_that_is_down_for_want_of_a_gpu_is_left_to_wait(settings, live, monkeypatch):
+    model = live()
+    model.change(down={"time": "2020-01-01T00:00:00+00:00", "reason": "Its service exited."})
+    assert due(settings, Missing) == [model.id]
+    waiting = ServiceState(phase="starting", awaited="a GPU")
+    monkeypatch.setattr(LocalServices, "state", lambda self, name: waiting)
+    assert due(settings, Missing) == []

@@ -160,6 +160,42 @@ def test_a_kept_model_goes_once_its_source_opens_again(settings, registry, live,
     assert list(perform(settings, Decide).metrics["tearing_down"]) == [model.id]
 
 
+def test_a_model_that_the_registry_takes_for_inactive_is_kept_while_its_service_exists(
+    settings, registry, live
+):
+    model = live()
+    model.change(status="inactive", slots=[])  # As in a backup from before a redeploy.
+    age(registry, settings.teardown_after_hours)
+    assert perform(settings, Decide).metrics["tearing_down"] == {}
+    assert f"the service {model.record.service_name} exists" in model.record.kept
+
+
+def test_losers_are_retired_and_artifacts_stay_when_no_source_can_be_checked(settings, registry, live):
+    def broken(request):
+        raise Failure("platform", "Its pod found no node.", "Wait.")
+
+    old = live()
+    old.job(Deactivate)
+    age(registry, settings.teardown_after_hours)
+    best, loser = live(), live()
+    beats(best, loser)
+    decided = perform(settings, Rate, Decide, run_stage=broken).metrics
+    assert (list(decided["retired"]), decided["tearing_down"]) == ([loser.id], {})
+
+    settings.retire_dry_run = True
+    scheduled = Decide.of_run(settings, Run("run", "airflow", {}, is_scheduled=True))
+    assert scheduled.request() is None
+    assert "would go if its source still opens" in scheduled.conclude(None).metrics["tearing_down"][old.id]
+
+
+def test_a_retirement_ends_a_redeploy_with_an_event(settings, live):
+    best, loser = live(), live()
+    beats(best, loser)
+    loser.job(Readmit, restoring=True)
+    retired(settings)
+    assert any(event.reason.startswith("The redeploy did not happen") for event in loser.record.events)
+
+
 @pytest.mark.parametrize("is_recorded", [True, False])
 def test_a_redeploy_keeps_the_precision_of_the_first_deployment(settings, live, is_recorded):
     model = live()

@@ -13,7 +13,7 @@ from paddock.registry.database import Registry
 from paddock.registry.record import Record, model_size, read_record
 from paddock.registry.status import Purpose, Status
 from paddock.registry.tables import Base, SlotRow
-from paddock.submission.dialects import RECORD_KEYS
+from paddock.submission.dialects import RECORD_KEYS, WHOLE_RECORD_KEYS
 from paddock.submission.model import GenerationParams, Submission
 from paddock.submission.names import Names
 from paddock.submission.parsing import parse_submission
@@ -141,6 +141,7 @@ def test_a_record_can_be_submitted_again(registry):
     assert parse_submission(record, []).submission.model_dump(mode="json") == row.submission
     assert Record.model_fields.keys() <= {
         *RECORD_KEYS,
+        *WHOLE_RECORD_KEYS,
         *Submission.model_fields,
         *GenerationParams.model_fields,
     }

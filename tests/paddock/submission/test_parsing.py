@@ -226,11 +226,24 @@ def test_sizes_have_limits():
     assert "256 KiB" in causes(model_name="x" * 300_000)[0]
 
 
-def test_what_is_valid_but_seldom_meant_is_warned_of():
-    formatter = PYGMALION.model_dump() | {"user_template": "{user_name}:"}
-    backslash, no_message = parse(stopping_words=["\\n"], formatter=formatter).warnings
-    assert backslash.startswith("generation_params.stopping_words: holds a backslash")
-    assert no_message.startswith("formatter.user_template: has no {message}")
+def test_a_backslash_and_an_n_is_a_line_break_unless_real_ones_stand_beside_it():
+    typed = {key: str(text).replace("\n", "\\n") for key, text in PYGMALION}
+    parsed = parse(stopping_words=["\\nYou:"], formatter=typed, reward_formatter=typed)
+    assert parsed.submission.generation_params.stopping_words == ["\nYou:"]
+    assert (parsed.submission.formatter, parsed.submission.reward_formatter) == (PYGMALION, PYGMALION)
+    assert len(parsed.warnings) == 3
+    meant = ["\\newline", "\n"]
+    assert parse(stopping_words=meant).submission.generation_params.stopping_words == meant
+
+
+def test_a_template_that_would_lose_every_message_is_refused():
+    (cause,) = causes(formatter=PYGMALION.model_dump() | {"user_template": "{user_name}:"})
+    assert cause.startswith("formatter.user_template: has no {message}")
+
+
+def test_precision_is_dropped_from_a_record_but_refused_in_a_submission():
+    assert parse(submission_id="a-b_v1", precision="int8").submission == parse().submission
+    assert causes(precision="int8")[0].startswith("precision:")
 
 
 def test_a_revision_in_a_url_is_never_silently_lost():

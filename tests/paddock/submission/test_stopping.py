@@ -58,7 +58,7 @@ def test_a_typed_list_may_be_empty_or_have_no_quotes():
     assert (words_of("[]"), words_of("[</s>, Ann:]")) == ([], ["</s>", "Ann:"])
 
 
-@pytest.mark.parametrize("word", ["\n", "[INST]", "[", '"', "(aside)", "\nAnn: ", "Well, then", "{{user}}:"])
+@pytest.mark.parametrize("word", ["\n", "[INST]", "[", '"', "(aside)", "\nAnn: ", ",", "{{user}}:"])
 def test_any_other_text_is_one_word(word):
     assert words_of(word) == [word]
 
@@ -66,6 +66,12 @@ def test_any_other_text_is_one_word(word):
 @pytest.mark.parametrize("text", ['["Ann:", "##"', '["Ann:", ##]', '[##, "Ann:"]', "[\u201cAnn:\u201d]"])
 def test_a_list_that_cannot_be_read_is_refused(text):
     with pytest.raises(Refusal, match="stopping_words: looks like a list"):
+        words_of(text)
+
+
+@pytest.mark.parametrize("text", ["You:, </s>", "You:\n</s>"])
+def test_text_that_may_be_one_word_or_several_is_refused(text):
+    with pytest.raises(Refusal, match="stopping_words: may be one word or several"):
         words_of(text)
 
 
