@@ -43,4 +43,4 @@ def let_waiting_runs_rest(dag_prefix: str) -> None:
         finally:
             event.remove(session, "do_orm_execute", narrow)
 
-    DagRun.get_running_dag_runs_to_examine = staticmethod(choose_awake)  # type: ignore[assignment,method-assign]
+    DagRun.get_running_dag_runs_to_examine = staticmethod(choose_awake)  # type: ignore[method-assign]
