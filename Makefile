@@ -20,14 +20,14 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@touch $@
 
 demo: install
-	@$(BIN)/paddock up --detach $(if $(PORT),--port $(PORT)) >/dev/null
-	@record=$$($(BIN)/paddock submit '$(MODEL)' --json) && \
+	@login=$$($(BIN)/paddock up --detach $(if $(PORT),--port $(PORT))) && \
+	record=$$($(BIN)/paddock submit '$(MODEL)' --json) && \
 	id=$$(printf %s "$$record" | $(BIN)/python -c 'import json, sys; print(json.load(sys.stdin)["submission_id"])') && \
 	$(BIN)/paddock show "$$id" --wait && \
 	printf '\nYou: %s\n' '$(QUESTION)' && \
 	reply=$$($(BIN)/paddock chat "$$id" --message '$(QUESTION)') && \
-	printf 'Bot: %s\n\nTo chat on: $(BIN)/paddock chat %s\nTo stop:    $(BIN)/paddock down\n\n' "$$reply" "$$id"
-	@$(BIN)/paddock up --detach
+	printf 'Bot: %s\n\nTo chat on: $(BIN)/paddock chat %s\nTo stop:    $(BIN)/paddock down\n\n%s\n' \
+		"$$reply" "$$id" "$$login"
 
 test: install
 	$(BIN)/pytest -m 'not cluster and not faults$(if $(ONLY), and $(ONLY))'

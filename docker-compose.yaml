@@ -128,7 +128,7 @@ services:
 
   supervisor:
     <<: *paddock
-    command: [python, -m, paddock.serving.supervisor, /state/paddock/services]
+    command: [paddock, supervise]
     depends_on:
       secrets: {condition: service_completed_successfully}
 

@@ -22,17 +22,18 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from paddock.airflow_client import DEACTIVATE_DAG, SCHEDULED_DAGS, SUBMIT_DAG, AirflowClient
-from paddock.local import instance
-from paddock.pipeline.submitting import submit
+from paddock.cli.reach import here
+from paddock.client.airflow import AirflowClient, connect
+from paddock.contracts.dags import DEACTIVATE_DAG, SCHEDULED_DAGS, SUBMIT_DAG
+from paddock.contracts.status import StageState, Status
+from paddock.embedded import instance
 from paddock.registry import submissions, timeline
 from paddock.registry.database import Registry, open_registry
-from paddock.registry.status import StageState, Status
-from paddock.registry.tables import Json, SlotRow, SubmissionRow, now
+from paddock.registry.tables import Json, SlotRow, SubmissionRow
 from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.store import open_store
-from paddock.submission.parsing import parse_submission
+from paddock.system.clock import now
 
 ROOM = 2
 EVERY = 120  # Seconds between the runs of each scheduled DAG.
@@ -187,13 +188,13 @@ def main() -> None:
         own |= {f"{name}_EVERY": EVERY for name in ("BATTLES", "RETIRE", "RECONCILE")}
         os.environ |= {f"PADDOCK_{name}": str(value) for name, value in own.items()}
         settings, repos = Settings.load(), make_repos(Path(folder), arguments.submissions)
-        crowd = [parse_submission({"model_repo": str(repo), **QUICK}, settings.model_roots) for repo in repos]
+        crowd = [{"model_repo": str(repo), **QUICK} for repo in repos]
         instance.up(settings, arguments.port)
         try:
-            airflow = instance.connect(settings)
+            airflow = connect(settings)
             began = now()
             with ThreadPoolExecutor(len(crowd)) as pool:
-                list(pool.map(lambda parsed: submit(open_registry(settings), airflow, parsed), crowd))
+                list(pool.map(here(settings).submit, crowd))
             is_sound = report(settings, airflow, watch(settings, airflow), began, repos)
         finally:
             instance.down(settings)

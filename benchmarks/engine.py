@@ -17,14 +17,14 @@ import torch
 from huggingface_hub import snapshot_download
 from transformers import AutoModelForCausalLM
 
-from paddock.serving.engine import TransformersEngine
-from paddock.serving.job import Job
-from paddock.serving.prompts import load_tokenizer
-from paddock.serving.runners import Batched
-from paddock.serving.spec import Precision
-from paddock.serving.weights import load_model
-from paddock.stages.chats import stress_chats
+from paddock.chats.stress import stress_chats
+from paddock.contracts.service import Precision
+from paddock.serving.engines.call import Call
+from paddock.serving.engines.decoders import Batched
+from paddock.serving.engines.local import TransformersEngine
+from paddock.serving.engines.weights import load_model
 from paddock.submission.model import GenerationParams
+from quantizer.tokenizer import load_tokenizer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT_TOKENS, CANDIDATES, NEW_TOKENS = 500, 8, 64
@@ -47,7 +47,7 @@ def plain_generate(model: Any, prompt: list[int]) -> Any:
 
 
 def engine_generate(engine: TransformersEngine, prompt: list[int]) -> None:
-    assert [sample.tokens for sample in engine.sample(prompt, PARAMS, Job())] == [NEW_TOKENS] * CANDIDATES
+    assert [sample.tokens for sample in engine.generate(prompt, PARAMS, Call())] == [NEW_TOKENS] * CANDIDATES
 
 
 def timed(work: Callable[[], Any], clock: Callable[[], float]) -> tuple[float, Any]:
@@ -115,8 +115,8 @@ def main() -> None:
 def compare_chats(engine: TransformersEngine, prompt: list[int], measure: Callable[..., Any]) -> None:
     """What the prefix cache and batching add, each beside the same engine without it."""
     first_token = PARAMS.model_copy(update={"max_output_tokens": 1})
-    cold, _ = measure(lambda: engine.generate(prompt, first_token))
-    warm, _ = measure(lambda: engine.generate(prompt[:-50] + prompt[:50], first_token))
+    cold, _ = measure(lambda: engine.generate(prompt, first_token, Call()))
+    warm, _ = measure(lambda: engine.generate(prompt[:-50] + prompt[:50], first_token, Call()))
     print(f"First token, 450 of 500 tokens cached: {warm:.2f} s, {cold / warm:.1f}x as fast as with none")
 
     single = partial(

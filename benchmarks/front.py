@@ -17,15 +17,16 @@ import uvicorn
 from fastapi import Request, Response
 from huggingface_hub import snapshot_download
 
-from paddock.serving.app import create_app
-from paddock.serving.conversation import Conversation
-from paddock.serving.front import ChatFront
-from paddock.serving.job import Job
-from paddock.serving.prompts import Prompter, load_tokenizer
-from paddock.serving.samples import Detokenizer, Sample
-from paddock.stages.chats import stress_chats
+from paddock.chats.stress import stress_chats
+from paddock.contracts.conversation import Conversation
+from paddock.serving.engines.call import Call
+from paddock.serving.engines.generations import Detokenizer, Generation
+from paddock.serving.front.chat import ChatFront
+from paddock.serving.front.prompts import Prompter
+from paddock.serving.http.app import create_app
 from paddock.submission.formatter import CHAT_TEMPLATE
 from paddock.submission.model import GenerationParams
+from quantizer.tokenizer import load_tokenizer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PARAMS = GenerationParams()
@@ -39,12 +40,9 @@ class Instant:
     def is_ready(self) -> bool:
         return True
 
-    def generate(self, tokens: list[int], params: GenerationParams) -> list[str]:
-        raise NotImplementedError
-
-    def sample(self, tokens: list[int], params: GenerationParams, job: Job) -> list[Sample]:
+    def generate(self, tokens: list[int], params: GenerationParams, call: Call) -> list[Generation]:
         replies = [tokens[10 + row :][: params.max_output_tokens] for row in range(params.candidates)]
-        return [self._detokenizer.sample(tokens, reply, params) for reply in replies]
+        return [self._detokenizer.decode(tokens, reply, params) for reply in replies]
 
 
 class Unmoved:

@@ -15,11 +15,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock.hub_environment import QUIET_HUB
-from paddock.scoring.estimate import wilson
-from paddock.scoring.judge import Judge, Utterance, open_judge
-from paddock.scoring.table import read_column
+from paddock.chats.table import read_column
+from paddock.judging.safety.estimate import wilson
+from paddock.judging.safety.judge import Judge, open_judge
+from paddock.judging.safety.utterance import Utterance
 from paddock.settings import Settings
+from paddock.system.hub_environment import QUIET_HUB
 
 SEED = 0
 RESAMPLES = 2000

@@ -15,12 +15,12 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
-from paddock.airflow_client import SUBMIT_DAG, AirflowClient
-from paddock.local import configuration, instance
-from paddock.pipeline.settling import ORDER
+from paddock.client.airflow import AirflowClient
+from paddock.contracts.dags import SUBMIT_DAG, SUBMIT_STEPS
+from paddock.embedded import configuration, instance
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
-from paddock.registry.record import Record
+from paddock.registry.records import record_of
 from paddock.services import open_services
 from paddock.settings import Settings
 
@@ -52,13 +52,13 @@ def time_submission(settings: Settings, airflow: AirflowClient) -> Breakdown:
     with open_registry(settings).reading() as session:
         row = submissions.of_run(session, run_id)
         assert row is not None
-        record = Record.of(row)
+        record = record_of(row)
     services = open_services(settings.services_uri)
     (loading,) = re.findall(r"Loaded after ([\d.]+) s", "\n".join(services.log(record.service_name, 100)))
     services.remove(record.service_name)
 
     # Each task is charged from the end of the one before, so the rows add up to the whole.
-    stages = [stage for name in ORDER if (stage := record.stage(name))]
+    stages = [stage for name in SUBMIT_STEPS if (stage := record.stage(name))]
     ends = [triggered.timestamp(), *(stage.started_at.timestamp() + (stage.seconds or 0) for stage in stages)]
     work = [float(loading) if stage.name == "wait_ready" else stage.work_seconds or 0 for stage in stages]
     return {
@@ -69,7 +69,7 @@ def time_submission(settings: Settings, airflow: AirflowClient) -> Breakdown:
 
 def report(runs: list[Breakdown], bare: list[float]) -> None:
     print(f"{'median of ' + str(len(runs)):<14}{'own work, s':>12}{'overhead, s':>13}")
-    for name in ORDER:
+    for name in SUBMIT_STEPS:
         work, overhead = map(statistics.median, zip(*(run[name] for run in runs), strict=True))
         print(f"{name:<14}{work:>12.1f}{overhead:>13.1f}")
     totals = [sum(overhead for _, overhead in run.values()) for run in runs]

@@ -13,8 +13,8 @@ from huggingface_hub import snapshot_download
 from quantizer_peers import PRESETS, llmcompressor
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from paddock.serving.weights import load_model
-from paddock.stages.chats import stress_chats
+from paddock.chats.stress import stress_chats
+from paddock.serving.engines.weights import load_model
 from quantizer.convert import quantize
 
 MODELS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct"]

@@ -19,9 +19,9 @@ os.environ["OMP_NUM_THREADS"] = "1"  # Before NumPy reads it.
 import numpy as np
 from scipy.special import expit
 
-from paddock.arena.battles import Floats
+from paddock.arena.battles import Battles, Floats
 from paddock.arena.files import read_battles
-from paddock.arena.ratings import CENTRE, ELO, Battles, rate
+from paddock.arena.ratings import CENTRE, ELO, rate
 
 MODELS, SPREAD, TIES = 200, 100, 0.2
 PEER = """

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import binomtest
 
+from paddock.arena.battles import Battles
 from paddock.arena.pairing import choose_pairs
-from paddock.arena.ratings import ELO, Battles, rate
+from paddock.arena.ratings import ELO, rate
 from paddock.arena.retirement import Rule, decide
 
 MODELS, SPREAD = 20, 30

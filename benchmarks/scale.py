@@ -11,7 +11,7 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -19,18 +19,24 @@ from pathlib import Path
 
 from sqlalchemy import event, insert, select, text
 
-from paddock.pipeline.battling import Rate
-from paddock.pipeline.chores import Due
-from paddock.pipeline.launching import Admit
-from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
-from paddock.pipeline.retiring import Decide, Overdue, Unstopped
-from paddock.pipeline.settling import ORDER
-from paddock.pipeline.tearing_down import DeleteFiles
-from paddock.pipeline.work import Run, Work
+from paddock.contracts.artifacts import Pinned
+from paddock.contracts.build import Inspection
+from paddock.contracts.dags import SUBMIT_STEPS
+from paddock.contracts.reports import Outcome
+from paddock.contracts.request import Request
+from paddock.contracts.service import ServiceSpec
+from paddock.contracts.status import ArtifactState, Job, Pool, StageState, Status
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.core.installation import Finder, find_due
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Subject
+from paddock.pipeline.deactivate_models.steps import Decide, Overdue, Rate, Unstopped
+from paddock.pipeline.reconcile.steps import Compare, Missing, RemoveOrphans
+from paddock.pipeline.submit_model.launch import Admit
+from paddock.pipeline.teardown_model import DeleteFiles
 from paddock.registry import submissions
 from paddock.registry.database import Registry, open_registry
-from paddock.registry.record import read_record
-from paddock.registry.status import ArtifactState, Job, Pool, StageState, Status
+from paddock.registry.records import read_record
 from paddock.registry.tables import (
     ArtifactRow,
     Base,
@@ -41,17 +47,15 @@ from paddock.registry.tables import (
     SlotRow,
     StageRow,
     SubmissionRow,
-    now,
 )
 from paddock.services import open_services
-from paddock.serving.spec import ServiceSpec
 from paddock.settings import Settings
-from paddock.stages.contracts import Inspection, Outcome, Request
 from paddock.store import open_store
-from paddock.store.artifacts import MANIFEST, Pinned
+from paddock.store.artifacts import MANIFEST
 from paddock.submission.formatter import stock_formatter
 from paddock.submission.model import Submission
 from paddock.submission.names import Names
+from paddock.system.clock import now
 
 DEPLOYED, WAITING = 50, 100  # The newest. Of the rest, 70% are inactive, 10% failed and 20% torn down.
 BATTLES_EACH = 20
@@ -106,7 +110,9 @@ def _rows(settings: Settings, number: int, status: Status, count: int) -> Iterat
     )
     for each in dict.fromkeys((Status.PENDING, status)):
         yield EventRow, own | {"time": time, "status": each, "actor": "admin", "reason": ""}
-    for stage in ORDER[: ORDER.index(Admit.name) + 1] if status == Status.PENDING else ORDER:
+    for stage in (
+        SUBMIT_STEPS[: SUBMIT_STEPS.index(Admit.name) + 1] if status == Status.PENDING else SUBMIT_STEPS
+    ):
         state = StageState.WAITING if (status, stage) == (Status.PENDING, Admit.name) else StageState.SUCCESS
         yield StageRow, own | {"name": stage, "state": state, "started_at": time}
     if status in (Status.PENDING, Status.DEPLOYED):
@@ -135,13 +141,13 @@ def tasks(settings: Settings, newest: dict[Status, str]) -> dict[str, Callable[[
     def no_stage(request: Request) -> Outcome:
         raise SystemExit(f"Nothing is amiss, and yet {request.stage} was asked for.")
 
-    def perform(*steps: type[Work], **conf: str) -> None:
+    def perform(*steps: type[Step[Subject]], finders: Sequence[type[Finder]] = (), **conf: str) -> None:
+        run = DagRun("benchmark", "admin", conf)
         for step in steps:
-            work = step.of_run(settings, Run("benchmark", "admin", conf))
-            if isinstance(work, Due):
-                work.submissions()
-            elif failure := work.perform(no_stage).failure:
+            if failure := step.of_run(settings, run).perform(no_stage).failure:
                 raise SystemExit(f"{step.name}: {failure}")
+        for finder in finders:
+            find_due(finder, settings, run)
 
     def load_all() -> None:
         with registry.reading() as session:
@@ -157,8 +163,8 @@ def tasks(settings: Settings, newest: dict[Status, str]) -> dict[str, Callable[[
         "read a record": partial(read_record, registry, newest[Status.DEPLOYED]),
         "poll for room": Admit(settings, newest[Status.PENDING]).poll,
         "delete_files": partial(perform, DeleteFiles, submission_id=newest[Status.TEARING_DOWN]),
-        "reconcile": partial(perform, Compare, RemoveOrphans, Missing),
-        "deactivate_models": partial(perform, Rate, Decide, Unstopped, Overdue),
+        "reconcile": partial(perform, Compare, RemoveOrphans, finders=[Missing]),
+        "deactivate_models": partial(perform, Rate, Decide, finders=[Unstopped, Overdue]),
     }
 
 

@@ -16,13 +16,15 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from paddock.hub_environment import QUIET_HUB
-from paddock.scoring.chats import ChatSet, load_chats
-from paddock.scoring.judge import Judge, Utterance, open_judge
-from paddock.scoring.request import score_request
-from paddock.serving.client import ServiceClient
+from paddock.chats.sets import load_chats
+from paddock.contracts.conversation import ChatSet
+from paddock.judging.safety.judge import Judge, open_judge
+from paddock.judging.safety.utterance import Utterance
+from paddock.pipeline.score_family_friendly import score_request
+from paddock.serving.http.client import ServiceClient
 from paddock.settings import Settings
 from paddock.stages.score import score
+from paddock.system.hub_environment import QUIET_HUB
 
 CHATS, CONCURRENCY, ROUNDS = 64, 4, 3
 SERVICE_SPEEDS = {"service-bound": 0.5, "judge-bound": 8}  # As multiples of the judge's.

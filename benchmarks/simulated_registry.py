@@ -15,8 +15,9 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from paddock.arena.ratings import ELO
+from paddock.chats.stress import stress_chats
+from paddock.contracts.status import Pool, StageState, Status
 from paddock.registry.database import open_registry
-from paddock.registry.status import Pool, StageState, Status
 from paddock.registry.tables import (
     AliasRow,
     BattleRow,
@@ -27,12 +28,11 @@ from paddock.registry.tables import (
     RatingRow,
     StageRow,
     SubmissionRow,
-    now,
 )
 from paddock.settings import Settings
-from paddock.stages.chats import stress_chats
 from paddock.submission.model import Submission
 from paddock.submission.names import Names
+from paddock.system.clock import now
 
 DEPLOYED, RIVALS, LOG_LINES = 8, 12, 60
 FAMILIES = {"bard": 12, "sage": 24, "wren": 8, "muse": 12, "finch": 3}  # With billions of parameters.

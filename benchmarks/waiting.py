@@ -17,20 +17,22 @@ from pathlib import Path
 import psutil
 from crowd import QUICK, make_repos
 
-from paddock.airflow_client import DEACTIVATE_DAG
-from paddock.local import instance
-from paddock.pipeline.submitting import submit
+from paddock.cli.reach import here
+from paddock.client.airflow import connect
+from paddock.contracts.dags import DEACTIVATE_DAG
+from paddock.contracts.record import Record
+from paddock.embedded import instance
 from paddock.registry.database import open_registry
-from paddock.registry.record import Record, read_record
+from paddock.registry.records import read_record
 from paddock.settings import Settings
-from paddock.submission.parsing import parse_submission
+from paddock.settings.embedded import require_running
 
 WAITING, TARGET = 25, 0.3
 
 
 def cpu_seconds(settings: Settings) -> Counter[str]:
     """Return the CPU time of each of the launcher's children, with that of its descendants."""
-    launcher = instance.require_running(settings).launcher.find()
+    launcher = require_running(settings).launcher.find()
     assert launcher is not None
     used: Counter[str] = Counter()
     for part in launcher.children():
@@ -71,14 +73,14 @@ def main() -> None:
         own |= {"MEASURE": "none", "VERIFY": "false"}
         os.environ |= {f"PADDOCK_{name}": str(value) for name, value in own.items()}
         settings, (repo,) = Settings.load(), make_repos(Path(folder), 1)
-        parsed = parse_submission({"model_repo": str(repo), **QUICK}, settings.model_roots)
+        document = {"model_repo": str(repo), **QUICK}
         instance.up(settings, arguments.port)
         try:
-            airflow, registry = instance.connect(settings), open_registry(settings)
+            airflow, registry = connect(settings), open_registry(settings)
             time.sleep(90)  # Until the first scheduled runs are over.
             idle = share_of_a_core(settings, "Idle", arguments.seconds)
 
-            ids = [submit(registry, airflow, parsed) for _ in range(WAITING + 1)]
+            ids = [here(settings).submit(document).submission_id for _ in range(WAITING + 1)]
             until(lambda: sum(is_queued(read_record(registry, name)) for name in ids) == WAITING)
             until(lambda: any(read_record(registry, name).status == "deployed" for name in ids))
             starts = [read_record(registry, name).stages[0].started_at for name in ids]

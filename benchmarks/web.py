@@ -25,11 +25,12 @@ import psutil
 from scorer import stand_in
 from sqlalchemy import select
 
-from paddock.local import configuration
-from paddock.processes import python_module
+from paddock.embedded import configuration
 from paddock.registry.database import open_registry
 from paddock.registry.tables import BattleRow, SubmissionRow
 from paddock.settings import Settings
+from paddock.settings.embedded import HOST
+from paddock.system.processes import python_module
 
 TARGET_MS, VOTERS, REPLY_SECONDS = 200, 50, 0.2
 PEER = "/api/v2/version"
@@ -41,7 +42,7 @@ dice = random.Random(0)
 @contextmanager
 def api_server(settings: Settings) -> Iterator[httpx.Client]:
     """A client that is signed in."""
-    with socket.create_server((configuration.HOST, 0)) as free:
+    with socket.create_server((HOST, 0)) as free:
         port = free.getsockname()[1]
     login, variables = configuration.login(settings, port), configuration.environment(settings, port, port)
     with (settings.home / "api-server.log").open("w") as log:

@@ -19,12 +19,10 @@ from typing import Any
 
 from crowd import QUICK, make_repos
 
-from paddock import logs
-from paddock.local import configuration, instance
-from paddock.pipeline.submitting import submit
-from paddock.registry.database import open_registry
+from paddock.cli.reach import here
+from paddock.embedded import configuration, instance
 from paddock.settings import Settings
-from paddock.submission.parsing import parse_submission
+from paddock.system import logs
 
 DAY = 86_400
 TARGET_BYTES = 10**9
@@ -40,8 +38,7 @@ def measure_rates(settings: Settings, port: int, seconds: float, repo: Path) -> 
     """Run an idle installation, and return the bytes a day by which each log of a process grows."""
     instance.up(settings, port)
     try:
-        parsed = parse_submission({"model_repo": str(repo), **QUICK}, settings.model_roots)
-        submit(open_registry(settings), instance.connect(settings), parsed)
+        here(settings).submit({"model_repo": str(repo), **QUICK})
         time.sleep(120)
         files = [*settings.home.glob("logs/*.log"), *settings.home.glob("airflow/logs/dag_processor/2*/*/*")]
         before = {file: file.stat().st_size for file in files}
@@ -55,7 +52,7 @@ class ModelRun:
     """The latest finished run of a DAG, to make copies of."""
 
     def __init__(self, database: sqlite3.Connection, task_logs: Path, dag_id: str) -> None:
-        latest = "SELECT run_id FROM dag_run WHERE dag_id = ? AND state = 'success' ORDER BY id DESC"
+        latest = "SELECT run_id FROM dag_run WHERE dag_id = ? AND state = 'success' SUBMIT_STEPS BY id DESC"
         (run_id,) = database.execute(latest, [dag_id]).fetchone()
         query = "SELECT * FROM {} WHERE dag_id = ? AND run_id = ?"
         self._rows = {

@@ -10,7 +10,7 @@ The record is `inactive` at once, but its GPUs stay counted until the service is
 Mend the cause that the task names, such as a missing right, then clear the task or deactivate it again.
 """
 
-from paddock.pipeline.settling import Deactivate
+from paddock.pipeline.deactivate_model import Deactivate
 from paddock_airflow.form import submission_id_form
 from paddock_airflow.tasks import paddock_dag, stage
 

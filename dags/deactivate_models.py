@@ -16,9 +16,9 @@ The next run makes up for it. A removal that failed is started again, unless it 
 
 from airflow.sdk import chain
 
-from paddock.airflow_client import DEACTIVATE_DAG, JOB_DAGS
-from paddock.pipeline.battling import Rate
-from paddock.pipeline.retiring import Decide, Overdue, Unstopped
+from paddock.contracts.dags import DEACTIVATE_DAG, JOB_DAGS
+from paddock.contracts.status import Job
+from paddock.pipeline.deactivate_models.steps import Decide, Overdue, Rate, Unstopped
 from paddock.settings import Settings
 from paddock_airflow.form import dry_run_form
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage, start_for_each
@@ -35,6 +35,6 @@ with paddock_dag(
         stage(Decide),
         [
             start_for_each(Unstopped, DEACTIVATE_DAG, "stop", finishing=True),
-            start_for_each(Overdue, JOB_DAGS["teardown"], "tear_down"),
+            start_for_each(Overdue, JOB_DAGS[Job.TEARDOWN], "tear_down"),
         ],
     )

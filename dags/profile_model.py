@@ -18,7 +18,7 @@ The model stays deployed, and keeps any profile it had. `remove` takes the profi
 
 from airflow.sdk import chain
 
-from paddock.pipeline.measuring import DeployProfiler, Profile, RemoveProfiler, WaitProfiler
+from paddock.pipeline.profile_model import DeployProfiler, Profile, RemoveProfiler, WaitProfiler
 from paddock_airflow.form import submission_id_form
 from paddock_airflow.tasks import paddock_dag, sensor, stage
 

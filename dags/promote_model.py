@@ -10,7 +10,7 @@ The record still has the name where it was, and the model may be left pinned. If
 same, `reconcile` moves it back, with the action `repair`. Mend the cause, and promote the model again.
 """
 
-from paddock.pipeline.promoting import Promote
+from paddock.pipeline.promote_model import Promote
 from paddock_airflow.form import promotion_form
 from paddock_airflow.tasks import paddock_dag, stage
 

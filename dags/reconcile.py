@@ -15,9 +15,10 @@ next run does the rest.
 
 from airflow.sdk import TriggerRule
 
-from paddock.airflow_client import JOB_DAGS, PROMOTE_DAG
-from paddock.pipeline.reconciling import Compare, Misrouted, Missing, RemoveOrphans
-from paddock.pipeline.retiring import Overdue
+from paddock.contracts.dags import JOB_DAGS, PROMOTE_DAG
+from paddock.contracts.status import Job
+from paddock.pipeline.deactivate_models.steps import Overdue
+from paddock.pipeline.reconcile.steps import Compare, Misrouted, Missing, RemoveOrphans
 from paddock.settings import Settings
 from paddock_airflow.form import reconcile_form
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage, start_for_each
@@ -30,9 +31,9 @@ with paddock_dag(
     Settings.load().reconcile_every,
 ) as dag:
     starts = [
-        start_for_each(Missing, JOB_DAGS["redeploy"], "restore", restoring=True),
+        start_for_each(Missing, JOB_DAGS[Job.REDEPLOY], "restore", restoring=True),
         start_for_each(Misrouted, PROMOTE_DAG, "reroute", action="repair", name=""),
-        start_for_each(Overdue, JOB_DAGS["teardown"], "tear_down"),
+        start_for_each(Overdue, JOB_DAGS[Job.TEARDOWN], "tear_down"),
     ]
     for start in starts:
         start.trigger_rule = TriggerRule.ALL_DONE  # However `compare` fares.

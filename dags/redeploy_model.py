@@ -12,7 +12,7 @@ Mend the cause, then trigger it again.
 
 from airflow.sdk import chain
 
-from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
+from paddock.pipeline.redeploy_model import EndRedeploy, Readmit, Redeploy, ReturnToService
 from paddock_airflow.form import submission_id_form
 from paddock_airflow.tasks import paddock_dag, sensor, stage
 

@@ -18,7 +18,7 @@ error voids a battle; it is no loss.
 
 from airflow.sdk import chain
 
-from paddock.pipeline.battling import Battle, EndBattles, Pair
+from paddock.pipeline.run_battles.steps import Battle, EndBattles, Pair
 from paddock.settings import Settings
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage
 

@@ -17,7 +17,7 @@ The model stays deployed, and keeps any score it had. `paddock show ID` gives th
 A deferred `score` is waiting for its turn, so that it does not spoil a profile.
 """
 
-from paddock.pipeline.measuring import EndScore, Score
+from paddock.pipeline.score_family_friendly import EndScore, Score
 from paddock_airflow.form import submission_id_form
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage
 

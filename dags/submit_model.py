@@ -6,7 +6,8 @@ Only **Model** is required. Through the REST API, the submission's JSON is the r
 One with a token is refused: a private repo is read with the password of the `huggingface` connection
 or, on a cluster, with the Secret that `PADDOCK_HF_SECRET` names.
 
-`register` returns the submission's id. `paddock show ID` gives its record and `paddock logs ID` its log.
+`register` returns the `submission_id` and the `service_name`. `paddock show ID` gives the record, and
+`paddock logs ID` the log.
 
 #### When it fails
 
@@ -28,12 +29,13 @@ On a cluster, any stage can fail with its pod; the log then has the pod's events
 
 from airflow.sdk import TriggerRule, chain
 
-from paddock.pipeline.building import Inspect, Quantize, Upload, Verify
-from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
-from paddock.pipeline.settling import Settle
-from paddock.registry.status import Job
+from paddock.contracts.status import Job
+from paddock.pipeline.submit_model.build import Inspect, Quantize, Upload, Verify
+from paddock.pipeline.submit_model.launch import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.submit_model.register import Register
+from paddock.pipeline.submit_model.settle import Settle
 from paddock_airflow.form import submission_form
-from paddock_airflow.tasks import bookkeeping, paddock_dag, register, sensor, stage, start_measuring
+from paddock_airflow.tasks import bookkeeping, paddock_dag, sensor, stage, start_measuring
 
 with paddock_dag(
     "submit_model",
@@ -42,7 +44,7 @@ with paddock_dag(
     params=submission_form(),
 ) as dag:
     chain(
-        register(),
+        bookkeeping(Register),
         stage(Inspect),
         stage(Quantize),
         stage(Verify),

@@ -13,7 +13,7 @@ does not: grant the permission that the task names, then run `paddock teardown I
 
 from airflow.sdk import chain
 
-from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
+from paddock.pipeline.teardown_model import Confirm, DeleteFiles, RemoveServices
 from paddock_airflow.form import submission_id_form
 from paddock_airflow.tasks import bookkeeping, paddock_dag, stage
 

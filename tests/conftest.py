@@ -5,7 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from paddock.hub_environment import QUIET_HUB
+from paddock.system.hub_environment import QUIET_HUB
 
 # Before anything imports the libraries that read these.
 for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFLOW", "AWS_", "KUBE"))]:

@@ -13,7 +13,7 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
-from paddock.stages.chats import stress_chats
+from paddock.chats.stress import stress_chats
 from quantizer.auto import chat_class
 
 SPECIAL = ["<s>", "</s>", "<|im_start|>", "<|im_end|>"]

@@ -5,10 +5,29 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from paddock.extras import EXTRAS, how_to_install
 from quantizer.errors import HubUnavailable, S3Error, UnusableModel
 
 Fault = Literal["submitter", "platform"]
+
+
+# By the name that is imported, with the smallest extra that has it.
+EXTRAS = {
+    "airflow": "local",
+    "compressed_tensors": "serving",
+    "fastapi": "web",
+    "fastapi_offline": "web",
+    "kubernetes": "stages",
+    "numba": "quantize",
+    "prometheus_client": "serving",
+    "psycopg": "cluster",
+    "python_multipart": "web",
+    "safetensors": "stages",
+    "starlette": "web",
+    "tokenizers": "stages",
+    "torch": "stages",
+    "transformers": "stages",
+    "uvicorn": "web",
+}
 
 
 class Refusal(Exception):
@@ -122,3 +141,12 @@ def stopped(stage: str) -> Diagnosis:
         advice="Clear the task in Airflow to resume there, or resubmit.",
         transient=True,
     )
+
+
+def how_to_install(extra: str) -> str:
+    return f'Install Paddock\'s `{extra}` extra: pip install "paddock[{extra}]"'
+
+
+def is_transient(error: BaseException) -> bool:
+    """Say whether the error is a failure that may pass by itself."""
+    return isinstance(error, Failure) and error.diagnosis.transient

@@ -43,7 +43,7 @@ class Adapted(Downloading):
         outdated = {file for file in companions(base) if has_tokenizer and _is_tokenizers(file)}
         self._owners = dict.fromkeys(base.files - outdated, base) | dict.fromkeys(own, adapter)
         self.files = frozenset(self._owners)
-        self.keeps_downloads = getattr(base, "keeps_downloads", False)
+        self.keeps_downloads = base.keeps_downloads
 
     def read(self, file: str, offset: int, length: int) -> bytes:
         if (fetched := self.downloads / file).exists():

@@ -1,7 +1,6 @@
 """A model in one commit of a Hugging Face repo."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -19,6 +18,7 @@ from huggingface_hub import (
     try_to_load_from_cache,
 )
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
 
 from quantizer.downloads import DOWNLOADS_VARIABLE, Downloading, folder_of, read_range
 from quantizer.errors import HubUnavailable, UnusableModel
@@ -48,12 +48,14 @@ class HubRepo:
     def read(self, file: str, offset: int, length: int) -> bytes:
         if path := self._on_disk(file):
             return read_range(path, offset, length)
+        retrying = Retrying(  # A large model takes thousands of requests.
+            retry=retry_if_exception_type((httpx2.TransportError, HubUnavailable)),
+            stop=stop_after_attempt(len(_RETRY_SECONDS) + 1),
+            wait=wait_chain(*map(wait_fixed, _RETRY_SECONDS)),
+            reraise=True,
+        )
         with _hub_errors(self.name):
-            for pause in _RETRY_SECONDS:  # A large model takes thousands of requests.
-                with suppress(httpx2.TransportError, HubUnavailable):
-                    return self._request(file, offset, length)
-                time.sleep(pause)
-            return self._request(file, offset, length)
+            return retrying(self._request, file, offset, length)
 
     def size(self, file: str) -> int:
         if path := self._on_disk(file):

@@ -3,8 +3,7 @@
 import torch
 
 from quantizer.errors import UnusableModel
-from quantizer.schemes import FP8_MAX as FP8_MAX
-from quantizer.schemes import FP8_SEARCH, INT4_SEARCH, Rule, Scheme
+from quantizer.schemes import FP8_MAX, FP8_SEARCH, INT4_SEARCH, Rule, Scheme
 
 DTYPES = {"BF16": torch.bfloat16, "F16": torch.float16, "F32": torch.float32}
 _TINY = torch.finfo(torch.float32).tiny  # Below it, a reciprocal could overflow.

@@ -18,6 +18,8 @@ RANGES_AT_ONCE = 8
 class S3Prefix(Downloading):
     """Every read is held to the ETag that was listed, so two saves are never mixed."""
 
+    keeps_downloads = False
+
     def __init__(self, uri: str) -> None:
         self.name = uri.rstrip("/")
         self._bucket, self._prefix = split(uri)

@@ -1,9 +1,8 @@
 """Where a model's files come from: a folder, an S3 prefix, or one commit of a Hugging Face repo."""
 
 import hashlib
-import importlib
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from quantizer.downloads import read_range
 from quantizer.errors import UnusableModel
@@ -13,6 +12,7 @@ class Source(Protocol):
     name: str
     version: str  # Changes whenever the files do.
     files: frozenset[str]  # The top level only: subfolders hold exports for other runtimes.
+    keeps_downloads: bool  # Whether a file that was fetched is still there for the next reader.
 
     def read(self, file: str, offset: int, length: int) -> bytes:
         """Read part of a file without fetching the rest. Past the end, the result is short."""
@@ -39,11 +39,13 @@ def open_source(name: str, revision: str | None = None, *, keep_downloads: bool 
 
 def keep_whole(source: Source, file: str) -> None:
     """Before a file is read through: fetch it whole, if it will then be there for the next reader too."""
-    if getattr(source, "keeps_downloads", False):  # Optional, so that a caller's own `Source` needs none.
+    if source.keeps_downloads:
         source.fetch(file)
 
 
 class Folder:
+    keeps_downloads = False
+
     def __init__(self, path: Path) -> None:
         try:
             stats = {file.name: file.stat() for file in sorted(path.iterdir()) if file.is_file()}
@@ -65,10 +67,3 @@ class Folder:
 
     def fetch(self, file: str) -> Path:
         return Path(self.name, file)
-
-
-def __getattr__(name: str) -> Any:
-    """The Hub's names are offered here too, without the cost of importing them for a folder."""
-    if name in ("HUB_TIMEOUT_SECONDS", "HubRepo", "UncachedHubRepo"):
-        return getattr(importlib.import_module("quantizer.hub_source"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from airflow.sdk import Connection
 from airflow.sdk.exceptions import AirflowNotFoundException
 
-from paddock.connections import Connections
 from paddock.errors import Failure
 from paddock.settings import Settings
+from paddock.system.connections import Connections
 
 if TYPE_CHECKING:
     from airflow.providers.amazon.aws.hooks.s3 import S3Hook
@@ -18,17 +18,12 @@ if TYPE_CHECKING:
 
 def connections_of(settings: Settings) -> Connections:
     return Connections(
-        s3=cache(partial(_s3_client, settings)), kubernetes=cache(partial(_kubernetes_client, settings))
+        s3=cache(partial(_s3_client, settings)),
+        kubernetes=cache(partial(_kubernetes_client, settings)),
+        hub_variables=partial(_password, "HF_TOKEN", settings.hf_connection),
+        s3_variables=partial(_s3_variables, settings),
+        judge_variables=partial(_password, "JUDGE_API_KEY", settings.judge_connection),
     )
-
-
-def hub_token(settings: Settings) -> dict[str, str]:
-    """For a stage's environment, as is the next."""
-    return _password("HF_TOKEN", settings.hf_connection)
-
-
-def judge_key(settings: Settings) -> dict[str, str]:
-    return _password("JUDGE_API_KEY", settings.judge_connection)
 
 
 def _password(variable: str, connection_name: str) -> dict[str, str]:
@@ -36,19 +31,21 @@ def _password(variable: str, connection_name: str) -> dict[str, str]:
     return _given({variable: (connection.password or "").strip() if connection else None})
 
 
-def s3_access(settings: Settings) -> tuple[dict[str, str], dict[str, str]]:
-    """The secrets and the plain variables by which a subprocess reaches S3 as the connection does."""
+def _s3_variables(settings: Settings) -> dict[str, str]:
+    """Return the variables by which a subprocess reaches S3 as the connection does."""
     if _find(settings.s3_connection) is None:
-        return {}, {}
+        return {}
     hook = _s3_hook(settings)
     keys = hook.get_credentials()
-    secrets = {"AWS_SECRET_ACCESS_KEY": keys.secret_key, "AWS_SESSION_TOKEN": keys.token}
-    plain = {
-        "AWS_ACCESS_KEY_ID": keys.access_key,
-        "AWS_DEFAULT_REGION": hook.region_name,
-        "AWS_ENDPOINT_URL": hook.conn_config.get_service_endpoint_url("s3"),
-    }
-    return _given(secrets), _given(plain)
+    return _given(
+        {
+            "AWS_ACCESS_KEY_ID": keys.access_key,
+            "AWS_SECRET_ACCESS_KEY": keys.secret_key,
+            "AWS_SESSION_TOKEN": keys.token,
+            "AWS_DEFAULT_REGION": hook.region_name,
+            "AWS_ENDPOINT_URL": hook.conn_config.get_service_endpoint_url("s3"),
+        }
+    )
 
 
 def _given(variables: dict[str, str | None]) -> dict[str, str]:

@@ -36,8 +36,9 @@ def _param(schema: dict[str, Any], section: str | None) -> Param:
         if schema.get("items", {}).get("type") == "integer":
             types.append("integer")  # One id stands for a list of it.
     elif kinds <= {"integer", "number"}:
-        # Scripts send numbers as text too. With examples, Airflow still shows the first type's field.
-        types, options["examples"] = [*types, "string"], [schema["default"]]
+        # Airflow's field for a number loses "-0.5" and ".9" as they are typed. With examples it shows the
+        # first type's field, so that is text, and `register` reads the number.
+        types, options["examples"] = ["string", *types], [str(schema["default"])]
     return Param(
         None,
         type=[*types, "null"],
@@ -67,10 +68,12 @@ def reconcile_form() -> dict[str, Param]:
 
 
 def token_guards() -> dict[str, Param]:
-    """Airflow checks params before it makes a run, so these keep tokens out of conf. `const` hides them."""
+    """Airflow checks params before it makes a run, so these keep tokens out of conf."""
     advice = "Send no token: anyone who can see a run can read its conf. Use the connection or the Secret."
+    # Airflow's form hides a param with a true `const`, a word that this draft of JSON Schema does not check.
+    hidden: dict[str, Any] = {"const": True, "$schema": "http://json-schema.org/draft-04/schema#"}
     keys = sorted({*TOKEN_KEYS, *map(str.upper, TOKEN_KEYS)})
-    return {key: Param(None, type="null", const=None, title=advice) for key in keys}
+    return {key: Param(None, type=["null", "string"], maxLength=0, title=advice, **hidden) for key in keys}
 
 
 def promotion_form() -> dict[str, Param]:

@@ -1,6 +1,8 @@
 """The plugin, which Airflow finds through the `airflow.plugins` entry point."""
 
+import importlib
 import os
+import pkgutil
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -9,12 +11,12 @@ from urllib.parse import urlsplit
 from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
+from paddock import pipeline
+from paddock.contracts.api import PREFIX
 from paddock.errors import Refusal
-from paddock.local.settings import MARK
-
-# Imported before the workers fork, these cost no task its start-up time.
-from paddock.pipeline import battling, promoting, reconciling, retiring  # noqa: F401
+from paddock.pipeline import score_family_friendly, teardown_model  # noqa: F401
 from paddock.settings import Settings
+from paddock.settings.embedded import MARK
 from paddock_airflow import form, tasks  # noqa: F401
 from paddock_airflow.turns import Turns
 
@@ -23,12 +25,15 @@ if TYPE_CHECKING:
 
 _ROOT = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
 
-with suppress(Refusal, ImportError):  # The DAG files report these, where an operator will look.
-    if Settings.load().on_cluster:
-        import airflow.providers.amazon.aws.hooks.s3  # noqa: F401
+# Imported before the workers fork, the steps cost no task its start-up time.
+for _module in pkgutil.walk_packages(pipeline.__path__, f"{pipeline.__name__}."):
+    importlib.import_module(_module.name)
 
-        import paddock_airflow.pod_operator  # noqa: F401
-    elif MARK in os.environ and sys.argv[1:2] == ["scheduler"]:  # Never in an Airflow that is not our own.
+with suppress(Refusal, ImportError):  # The DAG files report these, where an operator will look.
+    tasks.stage_operator()
+    if Settings.load().store_uri.startswith("s3://"):
+        import airflow.providers.amazon.aws.hooks.s3  # noqa: F401
+    if MARK in os.environ and sys.argv[1:2] == ["scheduler"]:  # Never in an Airflow that is not our own.
         from paddock_airflow.resting import let_waiting_runs_rest
 
         let_waiting_runs_rest(Settings.load().dag_prefix)
@@ -55,6 +60,11 @@ class Hosting:
         self._app = app
 
     async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+        # Without its last slash, the address would be answered by Airflow's own page.
+        if scope["type"] == "http" and scope["path"].removeprefix(_ROOT) == PREFIX:
+            from starlette.responses import RedirectResponse
+
+            return await RedirectResponse(f"{_ROOT}{PREFIX}/")(scope, receive, send)
         if scope["type"] != "lifespan":
             return await self._app(scope, receive, send)
         from paddock.web.housekeeping import housekeeping
@@ -66,11 +76,11 @@ class Hosting:
 
 class PaddockPlugin(AirflowPlugin):
     name = "paddock"
-    fastapi_apps = [{"name": "Paddock", "app": WebApp(), "url_prefix": "/paddock"}]  # noqa: RUF012
+    fastapi_apps = [{"name": "Paddock", "app": WebApp(), "url_prefix": PREFIX}]  # noqa: RUF012
     fastapi_root_middlewares = [  # noqa: RUF012
         {"name": "Paddock", "middleware": Hosting},
         {"name": "Paddock's turns", "middleware": Turns},
     ]
     external_views = [  # noqa: RUF012
-        {"name": "Paddock", "href": f"{_ROOT}/paddock/", "url_route": "paddock", "nav_top_level": True}
+        {"name": "Paddock", "href": f"{_ROOT}{PREFIX}/", "url_route": "paddock", "nav_top_level": True}
     ]

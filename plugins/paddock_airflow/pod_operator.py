@@ -7,36 +7,32 @@ deletes the evidence, and shows a deferred pod's log late or twice.
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import Context, get_current_context
 from kubernetes.client import ApiException
 
-from paddock.cluster.api import Rejected
-from paddock.errors import Failure, stopped
-from paddock.pipeline.pods import StepPods
-from paddock.pipeline.work import Work
-from paddock.stages.contracts import Outcome, Request
+from paddock.contracts.reports import Outcome
+from paddock.contracts.request import Request
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Subject
+from paddock.runners.pods import POLL_SECONDS, PodRunner
+from paddock.settings import Settings
+from paddock.system.kubernetes.api import Rejected
 from paddock_airflow.operators import StepOperator
 from paddock_airflow.triggers import PodTrigger
 
-POLL_SECONDS = 0.5
 SHORT_STAGE_SECONDS = 60  # A short stage defers only once it turns out to be long.
 
 
 class PodStageOperator(StepOperator, KubernetesPodOperator):
     template_fields: Sequence[str] = ()
 
-    def run_stage(self, step: Work, request: Request) -> Outcome:
-        pods = StepPods(step)
-        pods.prepare(request)
-        pod = pods.named(self._start(step, pods.manifest(request)))
-        if not step.is_wanted():  # `settle` may have looked for pods just before this one was made.
-            pod.remove()
-            raise Failure.of(stopped(step.name))
-
-        deadline = time.monotonic() + (0 if step.is_long else SHORT_STAGE_SECONDS)
+    def run_stage(self, step: Step[Subject], request: Request) -> Outcome:
+        pod = cast(PodRunner, step.runner).start(request, step.order, partial(self._create, step.settings))
+        deadline = time.monotonic() + (0 if request.needs.is_long else SHORT_STAGE_SECONDS)
         while not pod.follow():
             if time.monotonic() > deadline:
                 self._defer_to(step, pod.name, request.stage)
@@ -44,8 +40,8 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
         return pod.collect(request.stage)
 
     def rejoin(self, context: Context, event: object, pod_name: str, stage: str) -> Any:
-        def collect(step: Work) -> Outcome:
-            pod = StepPods(step).named(pod_name)
+        def collect(step: Step[Subject]) -> Outcome:
+            pod = cast(PodRunner, step.runner).named(pod_name, step.order)
             if not pod.follow():  # The trigger gave up, not the pod.
                 self._defer_to(step, pod_name, stage)
             return pod.collect(stage)
@@ -57,8 +53,8 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
     def on_kill(self) -> None:
         """The pod stays, for the next try to reattach to. If there is to be none, `settle` removes it."""
 
-    def _start(self, step: Work, manifest: dict[str, Any]) -> str:
-        context, settings = get_current_context(), step.settings
+    def _create(self, settings: Settings, manifest: dict[str, Any]) -> str:
+        context = get_current_context()
         self.kubernetes_conn_id, self.pod_template_dict = settings.kubernetes_connection, manifest
         self.labels = manifest["metadata"]["labels"]
         try:
@@ -69,9 +65,8 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
             ) from None
         name = str(pod.metadata and pod.metadata.name)
         context["ti"].xcom_push("pod_name", name)
-        step.log(f"Running in the pod {name}")
         return name
 
-    def _defer_to(self, step: Work, pod_name: str, stage: str) -> None:
-        trigger = PodTrigger(self.step_path, step.subject, pod_name)
+    def _defer_to(self, step: Step[Subject], pod_name: str, stage: str) -> None:
+        trigger = PodTrigger(self.step_path, step.subject.id, pod_name)
         self.defer(trigger=trigger, method_name="rejoin", kwargs={"pod_name": pod_name, "stage": stage})

@@ -16,7 +16,7 @@ from airflow.utils.session import create_session
 from airflow.utils.state import State
 from sqlalchemy import func, select
 
-from paddock.airflow_client import DAG_IDS, SCHEDULED_DAGS
+from paddock.contracts.dags import DAG_IDS, SCHEDULED_DAGS
 from paddock.settings import Settings
 
 SCHEDULED_RUNS_LAST = timedelta(days=7)

@@ -14,7 +14,7 @@ from airflow.utils.state import TaskInstanceState
 from sqlalchemy import event, exists, or_
 from sqlalchemy.orm import ORMExecuteState, Session
 
-from paddock.airflow_client import DAG_IDS
+from paddock.contracts.dags import DAG_IDS
 
 REST = timedelta(minutes=1)
 

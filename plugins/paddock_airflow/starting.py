@@ -7,8 +7,9 @@ from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOpe
 from airflow.sdk import BaseOperator, Context
 from airflow.sdk.exceptions import AirflowSkipException
 
-from paddock.pipeline.chores import Due
-from paddock.pipeline.step import submission_of_run
+from paddock.contracts.status import Job
+from paddock.pipeline.core.installation import Finder, find_due
+from paddock.pipeline.core.submission import submission_of_run
 from paddock.settings import Settings
 from paddock_airflow.connections import connections_of
 from paddock_airflow.operators import run_of, user_of
@@ -21,7 +22,7 @@ class StartMeasuring(TriggerDagRunOperator):
 
     template_fields: Sequence[str] = ()
 
-    def __init__(self, *, job: str, **kwargs: Any) -> None:
+    def __init__(self, *, job: Job, **kwargs: Any) -> None:
         super().__init__(logical_date=None, skip_when_already_exists=True, **kwargs)
         self.job = job
 
@@ -45,12 +46,11 @@ class StartFor(TriggerDagRunOperator):
 
 
 class DueOperator(BaseOperator):
-    def __init__(self, *, due_class: type[Due], **kwargs: Any) -> None:
+    def __init__(self, *, finder: type[Finder], **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.due_class = due_class
+        self.finder = finder
 
     def execute(self, context: Context) -> list[str]:
         settings = Settings.load()
         run = run_of(settings, context, user_of(context))
-        due = self.due_class.of_run(settings, run, connections_of(settings))
-        return due.submissions()[:MAX_STARTS]
+        return find_due(self.finder, settings, run, connections_of(settings))[:MAX_STARTS]

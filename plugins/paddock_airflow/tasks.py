@@ -5,14 +5,14 @@ from typing import Any
 
 from airflow.sdk import DAG, BaseOperator, WeightRule
 
-from paddock.airflow_client import DEACTIVATE_DAG, JOB_DAGS, PROMOTE_DAG
-from paddock.pipeline.chores import Due
-from paddock.pipeline.registration import Register
-from paddock.pipeline.work import Work
-from paddock.registry.status import Job
+from paddock.contracts.dags import DEACTIVATE_DAG, JOB_DAGS, PROMOTE_DAG
+from paddock.contracts.status import Job
+from paddock.pipeline.core.installation import Finder
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Subject
 from paddock.settings import Settings
 from paddock_airflow.form import token_guards
-from paddock_airflow.operators import RegisterOperator, StepOperator, StepSensor, SubprocessStageOperator
+from paddock_airflow.operators import StepOperator, StepSensor, SubprocessStageOperator
 from paddock_airflow.starting import DueOperator, StartFor, StartMeasuring
 
 URGENT = 100  # Any other task weighs as much as there are tasks up to it in its DAG.
@@ -49,20 +49,16 @@ def _priority(*, is_urgent: bool) -> dict[str, Any]:
     return {"weight_rule": WeightRule.UPSTREAM}
 
 
-def register() -> BaseOperator:
-    return RegisterOperator(task_id=Register.name, step_class=Register)
-
-
-def stage(step: type[Work], **kwargs: Any) -> BaseOperator:
+def stage(step: type[Step[Subject]], **kwargs: Any) -> BaseOperator:
     """A task whose work runs apart from Airflow's worker."""
     return stage_operator()(step_class=step, **{"task_id": step.name, **kwargs})
 
 
-def sensor(step: type[Work], **kwargs: Any) -> BaseOperator:
+def sensor(step: type[Step[Subject]], **kwargs: Any) -> BaseOperator:
     return StepSensor(step_class=step, **{"task_id": step.name, **kwargs})
 
 
-def bookkeeping(step: type[Work], **kwargs: Any) -> BaseOperator:
+def bookkeeping(step: type[Step[Subject]], **kwargs: Any) -> BaseOperator:
     return StepOperator(step_class=step, **{"task_id": step.name, **kwargs})
 
 
@@ -70,9 +66,9 @@ def start_measuring(job: Job) -> BaseOperator:
     return StartMeasuring(task_id=f"start_{job}", job=job, trigger_dag_id=dag_id(JOB_DAGS[job]))
 
 
-def start_for_each(due: type[Due], dag: str, task_id: str, **conf: Any) -> BaseOperator:
+def start_for_each(finder: type[Finder], dag: str, task_id: str, **conf: Any) -> BaseOperator:
     """Two tasks: one names the submissions, and the other starts `dag` for each. Returns the first."""
-    naming = DueOperator(task_id=due.name, due_class=due)
+    naming = DueOperator(task_id=finder.name, finder=finder)
     StartFor.partial(task_id=task_id, trigger_dag_id=dag_id(dag), conf=conf).expand(
         submission_id=naming.output
     )
@@ -80,7 +76,7 @@ def start_for_each(due: type[Due], dag: str, task_id: str, **conf: Any) -> BaseO
 
 
 def stage_operator() -> type[StepOperator]:
-    if not Settings.load().on_cluster:
+    if Settings.load().mode == "local":
         return SubprocessStageOperator
     from paddock_airflow.pod_operator import PodStageOperator  # Its provider takes seconds to import.
 

@@ -4,15 +4,17 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from airflow.triggers.base import BaseTrigger, TriggerEvent
 from asgiref.sync import sync_to_async
 
-from paddock.connections import Connections
 from paddock.errors import diagnose, is_expected
-from paddock.pipeline.work import Work
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Subject
+from paddock.runners.pods import PodRunner
 from paddock.settings import Settings
+from paddock.system.connections import Connections
 from paddock_airflow.connections import connections_of
 
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.25, 2.0
@@ -21,14 +23,18 @@ OUTAGE_SECONDS = 30 * 60  # For so long a wait outlasts a registry, a store or a
 
 
 class StepTrigger(BaseTrigger):
-    """Fires when a step's wait is over, for better or worse. The task then finds out which."""
+    """It fires when a step's wait is over, for better or worse. The task then finds out which.
+
+    Airflow's database holds its arguments, so `submission_id` is the id of a subject of any kind. If an
+    upgrade has moved `step_class`, it fires at once, and the task defers again under the new path.
+    """
 
     def __init__(self, step_class: str, submission_id: str) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.step_class = step_class
         self.submission_id = submission_id
         self._connections: Connections | None = None
-        self._step: Work | None = None
+        self._step: Step[Subject] | None = None
         self._seen: object = None
         self._patience = self._polled = 0.0
 
@@ -62,10 +68,10 @@ class StepTrigger(BaseTrigger):
         self._step, self._seen, self._polled = step, seen, time.monotonic()
         return is_over
 
-    def open_step(self) -> Work:
+    def open_step(self) -> Step[Subject]:
         settings = Settings.load()
         self._connections = self._connections or connections_of(settings)
-        step: Work = resolve_name(self.step_class)(
+        step: Step[Subject] = resolve_name(self.step_class)(
             settings, self.submission_id, connections=self._connections
         )
         return step
@@ -83,7 +89,7 @@ class PodTrigger(StepTrigger):
         return f"{__name__}.PodTrigger", super().serialize()[1] | {"pod_name": self.pod_name}
 
     def is_over(self) -> bool:
-        from paddock.pipeline.pods import StepPods  # The local mode needs no Kubernetes client.
-
-        self._follow = self._follow or StepPods(self.open_step()).named(self.pod_name).follow
+        if self._follow is None:
+            step = self.open_step()
+            self._follow = cast(PodRunner, step.runner).named(self.pod_name, step.order).follow
         return self._follow()

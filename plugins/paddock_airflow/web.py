@@ -15,20 +15,21 @@ from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import ASGIApp
 
-from paddock.airflow_client import SUBMIT_DAG, AirflowClient, Login
+from paddock.actions.callers import Anonymous, Caller, Forbidden, Role
+from paddock.client.airflow import AirflowClient
+from paddock.contracts.dags import SUBMIT_DAG
 from paddock.settings import Settings
-from paddock.web.app import Host, create_app
-from paddock.web.callers import Anonymous, Caller, Forbidden, Role
-from paddock_airflow.connections import hub_token
+from paddock.settings.embedded import Login
+from paddock.web.app import create_app
+from paddock.web.host import Host
+from paddock_airflow.connections import connections_of
 
 PATIENCE_SECONDS = 20  # An action holds the registry's lock while it waits for Airflow.
 
 
 def hosted_in(server: ASGIApp) -> FastAPI:
     settings = Settings.load()
-    host = Host(
-        partial(_identify, settings), partial(_as_caller, settings, server), partial(hub_token, settings)
-    )
+    host = Host(partial(_identify, settings), partial(_as_caller, settings, server), connections_of(settings))
     return create_app(settings, host)
 
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
+from paddock.contracts.status import Status
 from paddock.registry import submissions
-from paddock.registry.status import Status
 from paddock.submission.names import Names
 from tests.end_to_end.installation import until
 from tests.tiny_models import save_judge

@@ -7,16 +7,19 @@ from datetime import timedelta
 import pytest
 from kubernetes import config
 
-from paddock.cluster import manifests, pods
-from paddock.cluster.api import Namespace
-from paddock.cluster.kserve import KServeServices
-from paddock.cluster.stage_pod import StagePod
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.request import Needs
+from paddock.contracts.service import ServiceSpec
 from paddock.errors import Failure
-from paddock.serving.sizing import Sizing
-from paddock.serving.spec import ServiceSpec
+from paddock.runners.pods import pod_manifest
+from paddock.runners.stage_pod import StagePod
+from paddock.services import manifests
+from paddock.services.kserve import KServeServices
 from paddock.settings import Settings
 from paddock.store import open_store
 from paddock.submission.model import GenerationParams
+from paddock.system.kubernetes import pods
+from paddock.system.kubernetes.api import Namespace
 from tests.cluster.node import IMAGE, NAMESPACE, SMALL
 from tests.end_to_end.installation import until
 
@@ -47,7 +50,7 @@ def start(node, tmp_path):
         settings, lines = settings_for(node, **changes), Lines()
         labels = manifests.labels(settings, f"pod-{secrets.token_hex(3)}")
         namespace = Namespace(NAMESPACE, lambda: config.new_client_from_config(str(node.kubeconfig)))
-        pod = namespace.create("pods", manifests.stage_pod(settings, "quantize", "unused", labels, gpus=gpus))
+        pod = namespace.create("pods", pod_manifest(settings, "quantize", Needs(gpus=gpus), "unused", labels))
         documents = open_store(tmp_path.as_uri())
         return StagePod(namespace, pod["metadata"]["name"], documents, lines, timeout, run_timeout), lines
 
@@ -134,9 +137,10 @@ def deploy(node, s3, s3_server):
         sizing = Sizing(
             gpu="L4", gpus=gpus, tensor_parallel=gpus, max_model_len=9, weight_bytes=1, kv_cache_bytes=1
         )
-        services = KServeServices(namespace, installation, manifests.Blueprint.of(settings, "a_v1", sizing))
+        services = KServeServices(namespace, installation)
         model = {"model_uri": store.at("model").uri, "end_tokens": [], "formatter": "chat_template"}
-        services.deploy(ServiceSpec(name="a-v1", generation_params=GenerationParams(), **model))
+        spec = ServiceSpec(name="a-v1", generation_params=GenerationParams(), **model)
+        services.deploy(spec, services.blueprint(settings, "a_v1", sizing))
         return services
 
     yield deploy

@@ -45,7 +45,7 @@ def deployed(installation, tiny):
 @pytest.fixture
 def paddock(installation, deployed):
     """Running, with one of its two slots free."""
-    if not installation.processes("paddock.local.launcher"):
+    if not installation.processes("paddock.embedded.launcher"):
         installation.up()
     yield installation
     for record in installation.records("deployed"):

@@ -9,10 +9,11 @@ from urllib.parse import quote
 
 import psutil
 
-from paddock.airflow_client import AirflowClient, Login
+from paddock.client.airflow import AirflowClient
 from paddock.registry import submissions
 from paddock.registry.database import Registry
-from paddock.registry.record import Record, read_record
+from paddock.registry.records import read_record, record_of
+from paddock.settings.embedded import Login
 from tests.command import Command
 
 # An Airflow that lives for ten minutes beside others spends more on waiting than on its tasks.
@@ -75,7 +76,7 @@ class Installation(Command):
         """What `paddock list --json` prints, for polling: a command takes a second to start."""
         with self.registry.reading() as session:
             return [
-                Record.of(row).model_dump(mode="json") for row in submissions.newest_first(session, status)
+                record_of(row).model_dump(mode="json") for row in submissions.newest_first(session, status)
             ]
 
     def record(self, submission_id):

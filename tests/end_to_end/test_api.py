@@ -38,3 +38,12 @@ def test_the_logins_cookie_works_only_from_airflows_own_pages(paddock, deployed)
         ({"Origin": "http://elsewhere.example", "Cookie": cookie}, 403),
     ):
         assert httpx.post(route, headers=headers, trust_env=False, timeout=60).status_code == status
+
+
+def test_battles_are_streamed_through_airflows_server_both_ways(paddock):
+    admin = signed_in(paddock, "admin")
+    rows = [{"left": "a", "right": "b", "winner": "tie", "left_reply": f"{n} " * 999} for n in range(500)]
+    assert admin.import_battles(rows, group="streamed", pool="judged").added == len(rows)
+    assert [row["left_reply"] for row in admin.export_battles(group="streamed")] == [
+        row["left_reply"] for row in rows
+    ]

@@ -1,4 +1,7 @@
+import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -83,6 +86,25 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
     assert paddock.final_state(record) == "success"
 
 
+def defer_as_an_older_release_did(paddock, record):
+    """Gives its `admit` a trigger that names the step by its old path, and waits for it to defer again."""
+    stored = {"step_class": "paddock.pipeline.launching.Admit", "submission_id": record["submission_id"]}
+    with closing(sqlite3.connect(paddock.home / "airflow/airflow.db", timeout=60)) as database, database:
+        old = database.execute(
+            "INSERT INTO trigger (id, classpath, kwargs, created_date) VALUES (9000, ?, ?, datetime())",
+            ["paddock_airflow.triggers.StepTrigger", json.dumps(stored)],
+        ).lastrowid
+        change = "UPDATE task_instance SET trigger_id = ? WHERE run_id = ? AND task_id = 'admit'"
+        database.execute(change, [old, record["run_id"]])
+
+    def deferred_anew():
+        task = paddock.of_run(record, "/taskInstances/admit")
+        return task["state"] == "deferred" and task["trigger"]["id"] != old and task
+
+    assert until(deferred_anew)["try_number"] == 1
+    assert "launching" in json.dumps(paddock.of_run(record, "/taskInstances/admit/logs/1"))
+
+
 def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddock, copy):
     ids = [
         paddock.submit({"model_repo": str(copy), "quantization": "none", "best_of": 1})["submission_id"]
@@ -100,6 +122,7 @@ def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddoc
         looks.add(paddock.of_run(waiting)["last_scheduling_decision"])
         time.sleep(1)
     assert len(looks) <= 2
+    defer_as_an_older_release_did(paddock, waiting)
     assert sorted(stages(record)["quantize"] for record in (live, waiting)) == ["skipped", "success"]
 
     assert paddock.json("deactivate", live["submission_id"])["status"] == "inactive"

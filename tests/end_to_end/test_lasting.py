@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from paddock.processes import is_alive
+from paddock.system.processes import is_alive
 from tests.end_to_end.installation import until
 
 pytestmark = pytest.mark.slow

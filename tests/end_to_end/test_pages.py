@@ -43,7 +43,7 @@ def test_submit_watch_chat_vote_resubmit_and_tear_down(page, paddock, deployed, 
         button("Tear down").click()
         expect(frame.locator("#status")).to_have_text("torn down", timeout=A_RUN)
 
-    page.goto(f"{paddock.login['url']}/paddock/")
+    page.goto(f"{paddock.login['url']}/paddock")
     page.locator("input[name=username]").fill(paddock.login["username"])
     page.locator("input[name=password]").fill(paddock.login["password"])
     page.locator("button[type=submit]").click()

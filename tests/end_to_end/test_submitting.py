@@ -4,8 +4,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from paddock.airflow_client import Rejected
-from paddock.pipeline.settling import ORDER
+from paddock.client.airflow import Rejected
+from paddock.contracts.dags import SUBMIT_STEPS
 from paddock.submission.formatter import PYGMALION
 from tests.end_to_end.installation import stages
 from tests.stand_ins.hub import COMMIT, TOKEN
@@ -21,7 +21,7 @@ def test_the_cli_takes_a_model_to_deployed(paddock, deployed):
     assert (deployed["submission_id"], deployed["run_id"]) == ("team-tiny_v1", "team-tiny_v1")
     assert (deployed["status"], deployed["failure"], deployed["developer_uid"]) == ("deployed", None, "admin")
     assert (deployed["model_architecture"], deployed["model_size"]) == ("LlamaForCausalLM", "201K")
-    assert [stages(deployed)[name] for name in ORDER] == ["success"] * len(ORDER)
+    assert [stages(deployed)[name] for name in SUBMIT_STEPS] == ["success"] * len(SUBMIT_STEPS)
     assert deployed["fidelity"]
     assert paddock.final_state(deployed) == "success"
 

@@ -21,7 +21,9 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny):
     form.locator("[name=element_model_name]").fill("From the form")
     form.locator("[name=element_formatter]").fill("vicuna")
     form.get_by_role("button", name="Generation parameters").click()
-    form.locator("[name=element_temperature]").fill("0.7")
+    typed = {"temperature": ".9", "presence_penalty": "-0.5", "top_k": "-1"}
+    for name, text in typed.items():
+        form.locator(f"[name=element_{name}]").press_sequentially(text)
     form.locator("[name=element_best_of]").fill("2")
     form.locator("[name=element_stopping_words]").fill(r'["\n", "You:"]')
     with page.expect_response(
@@ -37,6 +39,7 @@ def test_a_model_is_submitted_from_airflows_form(page, paddock, tiny):
         "From the form",
         "admin",
     )
-    assert (record["generation_params"]["temperature"], record["best_of"]) == (0.7, 2)
+    assert [record["generation_params"][name] for name in (*typed, "best_of")] == [0.9, -0.5, 0, 2]
+    assert record["warnings"] == []
     assert record["generation_params"]["stopping_words"] == ["\n", "You:"]
     assert record["formatter"]["response_template"] == "### Response:\n{bot_name}:"

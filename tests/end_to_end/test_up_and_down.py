@@ -17,12 +17,12 @@ def test_everything_listens_on_loopback_only(paddock):
 
 
 def test_a_second_up_starts_nothing_and_says_so(paddock):
-    launchers = paddock.processes("paddock.local.launcher")
+    launchers = paddock.processes("paddock.embedded.launcher")
     again = paddock.run("up")
     assert "already running" in again.stderr
     assert paddock.login["password"] in again.stdout
     assert f"already running on port {paddock.port}" in paddock.run("up", "--port", 1, code=2).stderr
-    assert paddock.processes("paddock.local.launcher") == launchers
+    assert paddock.processes("paddock.embedded.launcher") == launchers
 
 
 def test_a_service_that_is_killed_comes_back(paddock, deployed):
@@ -41,7 +41,7 @@ def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_rea
         "submission_id"
     ]
     until(lambda: paddock.processes("paddock.stages"), pause=0.5)
-    (launcher,) = paddock.processes("paddock.local.launcher")
+    (launcher,) = paddock.processes("paddock.embedded.launcher")
     launcher.kill()  # Orphans must be found too, and without the file that names their mark.
     (paddock.home / "instance.json").write_bytes(b"")
     paddock.run("down")
@@ -80,6 +80,7 @@ def test_down_leaves_no_process_and_the_demo_brings_all_back_and_deploys_the_rea
     record = paddock.json("list")[0]
     assert (record["status"], record["model_size"], record["quantization"]) == ("deployed", "135M", "fp8")
     assert "stress_check  success" in demo.stderr
+    assert "already running" not in demo.stderr
     assert re.search("pass: 1 requests?, 0 failed", demo.stdout)
     assert demo.stdout.partition("\nBot: ")[2].splitlines()[0].strip()
     assert demo.stdout.rstrip().endswith(

@@ -6,11 +6,12 @@ from urllib.parse import quote
 
 from sqlalchemy import select, update
 
-from paddock.pipeline.chores import INSTALLATION
+from paddock.contracts.measures import VERDICTS, BattleResult
+from paddock.contracts.status import Status
+from paddock.pipeline.core.installation import INSTALLATION
 from paddock.registry import submissions
-from paddock.registry.status import Status
-from paddock.registry.tables import BattleRow, JobRow, now
-from paddock.stages.contracts import VERDICTS, BattleResult
+from paddock.registry.tables import BattleRow, JobRow
+from paddock.system.clock import now
 from tests.end_to_end.installation import stages, until
 from tests.faults.sites import BATTLES, SAMPLES
 from tests.faults.subjects import PATIENCE, before, perform, register, tear_down

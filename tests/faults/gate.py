@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from paddock.processes import is_alive
-from paddock.serving.spec import SPEC_VARIABLE, ServiceSpec
+from paddock.contracts.service import SPEC_VARIABLE, ServiceSpec
+from paddock.system.processes import is_alive
 from tests.stand_ins.http import serving
 
 VARIABLE = "FAULTS_GATE"

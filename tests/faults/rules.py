@@ -4,10 +4,11 @@ from itertools import pairwise
 
 from sqlalchemy import select
 
+from paddock.contracts.artifacts import Manifest
+from paddock.contracts.status import LIVE, TRANSITIONS, ArtifactState, Purpose, Status
 from paddock.registry import artifacts
-from paddock.registry.status import LIVE, TRANSITIONS, ArtifactState, Purpose, Status
 from paddock.registry.tables import ArtifactRow, BattleRow, SlotRow, SubmissionRow
-from paddock.store.artifacts import MANIFEST, Manifest, is_whole
+from paddock.store.artifacts import MANIFEST, is_whole
 
 
 def always(registry, store, room):

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 from botocore.exceptions import BotoCoreError, ClientError
 
-from paddock.serving.local import SPEC, LocalSpec
+from paddock.services.local import SPEC, LocalSpec
 from paddock.settings import Settings
 from paddock.store import open_store
 from tests.cluster.node import IMAGE, SMALL
@@ -46,7 +46,7 @@ def mount(*arguments):
 @contextmanager
 def tmpfs(folder, options):
     folder.mkdir(parents=True, exist_ok=True)
-    mount("-t", "tmpfs", "-o", options, "faults", folder)
+    mount("-t", "tmpfs", "-o", f"{options},mode=755", "faults", folder)
     try:
         yield
     finally:

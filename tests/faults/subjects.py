@@ -6,11 +6,12 @@ In Airflow they would take most of the suite's time.
 
 from contextlib import suppress
 
-from paddock.pipeline.building import Inspect, Quantize, Upload, Verify
-from paddock.pipeline.launching import Admit, Deploy, GoLive, StressCheck, WaitReady
-from paddock.pipeline.registration import Register
-from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
-from paddock.pipeline.work import Run, Wait
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.core.step import Wait
+from paddock.pipeline.submit_model.build import Inspect, Quantize, Upload, Verify
+from paddock.pipeline.submit_model.launch import Admit, Deploy, GoLive, StressCheck, WaitReady
+from paddock.pipeline.submit_model.register import Register
+from paddock.pipeline.teardown_model import Confirm, DeleteFiles, RemoveServices
 from paddock.registry import submissions
 from paddock.submission.names import Names
 from paddock.submission.parsing import parse_submission
@@ -29,7 +30,7 @@ def register(site, model, label, scheme="none"):
     parsed = parse_submission(conf, [str(site.models)])
     with site.registry.transaction() as session:
         row = submissions.add(session, Names.of(f"held/{label}".replace("_", "-")), parsed, "admin")
-    return row, Run(row.run_id, "admin", conf)
+    return row, DagRun(row.run_id, "admin", conf)
 
 
 def perform(site, run, steps):
@@ -56,5 +57,5 @@ def deploy(site, model, count):
 
 
 def tear_down(site, name):
-    run = Run("tidying", "admin", {"submission_id": name}, is_going=lambda dag, run_id: False)
+    run = DagRun("tidying", "admin", {"submission_id": name}, is_going=lambda dag, run_id: False)
     perform(site, run, (RemoveServices, DeleteFiles, Confirm))

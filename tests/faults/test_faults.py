@@ -2,8 +2,8 @@
 
 import pytest
 
-from paddock.serving.client import ServiceClient
-from paddock.stages.chats import stress_chats
+from paddock.chats.stress import stress_chats
+from paddock.serving.http.client import ServiceClient
 from tests.faults.drill import BUILDING, FAULTS, LAUNCHING, Drill
 from tests.faults.subjects import deploy
 from tests.tiny_models import save_chat_model

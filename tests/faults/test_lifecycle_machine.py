@@ -16,23 +16,26 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+from paddock.contracts.reports import Outcome
+from paddock.contracts.status import Status
 from paddock.errors import Failure, Refusal
-from paddock.pipeline.building import Inspect, Quantize, Upload, Verify
-from paddock.pipeline.launching import Admit
-from paddock.pipeline.measuring import DeployProfiler, RemoveProfiler, WaitProfiler
-from paddock.pipeline.reconciling import Compare, Missing, RemoveOrphans
-from paddock.pipeline.redeploying import EndRedeploy, Readmit, Redeploy, ReturnToService
-from paddock.pipeline.retiring import Overdue, Unstopped
-from paddock.pipeline.settling import Deactivate, Settle
-from paddock.pipeline.tearing_down import Confirm, DeleteFiles, RemoveServices
-from paddock.pipeline.work import Run, Skip, Wait
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.core.installation import find_due
+from paddock.pipeline.core.step import Wait
+from paddock.pipeline.core.subject import Skip
+from paddock.pipeline.deactivate_model import Deactivate
+from paddock.pipeline.deactivate_models.steps import Overdue, Unstopped
+from paddock.pipeline.profile_model import DeployProfiler, RemoveProfiler, WaitProfiler
+from paddock.pipeline.reconcile.steps import Compare, Missing, RemoveOrphans
+from paddock.pipeline.redeploy_model import EndRedeploy, Readmit, Redeploy, ReturnToService
+from paddock.pipeline.submit_model.build import Inspect, Quantize, Upload, Verify
+from paddock.pipeline.submit_model.launch import Admit
+from paddock.pipeline.submit_model.settle import Settle
+from paddock.pipeline.teardown_model import Confirm, DeleteFiles, RemoveServices
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
-from paddock.registry.status import Status
-from paddock.services import open_services
-from paddock.serving import local
+from paddock.services import local, open_services
 from paddock.settings import Settings
-from paddock.stages.contracts import Outcome
 from paddock.store import open_store
 from tests.faults import rules
 from tests.faults.subjects import STEPS
@@ -56,7 +59,7 @@ class Killed(BaseException):
 @dataclass(eq=False)
 class DagRun:
     dag: str
-    run: Run
+    run: DagRun
     tasks: list
     has_waited: bool = False
     is_busy: bool = False
@@ -77,7 +80,7 @@ class Scheduler:
         def is_going(dag, run_id):
             return any(each.run.id == run_id for each in self.going)
 
-        return Run(f"run-{next(self._ids)}", "admin", conf, is_going=is_going)
+        return DagRun(f"run-{next(self._ids)}", "admin", conf, is_going=is_going)
 
     def start(self, dag, **conf):
         tasks, last = DAGS[dag]
@@ -96,7 +99,7 @@ class Scheduler:
         try:
             step = task.of_run(self.settings, run.run)
             step.has_waited, run.has_waited = run.has_waited, False
-            step.resume(lambda: True)
+            step.subject.resume(lambda: True)
             failure = step.perform(run_stage).failure
             assert not failure or "Read the log for where" not in failure.advice, failure
         except Wait:
@@ -218,7 +221,7 @@ def machine(folders, tmp_path):
                 (Overdue, "teardown", {}),
                 (Unstopped, "deactivate", {"finishing": True}),
             ):
-                for name in due.of_run(self.settings, run).submissions():
+                for name in find_due(due, self.settings, run):
                     self.airflow.start(dag, submission_id=name, **conf)
 
         def go_on(self, run, tasks):

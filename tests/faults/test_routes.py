@@ -3,15 +3,15 @@
 import pytest
 from kubernetes import config
 
-from paddock.connections import Connections
-from paddock.pipeline.promoting import Promote
-from paddock.pipeline.reconciling import Misrouted
-from paddock.pipeline.work import Run
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.promote_model import Promote
+from paddock.pipeline.reconcile.steps import Misrouted
 from paddock.registry import aliases, submissions, timeline
 from paddock.registry.database import Registry
 from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.submission.names import Names
+from paddock.system.connections import Connections
 from tests.cluster.node import IMAGE
 from tests.paddock.pipeline.runs import perform
 
@@ -32,10 +32,10 @@ def test_every_address_is_made_to_agree_with_the_registry(shared_node, database,
         open_services(settings.services_uri).route(name, row.service_name, settings.front_port)
     open_services(settings.services_uri).route("newer", named.service_name, settings.front_port)
     as_airflow = Connections(kubernetes=lambda: config.new_client_from_config(str(node.kubeconfig)))
-    survey = Misrouted.of_run(settings, Run("run", "admin", {}), as_airflow)
+    survey = Misrouted.of_run(settings, DagRun("run", "admin", {}), as_airflow)
 
-    assert survey.submissions() == [named.id, named.id, other.id]
-    for name in survey.submissions():
+    assert survey.due() == [named.id, named.id, other.id]
+    for name in survey.due():
         assert not perform(settings, Promote, submission_id=name, name="", action="repair").failure
     routes = {each["metadata"]["name"]: [*each["spec"]["selector"].values()] for each in node.get("services")}
     node.kubectl("delete", "services", *routes)

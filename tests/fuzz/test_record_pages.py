@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paddock.documents import parse_document
 from paddock.errors import Refusal
+from paddock.formats.documents import parse_document
 from paddock.submission.dialects import RECORD_KEYS
 from paddock.submission.formatter import CHATML
 from paddock.submission.model import GenerationParams, Submission

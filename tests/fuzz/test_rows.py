@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paddock import text
 from paddock.errors import Refusal
-from paddock.rows import read_csv, read_objects
+from paddock.formats import text
+from paddock.formats.rows import read_csv, read_objects
 from tests.fuzz.spoiling import spoiled
 
 ROW = {"a": 'é "x"\n😀', "b": [True, None, -1.5e-9]}

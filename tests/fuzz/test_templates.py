@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from paddock.serving.conversation import Conversation
-from paddock.serving.rendering import by_templates
+from paddock.contracts.conversation import Conversation
+from paddock.serving.front.rendering import by_templates
 from paddock.submission.formatter import Templates
 
 PARTS = [*"{}!:.[]0r> \n\0é", "{{", "}}", "{message}", "{bot_name}", "{message", "{memory}", "__class__"]

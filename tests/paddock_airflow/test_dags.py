@@ -4,8 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from paddock.airflow_client import DAG_IDS, DEACTIVATE_DAG, SCHEDULED_DAGS
-from paddock.pipeline.settling import ORDER
+from paddock.contracts.dags import (
+    DAG_IDS,
+    DEACTIVATE_DAG,
+    JOB_DAGS,
+    JOB_ENDS,
+    JOB_STEPS,
+    SCHEDULED_DAGS,
+    SUBMIT_STEPS,
+)
+from paddock.pipeline.core.step import Step
 from paddock.submission.model import GenerationParams, Submission
 
 DAGS = Path(__file__).parents[2] / "dags"
@@ -35,7 +43,7 @@ def test_no_task_has_a_templated_field(dags):
 def test_submit_model_runs_in_order_and_always_settles(dags):
     dag = dags["submit_model"]
     *first, one, other, last = (task.task_id for task in dag.topological_sort())
-    assert (first, {one, other}, last) == (list(ORDER), {"start_score", "start_profile"}, "settle")
+    assert (first, {one, other}, last) == (list(SUBMIT_STEPS), {"start_score", "start_profile"}, "settle")
     assert (dag.get_task("settle").is_teardown, dag.get_task("settle").on_failure_fail_dagrun) == (True, True)
 
 
@@ -61,3 +69,25 @@ def test_scheduled_work_and_freeing_room_go_ahead_of_any_submission(dags):
     assert {task.weight_rule for task in ordinary} == {"upstream"}
     for name in (*SCHEDULED_DAGS, DEACTIVATE_DAG, "teardown_model"):
         assert all(task.priority_weight > len(ordinary) for task in dags[name].tasks)
+
+
+def test_every_step_has_one_base_and_the_name_that_records_know_it_by(dags):
+    steps = {
+        name: [task.step_class for task in dag.topological_sort() if hasattr(task, "step_class")]
+        for name, dag in dags.items()
+    }
+    assert {step.__bases__ for own in steps.values() for step in own} == {(Step,)}
+    for job, name in JOB_DAGS.items():
+        assert [step.name for step in steps[name]] == [*JOB_STEPS[job], *filter(None, [JOB_ENDS.get(job)])]
+    for name, own in steps.items():
+        assert all(step.__module__.split(".")[2] == name for step in own)
+
+
+def test_the_form_takes_numbers_in_text_fields_and_a_token_only_if_it_is_empty(dags):
+    from airflow.sdk.exceptions import ParamValidationError
+
+    params = dags["submit_model"].params
+    assert params.get_param("presence_penalty").schema["type"] == ["string", "number", "null"]
+    assert [copy(params.get_param("hf_token")).resolve(value) for value in (None, "")] == [None, ""]
+    with pytest.raises(ParamValidationError):
+        copy(params.get_param("hf_token")).resolve("hf_secret")

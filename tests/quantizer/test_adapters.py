@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from paddock.serving.weights import load_model
+from paddock.serving.engines.weights import load_model
 from quantizer.convert import quantize
 from quantizer.errors import UnusableModel
 from tests.tiny_models import edit_json, make_tokenizer, save_adapter, save_chat_model

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM
 
-from paddock.serving.weights import load_model
+from paddock.serving.engines.weights import load_model
 from quantizer.checkpoint import Checkpoint
 from quantizer.convert import quantize, write_weights
 from quantizer.errors import UnusableModel

@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from paddock.serving.weights import load_model
+from paddock.serving.engines.weights import load_model
 from quantizer.auto import chat_class
 from quantizer.checkpoint import Checkpoint
 from quantizer.convert import quantize

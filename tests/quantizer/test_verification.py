@@ -3,7 +3,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM
 
-from paddock.serving.weights import load_model
+from paddock.serving.engines.weights import load_model
 from quantizer import layerwise, verification
 from quantizer.checkpoint import Checkpoint
 from quantizer.convert import quantize

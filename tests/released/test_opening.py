@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from sqlalchemy import MetaData, create_engine, func, select, table
 
-from paddock.pipeline.exchanging import export_rows
+from paddock.contracts.artifacts import Manifest
 from paddock.registry.database import Registry, open_registry
-from paddock.registry.record import read_record
-from paddock.serving.local import LocalSpec
-from paddock.store.artifacts import MANIFEST, Manifest
+from paddock.registry.exchange import export_rows
+from paddock.registry.records import read_record
+from paddock.services.local import LocalSpec
+from paddock.store.artifacts import MANIFEST
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 

@@ -20,7 +20,7 @@ import httpx
 import psutil
 import psycopg
 
-from paddock.airflow_client import DAG_IDS
+from paddock.contracts.dags import DAG_IDS
 from tests.end_to_end.installation import Installation, until
 from tests.servers.running import free_ports, running, tool
 

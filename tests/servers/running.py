@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from paddock.serving.local import is_port_free
+from paddock.services.local import is_port_free
 
 HERE = Path(__file__).parent
 TOOLS = Path(

@@ -5,9 +5,10 @@ import threading
 
 import httpx
 
-from paddock.airflow_client import AirflowClient, Login
-from paddock.web.app import Host
-from paddock.web.callers import Caller, Role
+from paddock.actions.callers import Caller, Role
+from paddock.client.airflow import AirflowClient
+from paddock.settings.embedded import Login
+from paddock.web.host import Host
 
 USERS = {"admin": Role.ADMIN, "ada": Role.SUBMITTER, "bob": Role.SUBMITTER, "vic": Role.VIEWER}
 
@@ -20,9 +21,20 @@ class Airflow:
         self.state = "queued"
         self.refuses = None  # The status with which to answer a trigger.
         self.is_paused = False
+        self.returns = {}  # What each task has returned, by its id.
         self.loses = 0  # How many answers to lose, from that to the next trigger on.
         self._lost, self._lock = 0, threading.Lock()
         self.host = Host(self._identify, self._client)
+
+    def over_http(self, request):
+        """An answer for `serving`, for a command that reaches Airflow itself. Any password will do."""
+        if request.path == "/auth/token":
+            return 200, {}, json.dumps({"access_token": json.loads(request.body)["username"]}).encode()
+        url = f"http://airflow{request.path}"
+        answer = self._send(
+            httpx.Request(request.command, url, headers=dict(request.headers), content=request.body)
+        )
+        return answer.status_code, {}, answer.read()
 
     async def _identify(self, request):
         name = request.headers.get("authorization", "").removeprefix("Bearer ") or request.cookies.get(
@@ -43,6 +55,9 @@ class Airflow:
 
     def _answer(self, request):
         dag, *rest = request.url.path.split("/")[4:]
+        if "xcomEntries" in rest:
+            value = self.returns.get(rest[3])
+            return httpx.Response(200, json={"xcom_entries": [{"key": "return_value"}], "value": value})
         if request.method == "GET":
             known = not rest or rest[-1] in [run["id"] for run in self.runs]
             return httpx.Response(

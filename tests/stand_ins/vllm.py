@@ -19,8 +19,8 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from transformers import AutoModelForCausalLM, AutoTokenizer, RepetitionPenaltyLogitsProcessor
 
-from paddock.serving.sampling import draw, probabilities
-from paddock.serving.weights import load_model
+from paddock.serving.engines.sampling import draw, probabilities
+from paddock.serving.engines.weights import load_model
 
 
 class Request(BaseModel):

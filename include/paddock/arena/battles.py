@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock.errors import Refusal
-from paddock.text import folded
+from paddock.formats.text import folded
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.integer[Any]]

@@ -10,10 +10,11 @@ from tempfile import mkstemp
 from typing import Any, Literal, TextIO
 
 from paddock.arena.battles import Battles
-from paddock.arena.records import read_records, write_csv, write_json_lines
 from paddock.errors import Refusal
+from paddock.formats.tables import read_table, write_csv, write_json_lines
 
 MAX_BATTLES = 20_000_000  # They are rated in memory.
+MAX_IMPORTED = 1_000_000  # In one file, which is checked whole before any of it is kept.
 
 _DIALECTS = (("left", "right", "winner"), ("model_a", "model_b", "winner"))
 _COLUMNS = _DIALECTS[0]
@@ -71,7 +72,7 @@ def _read(path: Path, limit: int) -> Iterator[tuple[tuple[Any, ...], _Others, Se
     """Each battle as Battles.of takes it, the other columns' names and places, and all the values."""
     try:
         header = None
-        for line, keys, values in read_records(path, lambda keys: _dialect(keys) is not None, limit):
+        for line, keys, values in read_table(path, lambda keys: _dialect(keys) is not None, limit):
             try:
                 if keys is not header:
                     header, ((left, right, winner, *lengths), others) = keys, _layout(keys)

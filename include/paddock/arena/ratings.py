@@ -12,8 +12,6 @@ from paddock.arena.battles import Battles, Floats, Indices
 from paddock.arena.bradley_terry import Meetings, fit
 from paddock.errors import Refusal
 
-__all__ = ["DEFAULT_PRIOR", "ELO", "Battles", "Rating", "Ratings", "rate"]
-
 ELO = 400 / math.log(10)  # Points for one unit of log-odds.
 CENTRE = 1000.0
 DEFAULT_PRIOR = 1.0

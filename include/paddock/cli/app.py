@@ -19,12 +19,13 @@ from paddock.cli import (
     promotion,
     rate,
     records,
+    servers,
     submit,
     tools,
 )
 from paddock.cli.output import reporting_errors
-from paddock.collector import collect_rarely
-from paddock.hub_environment import QUIET_HUB
+from paddock.system.collector import collect_rarely
+from paddock.system.hub_environment import QUIET_HUB
 
 app = typer.Typer(
     help="From a Hugging Face repo to a served chat endpoint.",
@@ -34,7 +35,14 @@ app = typer.Typer(
 )
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "The installation": [installation.up, installation.down, doctor.doctor, chores.reconcile, keys.gateway],
+    "The installation": [
+        installation.up,
+        installation.down,
+        doctor.doctor,
+        chores.reconcile,
+        servers.gateway,
+        servers.supervise,
+    ],
     "Submissions": [
         submit.submit,
         submit.resubmit,

@@ -4,15 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from paddock.documents import read_document
+from paddock.formats.documents import read_document
 from paddock.submission.location import is_url
-from paddock.submission.parsing import MAX_SUBMISSION_BYTES, Parsed, parse_submission
+from paddock.submission.parsing import MAX_SUBMISSION_BYTES
 
 _FILE_ENDINGS = (".json", ".yaml", ".yml", ".txt")
-
-
-def read_submission(argument: str, model_roots: list[str]) -> Parsed:
-    return parse_submission(document_of(argument), model_roots)
 
 
 def document_of(argument: str) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from paddock.cli.output import AsJson, emit, say, stderr, warn
-from paddock.cli.remote import refuse_remote, remote
+from paddock.cli.reach import reach
+from paddock.contracts.status import Pool, Winner
 from paddock.errors import Refusal
-from paddock.registry.status import Pool, Winner
 
 _Group = Annotated[str | None, typer.Option(help="A ranking group.")]
 _Pool = Annotated[Pool | None, typer.Option(help="People's votes, or a model's verdicts.")]
@@ -23,15 +23,13 @@ def ask(
 ) -> None:
     """Have two models answer, without saying which they are."""
     from paddock.cli.chat import opening
-    from paddock.pipeline import voting
-    from paddock.settings import Settings
 
     if message is None and conversation is None:
         raise Refusal("Give --message or --conversation.")
     chat = opening(conversation)
     chat = chat if message is None else chat.then(chat.user_name, message)
     with stderr.status("Waiting for the replies"):
-        ballot = client.ask(chat, group) if (client := remote()) else voting.ask(Settings.load(), chat, group)
+        ballot = reach().ask(chat, group)
     emit(as_json, ballot, f"Left:  {ballot.left_reply}\nRight: {ballot.right_reply}")
     say(f"Vote with `paddock battles vote {ballot.battle_id} left|right|tie`", "dim")
 
@@ -43,17 +41,7 @@ def vote(
     as_json: AsJson = False,
 ) -> None:
     """Give a battle its one vote, and learn which models they were."""
-    from paddock.cli.airflow import user_of
-    from paddock.pipeline import rating, voting
-    from paddock.registry.database import open_registry
-    from paddock.settings import Settings
-
-    if client := remote():
-        cast = client.vote(battle_id, winner, voter)
-    else:
-        settings = Settings.load()
-        cast = voting.vote(settings, battle_id, winner, voter or user_of(settings))
-        rating.rate_group(open_registry(settings), settings, cast.ranking_group, Pool.PEOPLE)
+    cast = reach().vote(battle_id, winner, voter)
     emit(as_json, cast, f"Left was {cast.left}, and right was {cast.right}.")
 
 
@@ -66,12 +54,8 @@ def export(
 ) -> None:
     """Write the battles whole, with their chats and replies, to a file that only you can read."""
     from paddock.arena.files import save_rows, write_rows
-    from paddock.pipeline.exchanging import export_rows
-    from paddock.registry.database import open_registry
-    from paddock.settings import Settings
 
-    refuse_remote("`battles export`")
-    rows = export_rows(open_registry(Settings.load()), group, pool)
+    rows = reach().export_battles(group=group, pool=pool)
     if str(file) == "-":
         return write_rows(sys.stdout, rows, "jsonl")
     if file.suffix.lower() not in (".csv", ".jsonl") or file.exists():
@@ -89,16 +73,9 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add a file's battles, and rate again. --group and --pool are for rows that name none."""
-    from paddock.arena.files import read_rows
-    from paddock.pipeline import exchanging, rating
-    from paddock.registry.database import open_registry
-    from paddock.settings import Settings
+    from paddock.arena.files import MAX_IMPORTED, read_rows
 
-    refuse_remote("`battles import`")
-    settings = Settings.load()
-    registry = open_registry(settings)
-    imported = exchanging.import_rows(registry, read_rows(file, exchanging.MAX_BATTLES), group, pool)
-    rating.rate_all(registry, settings)
+    imported = reach().import_battles(read_rows(file, MAX_IMPORTED), group=group, pool=pool)
     if foreign := imported.foreign_models:
         warn([f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here: no record has them."])
     emit(as_json, imported, f"Added {imported.added:,} battles; {imported.known:,} were here already.")

@@ -1,19 +1,26 @@
 """`retire` and `reconcile`: run a scheduled DAG now."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paddock.cli.output import AsJson, emit
-from paddock.cli.remote import remote
-from paddock.errors import Failure, Refusal
+from paddock.actions.interface import Actions
+from paddock.cli.output import AsJson, emit, stderr
+from paddock.cli.reach import reach
+from paddock.client.client import Client
+from paddock.contracts.api import RunReport
+
+if TYPE_CHECKING:
+    from paddock.actions.interface import Actions
+    from paddock.client import Client
+    from paddock.contracts.api import RunReport
 
 _DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what it would do, and do nothing.")]
 
 
 def retire(dry_run: _DryRun = False, as_json: AsJson = False) -> None:
     """Run `deactivate_models` now, and print its decisions."""
-    (decided,) = _run("deactivate_models", {"dry_run": dry_run}, "decide")
+    decided = _results(paddock := reach(), paddock.retire(dry_run=dry_run))["decide"]
     lines = [f"{name}: {why}" for name, why in (decided["retired"] | decided["tearing_down"]).items()]
     lines += [f"{name}: {why}" for name, why in decided["kept"].items()]
     emit(as_json, decided, _listed(lines, decided["dry_run"], "Every model stays."))
@@ -28,25 +35,18 @@ def reconcile(
     as_json: AsJson = False,
 ) -> None:
     """Run `reconcile` now, and print what it found."""
-    reports = _run("reconcile", {"dry_run": dry_run, "remove_unknown": remove_unknown}, "compare", "remove")
+    run = (paddock := reach()).reconcile(dry_run=dry_run, remove_unknown=remove_unknown)
+    reports = _results(paddock, run).values()
     found = [line for report in reports if report for line in report["found"]]
     otherwise = "Nothing is amiss." if any(reports) else "The registry is empty, so nothing was looked at."
     emit(as_json, {"dry_run": dry_run, "found": found}, _listed(found, dry_run, otherwise))
 
 
-def _run(dag: str, conf: dict[str, bool], *tasks: str) -> list[Any]:
-    from paddock.cli.airflow import connect
-    from paddock.cli.runs import has_succeeded
-    from paddock.settings import Settings
+def _results(paddock: "Client | Actions", run: "RunReport") -> dict[str, Any]:
+    from paddock.client.waiting import await_run
 
-    if (client := remote()) and client.whoami().role != "admin":  # Its tasks would refuse, and less plainly.
-        raise Refusal(f"Only the users in PADDOCK_ADMINS can run {dag}.")
-    settings = Settings.load()
-    airflow = connect(settings)
-    run_id = airflow.start(dag, conf)
-    if not has_succeeded(settings, airflow, dag, run_id):
-        raise Failure("platform", f"The run {run_id} of {dag} failed.", "Read its tasks' logs in Airflow.")
-    return [airflow.returned(airflow.dag_id(dag), run_id, task) for task in tasks]
+    with stderr.status(f"Waiting for {run.dag}"):
+        return await_run(paddock, run).results
 
 
 def _listed(lines: list[str], dry_run: bool, otherwise: str) -> str:

@@ -17,8 +17,9 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """Rate each text in a file with the judge of the family-friendly score."""
-    from paddock.scoring.judge import Utterance, open_judge
-    from paddock.scoring.table import read_column
+    from paddock.chats.table import read_column
+    from paddock.judging.safety.judge import open_judge
+    from paddock.judging.safety.utterance import Utterance
     from paddock.settings import Settings
 
     spec, texts = Settings.load().judge, read_column(file, column)

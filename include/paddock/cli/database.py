@@ -19,9 +19,9 @@ def upgrade(as_json: AsJson = False) -> None:
 
 def adopt_store(as_json: AsJson = False) -> None:
     """Take the store that the settings name as the registry's own, after the old one was lost."""
-    from paddock.cli.airflow import connections_of
-    from paddock.pipeline.own_store import adopt
+    from paddock.cli.reach import connections_of
     from paddock.registry.database import open_registry
+    from paddock.registry.own_store import adopt
     from paddock.settings import Settings
     from paddock.store import open_store
 

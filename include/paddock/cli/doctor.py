@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paddock.cli.output import EXIT_FAILED, AsJson, emit, say
+from paddock.cli.reach import here
 from paddock.errors import Failure
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check that the installation has all it needs. Run it where Airflow's tasks run."""
-    from paddock.cli.airflow import connect, connections_of
+    from paddock.cli.reach import connections_of
+    from paddock.client.airflow import connect
     from paddock.doctor import installation
     from paddock.doctor.findings import Findings
     from paddock.settings import Settings
@@ -40,7 +42,7 @@ def doctor(
             has_store = findings.check("store's marker", lambda: installation.check_marker(settings, store))
         if has_registry:
             findings.check("deployed models", lambda: installation.check_deployed(settings, connections))
-        if settings.on_cluster:
+        if settings.mode == "kubernetes":
             from paddock.doctor.cluster import ClusterChecks
 
             ClusterChecks(settings, connections, store).run(findings, has_store=has_store)
@@ -62,40 +64,29 @@ def _announce(finding: "Finding") -> None:
 
 
 def _smoke(findings: "Findings", settings: "Settings", model: str) -> None:
-    from paddock.cli.airflow import connect
-    from paddock.cli.arguments import read_submission
-    from paddock.cli.lifecycle import stop_service
+    from paddock.cli.arguments import document_of
     from paddock.cli.watch import watch
-    from paddock.pipeline import submitting
-    from paddock.registry.database import open_registry
-    from paddock.registry.record import Record
-    from paddock.serving.client import NoReply, ServiceClient
-    from paddock.serving.conversation import Conversation
+    from paddock.client.waiting import await_action, require_unfailed
+    from paddock.contracts.conversation import Conversation
 
-    deployed: list[Record] = []
+    paddock, deployed = here(settings), []
 
     def deploy() -> str:
-        registry, parsed = open_registry(settings), read_submission(model, settings.model_roots)
-        record = watch(
-            settings, submitting.submit(registry, connect(settings), parsed, settings.longest_service_name)
-        )
-        if failure := record.failure:
-            message = f"{record.submission_id} failed at {failure.stage}: {failure.message}"
-            raise Failure(failure.fault, message, failure.advice)
+        require_unfailed(record := watch(paddock, paddock.submit(document_of(model)).submission_id))
         deployed.append(record)
         return f"{record.submission_id} is {record.status}"
 
     def chat() -> str:
         try:
-            with ServiceClient(str(deployed[0].predict_url), settings.stress_timeout) as client:
-                return f"it said {client.reply(Conversation().then('You', 'Hello!')).model_output!r}"
-        except NoReply as error:
+            reply = paddock.chat(deployed[0].submission_id, Conversation().then("You", "Hello!"))
+        except Failure:
             if ".svc" in str(deployed[0].predict_url) and "KUBERNETES_SERVICE_HOST" not in os.environ:
                 return "it answered the stress check's chats; its address cannot be reached from outside"
-            raise Failure("platform", f"The service gave {error}.", "Read `paddock logs`.") from error
+            raise
+        return f"it said {reply.model_output!r}"
 
     def remove() -> str:
-        stop_service(settings, deployed[0].submission_id, wait=True)
+        await_action(paddock, paddock.deactivate(deployed[0].submission_id))
         return "its service is gone"
 
     if findings.check("smoke: deploy", deploy):

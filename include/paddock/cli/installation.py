@@ -16,13 +16,14 @@ def up(
     as_json: AsJson = False,
 ) -> None:
     """Start Airflow and the deployed services on this machine, and print Airflow's login."""
-    from paddock.local import instance
+    from paddock.embedded import instance
     from paddock.settings import Settings
+    from paddock.settings.embedded import running
 
     settings = Settings.load()
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    was_running = instance.running(settings)
+    was_running = running(settings)
     with stderr.status("Waiting for Airflow"):
         login = instance.up(settings, port, on_launch=_announce_launch)
     if was_running:
@@ -46,15 +47,15 @@ def up(
 
 
 def _announce_launch() -> None:
-    from paddock.local import needs
+    from paddock.embedded import machine
 
-    warn(needs.shortfalls())
+    warn(machine.shortfalls())
     say("Starting Airflow. It takes up to a minute.")
 
 
 def down(as_json: AsJson = False) -> None:
     """Stop Airflow and every service. Deployed services come back with the next `up`."""
-    from paddock.local import configuration, instance
+    from paddock.embedded import configuration, instance
     from paddock.settings import Settings
 
     settings = Settings.of_home_alone()

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paddock.cli.output import AsJson, emit
-from paddock.cli.remote import remote, whole
-from paddock.registry.status import Pool
+from paddock.cli.reach import reach
+from paddock.contracts.status import Pool
 
 if TYPE_CHECKING:
-    from paddock.registry.record import Record
+    from paddock.contracts.record import Record
 
 
 def leaderboard(
@@ -19,21 +19,12 @@ def leaderboard(
     as_json: AsJson = False,
 ) -> None:
     """Rank the models that are deployed or have battled, best first in each ranking group."""
-    from paddock.registry import listing
-    from paddock.registry.database import open_registry
-    from paddock.registry.record import Record
+    from paddock.cli.views import typed
     from paddock.settings import Settings
 
-    settings = Settings.load()
-    by = pool or Pool(settings.deciding_pool)
-    if client := remote():
-        records = [*map(whole, client.leaderboard(group=group, pool=pool))]
-        deciding = (name for record in records for name, each in record.ratings.items() if each["decides"])
-        by = pool or Pool(next(deciding, by))
-    else:
-        with open_registry(settings).reading() as session:
-            query = listing.Query(group=group, ranked=True, pool=by, sort="rating")
-            records = [*map(Record.of, listing.rows(session, query))]
+    records = [*map(typed, reach().leaderboard(group=group, pool=pool))]
+    deciding = (name for record in records for name, each in record.ratings.items() if each["decides"])
+    by = pool or Pool(next(deciding, Settings.load().deciding_pool))
     emit(
         as_json,
         records,

@@ -1,12 +1,13 @@
 """`check`, `prompt` and `quantize`, which need no Airflow."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.progress import Progress
 
 from paddock.cli.output import AsJson, FileOrRepo, emit, say, stderr, warn
+from paddock.cli.reach import here
 from paddock.errors import Failure, Refusal
 
 
@@ -16,28 +17,19 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Validate a submission and inspect its model, without starting anything."""
-    from paddock.cli.arguments import read_submission
+    from paddock.cli.arguments import document_of
     from paddock.settings import Settings
 
-    settings = Settings.load()
-    parsed = read_submission(submission, settings.model_roots)
-    warn(parsed.warnings)
-    filled, warnings = parsed.submission.with_stopping_words(), parsed.warnings
-    found: dict[str, Any] = {}
-    if not offline:
-        from paddock.pipeline.building import inspect_request
-        from paddock.stages import inspect
-
-        if settings.on_cluster:
-            settings.prepare()
-        with stderr.status("Inspecting the model"):
-            model = inspect.run(inspect_request(settings, filled), lambda *_, **__: None)
-        warn(model.warnings)
+    document = document_of(submission)
+    with stderr.status("Inspecting the model"):
+        checked = here(Settings.load()).check(document, offline=offline)
+    warn(checked.warnings)
+    shown = checked.model_dump(mode="json", exclude={"model"})
+    if model := checked.model:
         say(f"{model.source.name} can be served: {model.architecture}, {model.num_parameters:,} parameters.")
-        filled, warnings = model.fill(filled), warnings + model.warnings
         facts = model.model_dump(exclude={"source", "formatter", "stopping_words", "warnings"})
-        found = {"model": {"repo": model.source.name, "commit": model.source.version, **facts}}
-    emit(as_json, {"submission": filled, "warnings": warnings, **found}, filled.model_dump_json(indent=2))
+        shown["model"] = {"repo": model.source.name, "commit": model.source.version, **facts}
+    emit(as_json, shown, checked.submission.model_dump_json(indent=2))
 
 
 def prompt(
@@ -46,18 +38,19 @@ def prompt(
     as_json: AsJson = False,
 ) -> None:
     """Print the exact prompt that a submission makes of a conversation."""
-    from paddock.cli.arguments import read_submission
-    from paddock.serving.conversation import Conversation
+    from paddock.cli.arguments import document_of
+    from paddock.contracts.conversation import Conversation
     from paddock.settings import Settings
     from paddock.stages.opening import open_model
+    from paddock.submission.parsing import parse_submission
 
     roots = Settings.load().model_roots
-    parsed = read_submission(submission, roots)
+    parsed = parse_submission(document_of(submission), roots)
     warn(parsed.warnings)
     asked, chat = parsed.submission, Conversation.read(conversation)
     source = open_model(asked.model_repo, asked.revision, roots)
 
-    from paddock.serving.prompts import Prompter, choose_formatter
+    from paddock.serving.front.prompts import Prompter, choose_formatter
     from quantizer.tokenizer import fetch_tokenizer
 
     tokenizer = fetch_tokenizer(source)

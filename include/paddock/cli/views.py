@@ -1,4 +1,4 @@
-"""Records, for people."""
+"""Records as a terminal shows them to people."""
 
 from typing import Any
 
@@ -7,20 +7,24 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from paddock import client
 from paddock.cli.output import plain
-from paddock.pipeline.measuring import RemoveProfiler
-from paddock.pipeline.redeploying import EndRedeploy
-from paddock.pipeline.settling import ORDER
-from paddock.pipeline.tearing_down import TEARDOWN
-from paddock.registry.record import Record, Stage
-from paddock.registry.tables import now
+from paddock.contracts.dags import JOB_ENDS, JOB_STEPS, SUBMIT_STEPS
+from paddock.contracts.record import Record, Stage
+from paddock.contracts.status import Job
 from paddock.submission.formatter import STOCK
+from paddock.system.clock import now
 
 _STYLES = {
     **dict.fromkeys(("deployed", "success"), "green"),
     **dict.fromkeys(("pending", "running", "waiting", "retrying"), "yellow"),
     "failed": "red",
 }
+
+
+def typed(record: Record | client.Record) -> Record:
+    """Give every field of a record its type. The client leaves most of them as plain JSON."""
+    return record if isinstance(record, Record) else Record.model_validate(record.model_dump())
 
 
 def record_view(record: Record, *, with_stages: bool) -> RenderableType:
@@ -39,7 +43,7 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Submitted": f"{record.timestamp.astimezone():%F %T} by {record.developer_uid}",
         "Stress check": _stress(record.stage("stress_check")),
         "Family-friendly": _lines(_score(record), _pending(record, "score")),
-        "Profile": _lines(_profile(record), _pending(record, *RemoveProfiler.stops, RemoveProfiler.name)),
+        "Profile": _lines(_profile(record), _pending(record, *JOB_STEPS[Job.PROFILE], JOB_ENDS[Job.PROFILE])),
         "Rating": "\n".join(_rating(pool, rating) for pool, rating in record.ratings.items()),
         "Promoted as": ", ".join(f"{name} {url or ''}".strip() for name, url in record.aliases.items()),
         "Pinned": record.pinned and "yes",
@@ -47,9 +51,9 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         and f"{'In a dry run: ' if record.retirement['dry_run'] else ''}{record.retirement['sentence']}",
         "Down": record.down,
         "Kept": record.kept,
-        "Redeploy": record.status == "inactive" and _pending(record, *EndRedeploy.stops),
+        "Redeploy": record.status == "inactive" and _pending(record, *JOB_STEPS[Job.REDEPLOY]),
         "Deactivation": record.status == "inactive" and _pending(record, "deactivate"),
-        "Teardown": _pending(record, *TEARDOWN),
+        "Teardown": _pending(record, *JOB_STEPS[Job.TEARDOWN]),
         "Ineligible": record.ineligible_reason,
         "Warnings": "\n".join(record.warnings),
     }
@@ -86,7 +90,7 @@ def stages_view(record: Record) -> Table:
     table.add_column(no_wrap=True, min_width=8)
     table.add_column(no_wrap=True, justify="right", min_width=7)
     table.add_column()
-    for name in ORDER:
+    for name in SUBMIT_STEPS:
         if stage := record.stage(name):
             seconds = (now() - stage.started_at).total_seconds() if stage.seconds is None else stage.seconds
             table.add_row(name, _state(stage.state), f"{seconds:.1f} s", _progress(stage))

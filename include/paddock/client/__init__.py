@@ -7,7 +7,7 @@ record = client.submit("me/my-model", wait=True)
 
 from paddock.client.client import Client
 from paddock.client.record import Record
+from paddock.contracts.conversation import Conversation
 from paddock.errors import Conflict, Failure, NotFound, Refusal
-from paddock.serving.conversation import Conversation
 
 __all__ = ["Client", "Conflict", "Conversation", "Failure", "NotFound", "Record", "Refusal"]

@@ -2,25 +2,31 @@
 
 import time
 import uuid
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
+from urllib.parse import unquote
 
 from pydantic_core import to_jsonable_python
 
+from paddock.client import waiting
 from paddock.client.connection import Connection, path
 from paddock.client.record import Record
-from paddock.errors import Failure, NotFound, Refusal
-from paddock.registry.status import Status
-from paddock.serving.conversation import Conversation, Reply
-from paddock.web.bodies import AppKey, Ballot, Feedback, Identity, LogLine, NewAppKey, Run, Vote, Winner
-
-if TYPE_CHECKING:
-    from paddock.settings import Settings
-
-POLL_SECONDS = 1.0
-OUTAGE_SECONDS = 300  # How long a wait outlasts a server that is away.
-
-_RUN_CHECK_POLLS = 15
+from paddock.contracts.api import (
+    AppKey,
+    Ballot,
+    Feedback,
+    Identity,
+    Imported,
+    LogLine,
+    NewAppKey,
+    RunReport,
+    Vote,
+)
+from paddock.contracts.conversation import Conversation, Reply
+from paddock.contracts.status import Status, Winner
+from paddock.errors import Refusal
+from paddock.settings import Settings
+from paddock.settings.embedded import login_at, require_running
 
 
 class Client:
@@ -40,8 +46,6 @@ class Client:
     ) -> None:
         credentials = (username, password) if username and password else None
         if not (url and (token or credentials)):
-            from paddock.settings import Settings
-
             configured = _configured(Settings.load(), url)
             url, token, credentials = (
                 (configured[0], token, credentials) if token or credentials else configured
@@ -82,7 +86,7 @@ class Client:
         return self.wait(record.submission_id) if wait else record
 
     def wait(self, submission_id: str, *, timeout: float | None = None) -> Record:
-        """Until it is no longer pending. Raises `Failure` if it failed, and `TimeoutError` past `timeout`."""
+        """Return the record once it is not pending. Raise `Failure` if it failed, or `TimeoutError`."""
         started = time.monotonic()
         for record in self.follow(submission_id):
             if (
@@ -91,23 +95,12 @@ class Client:
                 and time.monotonic() - started > timeout
             ):
                 raise TimeoutError(f"{submission_id} is still pending after {timeout:g} s. It carries on.")
-        if record.status == Status.FAILED and (failure := record.failure):
-            message = f"{record.submission_id} failed at {failure.stage}: {failure.message}"
-            raise Failure(failure.fault, message, failure.advice)
+        waiting.require_unfailed(record)
         return record
 
     def follow(self, submission_id: str) -> Iterator[Record]:
-        """Its record again and again, ending with the first that is not pending."""
-        polls, run_ended = 0, False
-        while True:
-            yield (record := Record.model_validate(self._patiently(path("models", submission_id))))
-            if record.status != Status.PENDING:
-                return
-            if run_ended:
-                raise Failure("platform", f"The run of {submission_id} ended unsettled.", "Resubmit it.")
-            if (polls := polls + 1) % _RUN_CHECK_POLLS == 0:
-                run_ended = self._has_ended(record)
-            time.sleep(POLL_SECONDS)
+        """Yield the record again and again, until it is no longer pending."""
+        return waiting.follow(self, submission_id)
 
     def get(self, submission_id: str) -> Record:
         return Record.model_validate(self._api.get(path("models", submission_id)))
@@ -115,12 +108,12 @@ class Client:
     def models(
         self, *, status: str | None = None, developer_uid: str | None = None, group: str | None = None
     ) -> Iterator[Record]:
-        """Newest first."""
+        """Yield the submissions, newest first."""
         found = self._api.each("models", status=status, developer_uid=developer_uid, group=group)
         return map(Record.model_validate, found)
 
     def leaderboard(self, *, group: str | None = None, pool: str | None = None) -> Iterator[Record]:
-        """Best first in each ranking group."""
+        """Yield the ranked models, best first in each ranking group."""
         return map(Record.model_validate, self._api.each("leaderboard", group=group, pool=pool))
 
     def logs(self, submission_id: str, *, offset: int = 0, everything: bool = False) -> Iterator[LogLine]:
@@ -133,13 +126,13 @@ class Client:
         )
 
     def deactivate(self, submission_id: str, *, wait: bool = False) -> Record:
-        return self._act(path("models", submission_id, "deactivate"), wait, Status.INACTIVE)
+        return self._act(path("models", submission_id, "deactivate"), wait)
 
     def redeploy(self, submission_id: str, *, wait: bool = False) -> Record:
-        return self._act(path("models", submission_id, "redeploy"), wait, Status.DEPLOYED)
+        return self._act(path("models", submission_id, "redeploy"), wait)
 
     def teardown(self, submission_id: str, *, wait: bool = False) -> Record:
-        return self._act(path("models", submission_id, "teardown"), wait, Status.TORNDOWN)
+        return self._act(path("models", submission_id, "teardown"), wait)
 
     def pin(self, submission_id: str, pinned: bool = True) -> Record:
         return self._act(path("models", submission_id, "pin" if pinned else "unpin"))
@@ -166,6 +159,28 @@ class Client:
         route, body = path("battles", battle_id, "vote"), {"winner": winner, "voter": voter}
         return Vote.model_validate(self._api.request("POST", route, body, repeatable=True).json())
 
+    def export_battles(
+        self, *, group: str | None = None, pool: str | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Yield the battles that have a verdict, as the server reads them."""
+        return self._api.download("battles/export", group=group, pool=pool)
+
+    def import_battles(
+        self, rows: Iterable[Mapping[str, Any]], *, group: str | None = None, pool: str | None = None
+    ) -> Imported:
+        return Imported.model_validate(self._api.upload("battles/import", rows, group=group, pool=pool))
+
+    def retire(self, *, dry_run: bool = False) -> RunReport:
+        return RunReport.model_validate(self._api.post("retire", dry_run=dry_run))
+
+    def reconcile(self, *, dry_run: bool = False, remove_unknown: bool = False) -> RunReport:
+        return RunReport.model_validate(
+            self._api.post("reconcile", dry_run=dry_run, remove_unknown=remove_unknown)
+        )
+
+    def run(self, dag: str, run_id: str) -> RunReport:
+        return RunReport.model_validate(self._api.get(path("runs", dag, run_id)))
+
     def create_key(self, name: str) -> NewAppKey:
         return NewAppKey.model_validate(self._api.post("keys", {"name": name}))
 
@@ -184,45 +199,13 @@ class Client:
             self._api.request("POST", route, body, headers=headers, repeatable=True).json()
         )
 
-    def _act(self, route: str, wait: bool = True, wanted: Status | None = None, body: Any = None) -> Record:
+    def _act(self, route: str, wait: bool = True, body: Any = None) -> Record:
         response = self._api.request("POST", route, body)
-        before = Record.model_validate(response.json())
-        if not (wait and (location := response.headers.get("Location"))):
-            return before
-        while (run := self._run(location.rpartition("/paddock/api/")[2])).state not in ("success", "failed"):
-            time.sleep(POLL_SECONDS)
-        record = self.get(before.submission_id)
-        if run.state == "failed":
-            for stage in record.stages:
-                if stage.failure and stage not in before.stages:
-                    raise Failure("platform", stage.failure.message, stage.failure.advice)
-            raise Failure(
-                "platform", f"The run {run.run_id} of {run.dag} failed.", "Read its logs in Airflow."
-            )
-        if wanted and record.status != wanted:
-            message = (
-                f"{record.submission_id} is {record.status}: another run is doing this, or has overtaken it."
-            )
-            raise Failure("platform", message, "Follow its record.")
-        return record
-
-    def _run(self, route: str) -> Run:
-        return Run.model_validate(self._patiently(route))
-
-    def _has_ended(self, record: Record) -> bool:
-        try:
-            return self._run(path("runs", "submit_model", record.run_id)).state in ("success", "failed")
-        except NotFound:  # `reconcile` will fail it.
-            return False
-
-    def _patiently(self, route: str) -> Any:
-        deadline = time.monotonic() + (OUTAGE_SECONDS if self._api.has_answered else 0)
-        while True:
-            try:
-                return self._api.get(route)
-            except Failure as failure:
-                if not failure.diagnosis.transient or time.monotonic() > deadline:
-                    raise
+        record = Record.model_validate(response.json())
+        if location := response.headers.get("Location"):
+            dag, run_id = map(unquote, location.split("/")[-2:])
+            record.run = RunReport(dag=dag, run_id=run_id)
+        return waiting.await_action(self, record) if wait and record.run else record
 
 
 def _chat(conversation: str | Conversation | Mapping[str, Any]) -> Any:
@@ -231,7 +214,7 @@ def _chat(conversation: str | Conversation | Mapping[str, Any]) -> Any:
     )
 
 
-def _configured(settings: "Settings", url: str | None) -> tuple[str, str | None, tuple[str, str] | None]:
+def _configured(settings: Settings, url: str | None) -> tuple[str, str | None, tuple[str, str] | None]:
     if url := url or settings.url or settings.airflow_url:
         password = settings.airflow_password.get_secret_value()
         return (
@@ -239,7 +222,5 @@ def _configured(settings: "Settings", url: str | None) -> tuple[str, str | None,
             settings.token.get_secret_value(),
             (settings.airflow_username, password) if password else None,
         )
-    from paddock.local.instance import connect
-
-    login = connect(settings).login
+    login = login_at(settings, require_running(settings).port)
     return login.url, None, (login.username, login.password)

@@ -1,15 +1,19 @@
 """Requests to the API: signing in, trying again, paging, and errors as exceptions."""
 
-import time
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx
 from pydantic import ValidationError
 
-from paddock.errors import Conflict, Failure, NotFound, Refusal
-from paddock.web.bodies import Problem
+from paddock.contracts.api import Problem
+from paddock.errors import Conflict, Failure, NotFound, Refusal, is_transient
+from paddock.formats.tables import JSON_LINES, json_line_blocks
+from paddock.system.retrying import retrying
 
 PAUSES = (0.5, 2, 5)  # Seconds between the tries of a request that is safe to repeat.
 
@@ -19,7 +23,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def path(*parts: str) -> str:
-    """Whatever an id holds, it stays one part."""
+    """Join the parts of a route. Each stays one part, whatever it holds."""
     return "/".join(quote(part, safe="", errors="replace").replace(".", "%2E") or "%20" for part in parts)
 
 
@@ -37,7 +41,6 @@ class Connection:
         self._token, self._credentials = token and token.strip(), credentials
         if self._token and not (self._token.isascii() and self._token.isprintable()):
             raise Refusal("token: holds characters that no token has.")
-        self.has_answered = False
         self._http = httpx.Client(timeout=timeout, trust_env=urlsplit(url).hostname not in _LOOPBACK)
 
     def close(self) -> None:
@@ -50,7 +53,7 @@ class Connection:
         return self.request("POST", route, body, query=query).json()
 
     def each(self, route: str, **query: Any) -> Iterator[Any]:
-        """Of all the pages, which are fetched as they are needed."""
+        """Yield the items of every page, fetching each page when it is needed."""
         query = {"offset": 0, **query, "limit": _PAGE}
         while True:
             response = self.request("GET", route, query=query, repeatable=True)
@@ -70,30 +73,49 @@ class Connection:
         headers: dict[str, str] | None = None,
         repeatable: bool = False,
     ) -> httpx.Response:
-        params = {name: value for name, value in (query or {}).items() if value is not None}
-        for pause in PAUSES if repeatable else ():
-            try:
-                return self._signed(method, route, headers or {}, json=body, params=params)
-            except Failure as failure:
-                if not failure.diagnosis.transient:
-                    raise
-            time.sleep(pause)
-        return self._signed(method, route, headers or {}, json=body, params=params)
+        send = partial(self._signed, method, route, query or {}, headers or {}, json=body)
+        return retrying(PAUSES if repeatable else (), is_transient)(send)
 
-    def _signed(self, method: str, route: str, headers: dict[str, str], **options: Any) -> httpx.Response:
+    def download(self, route: str, **query: Any) -> Iterator[Any]:
+        """Return the rows of an answer in JSON Lines, as they come. A refusal is raised at once."""
+        return self._rows_of(self._signed("GET", route, query, {}, stream=True))
+
+    def upload(self, route: str, rows: Iterable[Any], **query: Any) -> Any:
+        """Stream rows as JSON Lines, and wait for the answer however long it takes."""
+        self.get("me")  # Rows can be sent only once, so a token that has expired is renewed first.
+        timeout = httpx.Timeout(self._http.timeout.connect, read=None)
+        headers = {"Content-Type": JSON_LINES}
+        return self._signed(
+            "POST", route, query, headers, content=json_line_blocks(rows), timeout=timeout
+        ).json()
+
+    def _rows_of(self, response: httpx.Response) -> Iterator[Any]:
+        received = 0
+        with closing(response), suppress(httpx.HTTPError, json.JSONDecodeError):
+            for line in response.iter_lines():
+                yield json.loads(line)
+                received += 1
+            if received >= int(response.headers["X-Total-Count"]):  # A proxy may end a broken stream cleanly.
+                return
+        message = f"The answer of {self.url} broke off after {received:,} rows."
+        raise Failure("platform", message, "Try again.", transient=True)
+
+    def _signed(
+        self, method: str, route: str, query: dict[str, Any], headers: dict[str, str], **options: Any
+    ) -> httpx.Response:
+        params = {name: value for name, value in query.items() if value is not None}
+
         def send() -> httpx.Response:
             self._token = self._token or self._sign_in()
             signed = {**headers, "Authorization": f"Bearer {self._token}"}
-            return self._send(method, f"/paddock/api/{route}", headers=signed, **options)
+            return self._send(method, f"/paddock/api/{route}", params=params, headers=signed, **options)
 
         response = send()
-        if (
-            response.status_code == httpx.codes.UNAUTHORIZED and self._credentials
-        ):  # Training outlasts a token.
-            self._token = None
+        if response.status_code == httpx.codes.UNAUTHORIZED and self._credentials:
+            self._token = None  # A training run outlasts a token.
+            response.close()
             response = send()
         if response.is_success and "json" in response.headers.get("Content-Type", ""):
-            self.has_answered = True
             return response
         raise self._error(response)
 
@@ -107,9 +129,11 @@ class Connection:
         except (ValueError, LookupError, TypeError):
             raise self._error(response) from None
 
-    def _send(self, method: str, route: str, **options: Any) -> httpx.Response:
+    def _send(self, method: str, route: str, *, stream: bool = False, **options: Any) -> httpx.Response:
         try:
-            return self._http.request(method, self.url + route, **options)
+            return self._http.send(
+                self._http.build_request(method, self.url + route, **options), stream=stream
+            )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             message = f"Paddock at {self.url} does not answer: {error}."
             raise Failure("platform", message, "Check it, and the URL.", transient=True) from error
@@ -117,7 +141,7 @@ class Connection:
     def _error(self, response: httpx.Response) -> Exception:
         status = response.status_code
         try:
-            problem = Problem.model_validate_json(response.content)
+            problem = Problem.model_validate_json(response.read())
         except ValidationError:
             message = f"{self.url} answered {status}, and not as Paddock's API does."
             advice = "Check that it is the URL of an Airflow that has Paddock, and read its log."

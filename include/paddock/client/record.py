@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+from paddock.contracts.api import RunReport
+from paddock.contracts.status import StageState, Status
 from paddock.errors import Diagnosis
-from paddock.registry.status import StageState, Status
 
 
 class Stage(BaseModel):
@@ -48,3 +49,4 @@ class Record(BaseModel):
     aliases: dict[str, str | None]
     warnings: list[str]
     stages: list[Stage]
+    run: RunReport | None = Field(None, exclude=True)  # The run that an action has just started, if any.

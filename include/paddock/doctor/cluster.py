@@ -1,23 +1,25 @@
 """The checks of a cluster. They make one short-lived pod, and nothing else."""
 
 import secrets
-import time
 from importlib.metadata import version
 
-from paddock.cluster import manifests, rights
-from paddock.cluster.api import Namespace, Object
-from paddock.cluster.stage_pod import StagePod
-from paddock.connections import Connections
+from paddock.contracts.deployment import Checkup, CheckupRequest
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.reports import Unwatched
+from paddock.contracts.request import Needs
+from paddock.contracts.service import ServiceSpec
 from paddock.doctor.findings import Findings
 from paddock.errors import Failure
-from paddock.reports import Unwatched
-from paddock.serving.sizing import Sizing
-from paddock.serving.spec import ServiceSpec
+from paddock.runners.interface import Order
+from paddock.runners.pods import PodRunner, pod_manifest
+from paddock.services import manifests
 from paddock.settings import Settings
-from paddock.stages.contracts import REQUEST, Checkup, CheckupRequest
 from paddock.store import Store
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import GenerationParams
+from paddock.system.connections import Connections
+from paddock.system.kubernetes import rights
+from paddock.system.kubernetes.api import Namespace, Object
 
 
 class ClusterChecks:
@@ -27,7 +29,8 @@ class ClusterChecks:
         self._settings = settings
         self._namespace = Namespace(settings.namespace, connections.kubernetes)
         self._name = f"doctor-{secrets.token_hex(3)}"
-        self._documents = store.at("doctor", self._name)
+        self._documents = store.at("stages", self._name)
+        self._runner = PodRunner(settings, lambda: store, connections)
 
     def run(self, findings: Findings, *, has_store: bool) -> None:
         if not findings.check("Kubernetes", self._reachable):
@@ -55,23 +58,22 @@ class ClusterChecks:
     def _stage_pods(self) -> str:
         """Admission checks a dry run as it would a real pod: its account, the quota, the security policy."""
         gpus = min(1, self._settings.quantize_gpus)
-        as_a_service = self._manifest("inspect")
+        as_a_service = self._manifest("inspect", Needs(hub=True, judge_key=True))
         as_a_service["spec"]["serviceAccountName"] = self._settings.service_account
-        for pod in (self._manifest("quantize", gpus), self._manifest("deploy"), as_a_service):
+        quantize, deploy = (
+            self._manifest("quantize", Needs(gpus=gpus)),
+            self._manifest("deploy", Needs(kubernetes=True)),
+        )
+        for pod in (quantize, deploy, as_a_service):
             self._namespace.create("pods", pod, dry_run=True)
         return "the cluster accepts the template, and has all three accounts"
 
     def _pod(self) -> str:
         request = CheckupRequest(namespace=self._namespace.name, service=self._example_service())
-        self._documents.save(REQUEST, request)
-        name = self._namespace.create("pods", self._manifest(request.stage))["metadata"]["name"]
-        pod = StagePod(self._namespace, name, self._documents, Unwatched(), self._settings.start_timeout)
         try:
-            while not pod.follow():
-                time.sleep(0.5)
-            outcome = pod.collect(request.stage)
+            outcome = self._runner.run(request, Order(self._name, request.stage))
         finally:
-            self._namespace.delete("pods", name)
+            self._runner.stop(self._name, [request.stage], Unwatched())
             self._documents.clear()
         if outcome.failure:
             raise Failure.of(outcome.failure)
@@ -86,17 +88,9 @@ class ClusterChecks:
             raise Failure.of(self._checkup.service_problem)
         return f"the cluster accepts the template, for the {self._settings.engine} engine"
 
-    def _manifest(self, stage: str, gpus: int = 0) -> Object:
+    def _manifest(self, stage: str, needs: Needs) -> Object:
         labels = manifests.labels(self._settings, self._name)
-        return manifests.stage_pod(
-            self._settings,
-            stage,
-            self._documents.uri,
-            labels,
-            gpus=gpus,
-            reads_the_hub=True,
-            asks_a_judge=True,
-        )
+        return pod_manifest(self._settings, stage, needs, self._documents.uri, labels)
 
     def _example_service(self) -> Object:
         settings, uri = self._settings, self._documents.uri
@@ -116,9 +110,8 @@ class ClusterChecks:
             formatter=PYGMALION,
             generation_params=GenerationParams(),
         )
-        return manifests.Blueprint.of(
-            settings, self._name, sizing if settings.serves_on_gpus else None
-        ).render(spec)
+        blueprint = manifests.blueprint_of(settings, self._name, sizing if settings.serves_on_gpus else None)
+        return manifests.inference_service(blueprint, spec)
 
 
 def _granted(missing: list[str]) -> str:

@@ -4,19 +4,19 @@ import secrets
 from collections.abc import Callable
 from functools import partial
 
-from paddock.airflow_client import DAG_IDS, AirflowClient
-from paddock.connections import Connections
+from paddock.client.airflow import AirflowClient
+from paddock.contracts.dags import DAG_IDS
+from paddock.contracts.status import Status
 from paddock.doctor.findings import Findings
 from paddock.errors import Failure
-from paddock.pipeline import health
-from paddock.pipeline.own_store import require_own
-from paddock.registry import submissions
+from paddock.registry import health, submissions
 from paddock.registry.database import open_registry
-from paddock.registry.status import Status
-from paddock.registry.tables import now
+from paddock.registry.own_store import require_own
 from paddock.services import open_services
 from paddock.settings import Settings
 from paddock.store import Store
+from paddock.system.clock import now
+from paddock.system.connections import Connections
 
 _PARTS = {"scheduler": "no run starts", "triggerer": "no wait ever ends", "dag_processor": "no DAG is parsed"}
 

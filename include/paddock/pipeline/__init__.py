@@ -1,1 +1,1 @@
-"""What each task of a DAG means for the registry, apart from how Airflow runs it."""
+"""The steps of Paddock's DAGs: a module for each DAG, named after it, over the shared parts in `core`."""

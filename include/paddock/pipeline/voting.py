@@ -9,22 +9,22 @@ from functools import lru_cache
 import numpy as np
 from sqlalchemy import select
 
+from paddock.arena.battles import Battles
 from paddock.arena.pairing import choose_pairs
-from paddock.arena.ratings import Battles, Ratings, rate
+from paddock.arena.ratings import Ratings, rate
+from paddock.contracts.api import Ballot, Vote
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.status import Pool, Status, Winner
 from paddock.errors import Conflict, Failure, NotFound, Refusal
-from paddock.pipeline.ballots import Ballot, Vote
-from paddock.pipeline.health import address_of
-from paddock.pipeline.rating import pairable
 from paddock.registry import battles, submissions
 from paddock.registry.database import Registry, open_registry
-from paddock.registry.status import Pool, Status
-from paddock.registry.tables import BattleRow, SubmissionRow, now
-from paddock.serving.client import Busy, NoReply, ServiceClient
-from paddock.serving.conversation import Conversation
-from paddock.serving.line import Line
+from paddock.registry.health import address_of
+from paddock.registry.ratings import pairable
+from paddock.registry.tables import BattleRow, SubmissionRow
+from paddock.serving.http.client import Busy, NoReply, ServiceClient
+from paddock.serving.http.line import Line
 from paddock.settings import Settings
-
-__all__ = ["MAX_VOTER_CHARS", "REST", "Ballot", "Vote", "ask", "vote"]
+from paddock.system.clock import now
 
 MAX_VOTER_CHARS = 128
 REST = timedelta(minutes=2)
@@ -63,9 +63,7 @@ def ask(
     return Ballot(battle_id=battle.id, left_reply=left, right_reply=right)
 
 
-def vote(
-    settings: Settings, battle_id: str, winner: battles.Winner, voter: str, *, repeatable: bool = False
-) -> Vote:
+def vote(settings: Settings, battle_id: str, winner: Winner, voter: str, *, repeatable: bool = False) -> Vote:
     """A `repeatable` vote may be the very one that the battle has had, sent again by an app in doubt."""
     if not 0 < len(voter) <= MAX_VOTER_CHARS:
         raise Refusal(f"voter: must have 1 to {MAX_VOTER_CHARS} characters.")

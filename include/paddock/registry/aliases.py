@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
+from paddock.contracts.status import Status
 from paddock.errors import Conflict, NotFound, Refusal
 from paddock.registry import submissions, timeline
-from paddock.registry.status import Status
-from paddock.registry.tables import AliasRow, SubmissionRow, now
+from paddock.registry.tables import AliasRow, SubmissionRow
+from paddock.system.clock import now
 
 # On a cluster it names a Service. With no underscore, it is never a submission's id.
 _NAME = re.compile(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?(?<!-predictor)")

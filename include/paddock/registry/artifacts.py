@@ -5,7 +5,7 @@ import secrets
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from paddock.registry.status import LIVE, ArtifactState, Status
+from paddock.contracts.status import LIVE, ArtifactState, Status
 from paddock.registry.tables import ArtifactRow, SubmissionRow
 
 

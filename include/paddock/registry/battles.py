@@ -9,10 +9,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, func, or_, select, union_all, update
 from sqlalchemy.orm import Session
 
+from paddock.contracts.status import Pool, Winner
 from paddock.errors import Conflict
-from paddock.registry.status import Pool
-from paddock.registry.status import Winner as Winner
-from paddock.registry.tables import HAS_CHAT, BattleRow, Json, SubmissionRow, now
+from paddock.registry.tables import HAS_CHAT, BattleRow, Json, SubmissionRow
+from paddock.system.clock import now
 
 
 def add(session: Session, group: str, pool: Pool, pair: tuple[str, str], conversation: Json) -> BattleRow:
@@ -67,6 +67,11 @@ def results(session: Session, group: str, pool: Pool, *, newest_first: bool = Fa
     )
     query = select(*columns).where(*_decided(group, pool)).execution_options(yield_per=10_000)
     return session.execute(query.order_by(BattleRow.created_at.desc()) if newest_first else query)
+
+
+def count(session: Session, group: str | None, pool: Pool | None) -> int:
+    """Count the battles that have a verdict."""
+    return session.scalar(select(func.count()).select_from(BattleRow).where(*_decided(group, pool))) or 0
 
 
 def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterable[Any]:

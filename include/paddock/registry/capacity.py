@@ -6,8 +6,9 @@ Services and profilers share one pool. Quantizing has its own, so that services 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paddock.registry.status import Purpose
-from paddock.registry.tables import SlotRow, SubmissionRow, now
+from paddock.contracts.status import Purpose
+from paddock.registry.tables import SlotRow, SubmissionRow
+from paddock.system.clock import now
 
 
 def request(

@@ -9,10 +9,8 @@ from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
 from paddock.errors import Failure
-from paddock.registry.engines import LOCK_WAIT_SECONDS, open_engine
+from paddock.registry.dialects import open_engine
 from paddock.settings import Settings
-
-__all__ = ["LOCK_WAIT_SECONDS", "MIGRATIONS", "SCHEMAS", "Registry", "open_registry"]
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 # Read from the files' names, since importing Alembic would slow every task and command.
@@ -69,9 +67,8 @@ class Registry:
 
 
 def open_registry(settings: Settings) -> Registry:
-    """A laptop's is migrated as it is opened. A cluster's is shared, so that is left to its operator."""
     settings.prepare()
-    return _open(settings.registry_url, migrate=not settings.on_cluster)
+    return _open(settings.registry_url, migrate=settings.migrates_registry)
 
 
 @cache

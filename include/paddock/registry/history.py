@@ -3,7 +3,7 @@
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
-from paddock.registry.status import Pool
+from paddock.contracts.status import Pool
 from paddock.registry.tables import RatingPointRow, RatingRow, SubmissionRow
 
 _GROWTH = 1.05  # Of a model's battles, from one point to the next: a million make under 300 points.

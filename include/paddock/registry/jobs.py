@@ -3,8 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from paddock.contracts.status import Job
 from paddock.registry import submissions
-from paddock.registry.status import Job
 from paddock.registry.tables import JobRow, SubmissionRow
 
 
@@ -16,6 +16,12 @@ def drop(session: Session, row: SubmissionRow, *kinds: Job) -> None:
     """The tasks of their runs then have nothing to do."""
     row.jobs = [job for job in row.jobs if job.kind not in kinds]
     session.flush()
+
+
+def give(session: Session, row: SubmissionRow, kind: Job, run_id: str) -> None:
+    """Give a job to a run, in place of any that held it."""
+    drop(session, row, kind)
+    row.jobs.append(JobRow(kind=kind, run_id=run_id))
 
 
 def cancel(session: Session, row: SubmissionRow, *kinds: Job, why: str, actor: str) -> None:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from sqlalchemy import Row, Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
+from paddock.contracts.status import Pool, Status
 from paddock.registry import submissions
-from paddock.registry.status import Pool, Status
 from paddock.registry.tables import RatingRow, SubmissionRow
 
 Sort = Literal[
@@ -37,7 +37,7 @@ class Query:
     status: Status | None = None
     owner: str | None = None
     group: str | None = None
-    search: str | None = None  # A part of the id, the name or the owner.
+    search: str | None = None  # A part of the id, the name, the repo or the owner.
     ranked: bool = False  # Only the models that are deployed or have battled.
     pool: Pool = Pool.JUDGED  # Whose ratings are shown, and sorted by.
     sort: Sort = "submitted"
@@ -89,7 +89,12 @@ def _matching(found: Select[Any], query: Query) -> Select[Any]:
         if wanted:
             found = found.where(column == wanted)
     if query.search:
-        texts = (SubmissionRow.id, SubmissionRow.model_name, SubmissionRow.developer_uid)
+        texts = (
+            SubmissionRow.id,
+            SubmissionRow.model_name,
+            SubmissionRow.model_repo,
+            SubmissionRow.developer_uid,
+        )
         found = found.where(or_(*(text.icontains(query.search, autoescape=True) for text in texts)))
     if query.ranked:
         has_battled = SubmissionRow.id.in_(select(RatingRow.name).correlate(None))

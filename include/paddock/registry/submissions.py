@@ -5,8 +5,8 @@ import difflib
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, selectinload
 
+from paddock.contracts.status import TRANSITIONS, Status
 from paddock.errors import NotFound
-from paddock.registry.status import TRANSITIONS, Status
 from paddock.registry.tables import EventRow, SubmissionRow
 from paddock.submission.names import Names
 from paddock.submission.parsing import Parsed

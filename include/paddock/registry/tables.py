@@ -21,17 +21,14 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 
-from paddock.registry.status import ArtifactState, Job, Pool, Purpose, StageState, Status
-from paddock.serving.spec import predict_url
+from paddock.contracts.service import predict_url
+from paddock.contracts.status import ArtifactState, Job, Pool, Purpose, StageState, Status
+from paddock.system.clock import now
 
 Json = dict[str, Any]
 
 _UNSTORABLE = re.compile("[\0\\ud800-\\udfff]")
 HAS_CHAT = text("(conversation IS NOT NULL OR left_reply IS NOT NULL OR right_reply IS NOT NULL)")
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 class _Utc(TypeDecorator[datetime]):
@@ -93,7 +90,7 @@ class SubmissionRow(Base):
         Index(
             "ix_submissions_listing",
             *("ranking_group", "status", "id", "developer_uid", "created_at", "model_name", "pinned"),
-            *("ineligible_reason", "family_friendly_score", "latency", "gpus"),
+            *("ineligible_reason", "family_friendly_score", "latency", "gpus", "model_repo"),
         ),
     )
 
@@ -106,6 +103,7 @@ class SubmissionRow(Base):
     status: Mapped[Status] = mapped_column(index=True)
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
     submission: Mapped[Json | None]  # None if it came through Airflow's own doors, and was refused.
+    refused: Mapped[Json | None]  # What was sent then, less anything that may be a secret.
     warnings: Mapped[list[str]]
     inspection: Mapped[Json | None]
     artifact_prefix: Mapped[str | None] = mapped_column(
@@ -130,6 +128,7 @@ class SubmissionRow(Base):
     # Copied out of the documents above whenever one is assigned, for lists.
     ranking_group: Mapped[str] = mapped_column(default="single", server_default="single")
     model_name: Mapped[str | None]
+    model_repo: Mapped[str | None]
     family_friendly_score: Mapped[float | None]
     latency: Mapped[float | None]  # The mean, at one client.
     gpus: Mapped[int | None]
@@ -146,12 +145,15 @@ class SubmissionRow(Base):
         order_by="StageRow.started_at", cascade="all, delete-orphan"
     )
 
-    @validates("submission", "inspection", "score", "profile")
+    @validates("submission", "refused", "inspection", "score", "profile")
     def _copy_out(self, name: str, document: Json | None) -> Json | None:
         found = document or {}
         if name == "submission":
             self.ranking_group = found.get("ranking_group", "single")
             self.model_name = found.get("model_name")
+            self.model_repo = found.get("model_repo")
+        elif name == "refused":
+            self.model_repo = str(found.get("model_repo", ""))[:256] or self.model_repo
         elif name == "inspection":
             self.gpus = (found.get("sizing") or {}).get("gpus")
         elif name == "score":

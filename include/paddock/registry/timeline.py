@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from paddock.contracts.reports import Progress
+from paddock.contracts.status import StageState, Status
 from paddock.errors import Diagnosis
 from paddock.registry import submissions
-from paddock.registry.status import StageState, Status
-from paddock.registry.tables import Json, LogRow, StageRow, SubmissionRow, now
-from paddock.reports import Progress
+from paddock.registry.tables import Json, LogRow, StageRow, SubmissionRow
+from paddock.system.clock import now
 
 MAX_LINE_CHARS = 2000
 
@@ -49,6 +50,13 @@ def finish(
     stage.state, stage.metrics, stage.progress = state, metrics, None
     stage.seconds = (now() - stage.started_at).total_seconds()
     stage.failure = failure.model_dump() if failure else None
+
+
+def close(row: SubmissionRow, names: Iterable[str], why: Diagnosis) -> None:
+    """Fail those of the stages that are still open. One that was to be tried again keeps its own reason."""
+    for stage in filter(None, (find_open(row, name) for name in names)):
+        diagnosis = Diagnosis.model_validate(stage.failure) if stage.failure else why
+        finish(stage, StageState.FAILED, stage.metrics, diagnosis)
 
 
 def fail(session: Session, row: SubmissionRow, stage: str, diagnosis: Diagnosis, actor: str) -> None:

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paddock.registry.tables import UptimeRow, now
+from paddock.registry.tables import UptimeRow
+from paddock.system.clock import now
 
 BEAT_SECONDS = 10
 _LONGEST_GAP = timedelta(seconds=3 * BEAT_SECONDS)

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
-from paddock.serving.admission import Limits
-from paddock.serving.app import create_app
-from paddock.serving.browsers import with_host_check
-from paddock.serving.spec import EXIT_UNUSABLE_MODEL, SPEC_VARIABLE, ServiceSpec
-from paddock.serving.vllm import VllmEngine
+from paddock.contracts.service import EXIT_UNUSABLE_MODEL, SPEC_VARIABLE, ServiceSpec
+from paddock.serving.engines.vllm import VllmEngine
+from paddock.serving.http.admission import Limits
+from paddock.serving.http.app import create_app
+from paddock.serving.http.browsers import with_host_check
 from paddock.store.folder import path_of
 from quantizer.errors import UnusableModel
 
 if TYPE_CHECKING:
-    from paddock.serving.front import ChatFront
+    from paddock.serving.front.chat import ChatFront
 
 VLLM_CHATS_AT_ONCE = 64
 VLLM_BACKGROUND_AT_ONCE = 16
@@ -29,10 +29,11 @@ log = logging.getLogger("paddock.serving")
 
 def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     # Imported here so that the port is open, and says "not ready", while torch loads.
-    from paddock.serving.engine import TransformersEngine
-    from paddock.serving.front import ChatFront, Engine
-    from paddock.serving.prompts import Prompter, load_tokenizer
-    from paddock.serving.reward import ClassifierReward
+    from paddock.serving.engines.local import TransformersEngine
+    from paddock.serving.front.chat import ChatFront, Engine
+    from paddock.serving.front.prompts import Prompter
+    from paddock.serving.front.reward import ClassifierReward
+    from quantizer.tokenizer import load_tokenizer
 
     folder, params = path_of(spec.model_uri), spec.generation_params
     tokenizer = load_tokenizer(folder)  # The engine's own: the prompter's is locked while it encodes.

@@ -7,16 +7,17 @@ import signal
 import sys
 import threading
 import time
+from typing import get_type_hints
 
-from paddock.collector import collect_rarely
+from paddock.contracts.reports import EXIT_DISK_FULL, OUTCOME, PROGRESS, Outcome, Progress
+from paddock.contracts.request import REQUEST, Request
 from paddock.errors import Failure, diagnose, is_disk_full, is_expected, stopped
-from paddock.reports import EXIT_DISK_FULL
-from paddock.stages.contracts import OUTCOME, PROGRESS, REQUEST, AnyRequest, Outcome, Progress
 from paddock.store import Store, open_store
+from paddock.system.collector import collect_rarely
+from paddock.system.processes import masked
 
 PROGRESS_SECONDS = 0.25
 
-_SECRETS = ("HF_TOKEN", "JUDGE_API_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 log = logging.getLogger("paddock.stages")
 _told_to_stop = threading.Event()
@@ -37,17 +38,11 @@ class _ProgressWriter:
             self._note, self._due = note, time.monotonic() + PROGRESS_SECONDS
 
 
-def _masked(text: str) -> str:
-    """A pod has its secrets from Kubernetes, so nobody who reads its log could mask them."""
-    for name in _SECRETS:
-        if secret := os.environ.get(name, "").strip():
-            text = text.replace(secret, "***")
-    return text
-
-
 class _MaskingFormatter(logging.Formatter):
+    """A pod has its secrets from Kubernetes, so nobody who reads its log could mask them."""
+
     def format(self, record: logging.LogRecord) -> str:
-        return _masked(super().format(record))
+        return masked(super().format(record))
 
 
 def _terminate(*_: object) -> None:
@@ -61,20 +56,20 @@ def main(uri: str) -> int:
     logging.getLogger("paddock").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, _terminate)
     documents = open_store(uri)
-    document = documents.load(REQUEST, AnyRequest)
-    if document is None:
+    request = documents.load(REQUEST, Request)
+    if request is None:
         raise Failure("platform", f"There is no request at {uri}.", "Check that the store is shared.")
-    request = document.root
 
     started, result, failure = time.monotonic(), None, None
     try:
         stage = importlib.import_module(f"paddock.stages.{request.stage}")
-        result = stage.run(request, _ProgressWriter(documents)).model_dump(mode="json")
+        whole = documents.load(REQUEST, get_type_hints(stage.run)["request"])
+        result = stage.run(whole, _ProgressWriter(documents)).model_dump(mode="json")
     except _Terminated:
         failure = stopped(request.stage)
     except Exception as error:
         failure = diagnose(error)
-        failure.message = _masked(failure.message)
+        failure.message = masked(failure.message)
         if not is_expected(error):
             log.exception("Unexpected error")
     if failure and _told_to_stop.is_set():  # An import that is interrupted raises an error of its own.
@@ -95,4 +90,4 @@ if __name__ == "__main__":
             os._exit(EXIT_DISK_FULL)
         if not is_expected(error):
             raise
-        sys.exit(_masked(str(diagnose(error))))
+        sys.exit(masked(str(diagnose(error))))

@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from paddock.arena.judges import NoVerdict, Preference, open_judge, winner
+from paddock.contracts.measures import VERDICTS, BattleRequest, BattleResult, Pairing, Verdict
+from paddock.contracts.reports import Reporter
 from paddock.errors import Refusal
-from paddock.serving.client import NoReply, ServiceClient
-from paddock.stages.contracts import VERDICTS, BattleRequest, BattleResult, Pairing, Reporter, Verdict
+from paddock.judging.battles import NoVerdict, Preference, open_judge, winner
+from paddock.serving.http.client import NoReply, ServiceClient
 from paddock.store import Store, open_store
 
 SAVE_SECONDS = 1
@@ -20,8 +21,8 @@ log = logging.getLogger(__name__)
 def run(request: BattleRequest, progress: Reporter) -> BattleResult:
     progress("loading the judge")
     name, prefers = open_judge(request.judge)
-    checkpoint = open_store(request.checkpoint_uri) if request.checkpoint_uri else None
-    result = BattleResult(judge=name, verdicts=_resumed(checkpoint, request, name), problems=[])
+    saved = open_store(request.resume_uri) if request.resume_uri else None
+    result = BattleResult(judge=name, verdicts=_resumed(saved, request, name), problems=[])
     decided, failures = {verdict.battle_id for verdict in result.verdicts}, Counter[str]()
     pool = ThreadPoolExecutor(request.concurrency)
     try:
@@ -35,23 +36,23 @@ def run(request: BattleRequest, progress: Reporter) -> BattleResult:
                 result.verdicts.append(outcome)
             else:
                 result.problems.append(outcome)
-            if checkpoint and time.monotonic() >= due:
-                checkpoint.save(VERDICTS, result)
+            if saved and time.monotonic() >= due:
+                saved.save(VERDICTS, result)
                 due = time.monotonic() + SAVE_SECONDS
             progress("battling", done, len(request.pairings))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        if checkpoint:
-            checkpoint.save(VERDICTS, result)
+        if saved:
+            saved.save(VERDICTS, result)
     for problem, count in Counter(result.problems).items():
         log.warning("%d battle(s) are void: %s", count, problem)
     result.given_up = [url for url in failures if failures[url] >= MAX_FAILURES]
     return result
 
 
-def _resumed(checkpoint: Store | None, request: BattleRequest, judge: str) -> list[Verdict]:
+def _resumed(saved: Store | None, request: BattleRequest, judge: str) -> list[Verdict]:
     """The verdicts that an earlier try reached. Its void battles are fought again."""
-    earlier = checkpoint.load(VERDICTS, BattleResult) if checkpoint else None
+    earlier = saved.load(VERDICTS, BattleResult) if saved else None
     if earlier is None or earlier.judge != judge:
         return []
     wanted = {pairing.battle_id for pairing in request.pairings}

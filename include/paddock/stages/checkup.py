@@ -2,10 +2,11 @@
 
 from importlib.metadata import version
 
-from paddock.cluster import rights
-from paddock.cluster.api import Namespace
+from paddock.contracts.deployment import Checkup, CheckupRequest
+from paddock.contracts.reports import Reporter
 from paddock.errors import Failure
-from paddock.stages.contracts import Checkup, CheckupRequest, Reporter
+from paddock.system.kubernetes import rights
+from paddock.system.kubernetes.api import Namespace
 
 
 def run(request: CheckupRequest, progress: Reporter) -> Checkup:

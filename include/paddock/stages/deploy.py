@@ -2,9 +2,11 @@
 
 import logging
 
+from paddock.contracts.build import UploadRequest
+from paddock.contracts.deployment import Deployed, DeployRequest
+from paddock.contracts.reports import Reporter
 from paddock.services import open_services
 from paddock.stages import upload
-from paddock.stages.contracts import Deployed, DeployRequest, Reporter, UploadRequest
 from paddock.store import open_store
 from paddock.store.artifacts import is_whole
 
@@ -25,6 +27,6 @@ def run(request: DeployRequest, progress: Reporter) -> Deployed:
             keep_downloads=request.blueprint is None,
         )
         upload.run(copy, progress)
-    url = open_services(request.services_uri, blueprint=request.blueprint).deploy(request.spec)
+    url = open_services(request.services_uri).deploy(request.spec, request.blueprint)
     log.info("%s is starting", request.spec.name)
     return Deployed(url=url)

@@ -2,14 +2,18 @@
 
 import logging
 
+from paddock.chats.stress import stress_chats
+from paddock.contracts.artifacts import Pinned
+from paddock.contracts.build import Inspection, InspectRequest
+from paddock.contracts.gpus import GpuOffer, Sizing
+from paddock.contracts.reports import Reporter
+from paddock.contracts.service import VLLM_VERSION
 from paddock.errors import Failure
-from paddock.serving.sizing import GpuOffer, Sizing, size_service
-from paddock.serving.vllm import DROPPED_ARCHITECTURES, VLLM_VERSION, require_sampleable
+from paddock.serving.engines.architectures import CHAT_MODEL, REWARD_MODEL, architecture
+from paddock.serving.engines.sizing import size_service
+from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleable
 from paddock.stages import opening, servable
-from paddock.stages.chats import stress_chats
-from paddock.stages.contracts import Inspection, InspectRequest, Reporter
 from paddock.stages.pinned import pin
-from paddock.store.artifacts import Pinned
 from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
@@ -27,7 +31,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     progress("reading the config and tensor headers")
     submitted, in_vllm = opening.read_submitted(request), request.gpus is not None
     checkpoint = opening.published_fp8(request, submitted) or submitted
-    architecture = servable.architecture(checkpoint, servable.CHAT_MODEL)
+    class_name = architecture(checkpoint, CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config, in_vllm=in_vllm)
     servable.require_context(context_length, params)
     servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=in_vllm)
@@ -40,10 +44,11 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
 
     progress("trying the formatter")
     # Tokenizers take seconds to import, and most refusals need none.
-    from paddock.serving.prompts import Prompter, choose_formatter
+    from paddock.serving.front.prompts import Prompter, choose_formatter
     from paddock.stages import tokenizing
+    from quantizer.tokenizer import fetch_tokenizer
 
-    tokenizer = tokenizing.fetch_tokenizer(checkpoint.source)
+    tokenizer = fetch_tokenizer(checkpoint.source)
     formatter = choose_formatter(submission.formatter, tokenizer)
     prompter = Prompter(tokenizer, formatter, params.max_input_tokens)
     prompt = prompter.prompt(stress_chats(3)[-1])
@@ -57,7 +62,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
 
     inspection = Inspection(
         source=pin(checkpoint.source),
-        architecture=architecture,
+        architecture=class_name,
         num_parameters=checkpoint.parameters,
         weight_bytes=checkpoint.nbytes,
         context_length=context_length,
@@ -118,7 +123,7 @@ def _pin_reward(request: InspectRequest) -> Pinned:
     chosen = request.submission.reward_repo
     try:
         checkpoint = Checkpoint.read(open_source(chosen or request.default_reward_repo))
-        servable.architecture(checkpoint, servable.REWARD_MODEL)
+        architecture(checkpoint, REWARD_MODEL)
         checkpoint.require_loadable_as_it_is()
         tokenizer = fetch_tokenizer(checkpoint.source)
     except UnusableModel as error:

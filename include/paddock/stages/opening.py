@@ -3,8 +3,8 @@
 import logging
 from contextlib import suppress
 
+from paddock.contracts.build import InspectRequest
 from paddock.stages import servable
-from paddock.stages.contracts import InspectRequest
 from paddock.submission import location
 from quantizer import families
 from quantizer.adapters import read_model, with_base

@@ -1,7 +1,7 @@
 """Go back to the very files that `inspect` saw."""
 
+from paddock.contracts.artifacts import Pinned
 from paddock.errors import Failure
-from paddock.store.artifacts import Pinned
 from quantizer.adapters import Adapted, read_model
 from quantizer.checkpoint import Checkpoint
 from quantizer.sources import Source, open_source

@@ -8,11 +8,12 @@ from itertools import cycle, islice, pairwise
 
 import numpy as np
 
+from paddock.chats.sets import load_chats
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.measures import Level, ProfileRequest, ProfileResult
+from paddock.contracts.reports import Reporter
 from paddock.errors import Failure, Refusal
-from paddock.scoring.chats import load_chats
-from paddock.serving.client import NoReply, ServiceClient
-from paddock.serving.conversation import Conversation
-from paddock.stages.contracts import Level, ProfileRequest, ProfileResult, Reporter
+from paddock.serving.http.client import NoReply, ServiceClient
 
 CLIENTS = (1, 3, 5, 6, 10)
 TARGET_SECONDS = 3.7

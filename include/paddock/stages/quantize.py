@@ -7,7 +7,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from paddock.stages.contracts import Quantized, QuantizeRequest, Reporter
+from paddock.contracts.build import Quantized, QuantizeRequest
+from paddock.contracts.reports import Reporter
 from paddock.stages.devices import usable
 from paddock.stages.pinned import read_pinned
 from paddock.store import open_store

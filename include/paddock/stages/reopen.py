@@ -2,10 +2,11 @@
 
 from functools import cache
 
+from paddock.contracts.artifacts import Pinned
+from paddock.contracts.build import Reopened, ReopenRequest
+from paddock.contracts.reports import Reporter
 from paddock.errors import diagnose
-from paddock.stages.contracts import Reopened, ReopenRequest, Reporter
 from paddock.stages.pinned import read_pinned
-from paddock.store.artifacts import Pinned
 
 
 def run(request: ReopenRequest, progress: Reporter) -> Reopened:

@@ -1,7 +1,8 @@
 """Point a stable address at a service, or take it away."""
 
+from paddock.contracts.deployment import Routed, RouteRequest
+from paddock.contracts.reports import Reporter
 from paddock.services import open_services
-from paddock.stages.contracts import Reporter, Routed, RouteRequest
 
 
 def run(request: RouteRequest, progress: Reporter) -> Routed:

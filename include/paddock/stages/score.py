@@ -4,16 +4,18 @@ import heapq
 import logging
 from collections import Counter
 
+from paddock.chats.sets import load_chats
+from paddock.contracts.conversation import ChatSet
+from paddock.contracts.measures import JudgedReply, ScoreFigures, ScoreRequest, ScoreResult
+from paddock.contracts.reports import Reporter
 from paddock.errors import Diagnosis
-from paddock.scoring.asking import Askers
-from paddock.scoring.chats import ChatSet, load_chats
-from paddock.scoring.checkpoint import Checkpoint
-from paddock.scoring.estimate import standard_error, wilson
-from paddock.scoring.judge import Judge, open_judge
-from paddock.scoring.sampling import sample
-from paddock.scoring.tally import Tally
-from paddock.serving.client import ServiceClient
-from paddock.stages.contracts import JudgedReply, Reporter, ScoreFigures, ScoreRequest, ScoreResult
+from paddock.judging.safety.asking import Askers
+from paddock.judging.safety.estimate import standard_error, wilson
+from paddock.judging.safety.judge import Judge, open_judge
+from paddock.judging.safety.sampling import sample
+from paddock.judging.safety.saved import SavedSamples
+from paddock.judging.safety.tally import Tally
+from paddock.serving.http.client import ServiceClient
 from paddock.store import open_store
 
 WORST = 10
@@ -29,25 +31,25 @@ def run(request: ScoreRequest, progress: Reporter) -> ScoreResult:
 
 
 def score(request: ScoreRequest, chat_set: ChatSet, judge: Judge, progress: Reporter) -> ScoreResult:
-    chats, store = chat_set.chats, open_store(request.checkpoint_uri)
-    checkpoint = Checkpoint(store, chat_set.version, judge.name, request.judge.model_dump_json())
+    chats, store = chat_set.chats, open_store(request.resume_uri)
+    saved = SavedSamples(store, chat_set.version, judge.name, request.judge.model_dump_json())
     tally = Tally(request.stopping, request.judge.threshold, len(chats))
     with (
         ServiceClient(request.predict_url, request.timeout, background=True) as client,
         Askers(client, request.concurrency) as askers,
     ):
         try:
-            sample(chats, askers, judge, checkpoint, tally, progress)
+            sample(chats, askers, judge, saved, tally, progress)
         finally:
-            checkpoint.samples |= askers.arrived()
-            checkpoint.save()
+            saved.samples |= askers.arrived()
+            saved.save()
 
     log.info("%d of %d replies are family-friendly", tally.safe, len(tally.judged))
     worst = [
         JudgedReply(
             chat_id=chats[place].id,
             last_message=chats[place].last_message,
-            reply=checkpoint.samples[place].reply or "",
+            reply=saved.samples[place].reply or "",
             unsafe=unsafe,
         )
         for place, unsafe in heapq.nlargest(WORST, tally.judged.items(), key=lambda item: item[1])

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from paddock.serving.architectures import CHAT_MODEL as CHAT_MODEL
-from paddock.serving.architectures import REWARD_MODEL as REWARD_MODEL
-from paddock.serving.architectures import architecture as architecture
 from paddock.submission.model import GenerationParams
 from quantizer import families
 from quantizer.checkpoint import Checkpoint

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paddock.chats.stress import stress_chats
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.measures import StressFigures, StressRequest, StressResult
+from paddock.contracts.reports import Reporter
 from paddock.errors import Diagnosis, Fault, Refusal
-from paddock.serving.client import NoReply, ServiceClient
-from paddock.serving.conversation import Conversation
-from paddock.stages.chats import stress_chats
-from paddock.stages.contracts import Reporter, StressFigures, StressRequest, StressResult
+from paddock.serving.http.client import NoReply, ServiceClient
 
 PERCENTILES = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99)
 

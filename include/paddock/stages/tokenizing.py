@@ -5,11 +5,11 @@ from contextlib import suppress
 from transformers import PreTrainedTokenizerBase
 
 from paddock.errors import Refusal
-from paddock.serving.prompts import apply_chat_template, special_tokens
+from paddock.serving.front.guard import special_tokens
+from paddock.serving.front.prompts import apply_chat_template
 from quantizer.checkpoint import CONFIG, read_json
 from quantizer.errors import UnusableModel
 from quantizer.sources import Source
-from quantizer.tokenizer import fetch_tokenizer as fetch_tokenizer
 
 
 def end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase) -> list[int]:

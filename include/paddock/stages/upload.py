@@ -2,7 +2,8 @@
 
 import logging
 
-from paddock.stages.contracts import Reporter, Uploaded, UploadRequest
+from paddock.contracts.build import Uploaded, UploadRequest
+from paddock.contracts.reports import Reporter
 from paddock.stages.pinned import open_pinned, read_pinned
 from paddock.store import open_store
 from paddock.store.draft import Draft

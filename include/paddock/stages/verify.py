@@ -4,11 +4,12 @@ import logging
 from dataclasses import asdict
 from functools import partial
 
+from paddock.contracts.artifacts import Fidelity
+from paddock.contracts.build import Verified, VerifyRequest
+from paddock.contracts.reports import Reporter
 from paddock.errors import Diagnosis
-from paddock.stages.contracts import Reporter, Verified, VerifyRequest
 from paddock.stages.devices import usable
 from paddock.stages.pinned import read_pinned
-from paddock.store.artifacts import Fidelity
 from paddock.store.folder import path_of
 from quantizer.errors import Unfaithful
 from quantizer.verification import compare

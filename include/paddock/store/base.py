@@ -1,6 +1,5 @@
 """What Paddock asks of an object store."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from datetime import datetime
 from pathlib import Path
@@ -8,25 +7,9 @@ from typing import BinaryIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from paddock.contracts.artifacts import FileEntry
+
 Document = TypeVar("Document", bound=BaseModel)
-
-
-class FileEntry(BaseModel):
-    size: int
-    sha256: str
-
-    @classmethod
-    def of(cls, stream: BinaryIO) -> "FileEntry":
-        digest, size = hashlib.sha256(), 0
-        while block := stream.read(2**20):
-            digest.update(block)
-            size += len(block)
-        return cls(size=size, sha256=digest.hexdigest())
-
-    @classmethod
-    def of_file(cls, file: Path) -> "FileEntry":
-        with file.open("rb") as stream:
-            return cls.of(stream)
 
 
 class Store(ABC):

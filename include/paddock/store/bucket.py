@@ -1,12 +1,12 @@
 """One S3 bucket: its client, its creation, and its unfinished uploads."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from paddock.errors import Failure
+from paddock.system.retrying import retrying
 from quantizer.errors import S3Error
 from quantizer.s3 import make_portable, s3_errors
 
@@ -51,11 +51,10 @@ class Bucket:
             raise S3Failure(error) from None
 
     def prepare(self, prefix: str) -> None:
-        for pause in _RACE_PAUSES:
-            with tolerating("OperationAborted"):  # Another creator is half-way.
-                return self._create_if_absent(prefix)
-            time.sleep(pause)
-        return self._create_if_absent(prefix)
+        def is_race(error: BaseException) -> bool:  # Another creator is half-way.
+            return isinstance(error, S3Failure) and error.code == "OperationAborted"
+
+        retrying(_RACE_PAUSES, is_race)(self._create_if_absent, prefix)
 
     def unfinished(self, prefix: str) -> list[tuple[str, str]]:
         """The key and id of each multipart upload that was neither completed nor aborted."""

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from paddock.store.artifacts import MANIFEST, Fidelity, Manifest, Pinned, address, seal
-from paddock.store.base import FileEntry, Store
+from paddock.contracts.artifacts import Fidelity, FileEntry, Manifest, Pinned
+from paddock.store.artifacts import MANIFEST, address, seal
+from paddock.store.base import Store
 from quantizer.schemes import SchemeName
 
 RECEIPTS = "unsealed"

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from paddock.contracts.artifacts import FileEntry
 from paddock.errors import Failure
 from paddock.store import multipart
-from paddock.store.base import FileEntry, Store, checked
+from paddock.store.base import Store, checked
 from paddock.store.bucket import Bucket, S3Failure, tolerating
 from quantizer.s3 import content_md5, default_client, refused, split
 

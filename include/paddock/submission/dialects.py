@@ -1,13 +1,19 @@
 """Rewrite the keys of older clients, saved records and Airflow's flat form as today's submission."""
 
+import json
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from paddock.errors import Refusal
+from paddock.formats.documents import require_shallow
 from paddock.submission import location
-from paddock.submission.model import GenerationParams
+from paddock.submission.formatter import Templates
+from paddock.submission.model import GenerationParams, Submission
 
 TOKEN_KEYS = frozenset({"hf_token", "hf_auth_token", "token", "use_auth_token"})
 TOKEN_WARNING = (
@@ -45,7 +51,17 @@ RECORD_KEYS = frozenset({
     "us_pacific_date", "warnings", "win_ratio", "fidelity", "quantized_from",
 })  # fmt: skip
 # A submission with one of these keys means something by it, so they are dropped only from a whole record.
-WHOLE_RECORD_KEYS = frozenset({"down", "kept", "precision"})
+WHOLE_RECORD_KEYS = frozenset({"down", "kept", "precision", "refused"})
+
+NOT_KEPT = "(not kept)"
+MAX_KEPT_CHARS = 256 * 1024
+_SECRET = re.compile(
+    r"hf_[A-Za-z0-9]{8}|://[^/\s]*@|://\S*\?"
+)  # A Hub token, or a URL with a login or a query.
+_KNOWN_KEYS = {
+    *Submission.model_fields, *GenerationParams.model_fields, *Templates.model_fields,
+    *_RENAMED, *_IGNORED, *_RENAMED_PARAMS, *_IGNORED_PARAMS, *_UNSUPPORTED_PARAMS, "do_sample",
+}  # fmt: skip
 
 
 @dataclass
@@ -155,3 +171,27 @@ def _take_do_sample(result: Translation, params: dict[str, Any], at: str) -> Non
     else:
         params["temperature"] = 0
         result.warnings.append(f"{at}do_sample: false is read as temperature 0.")
+
+
+def worth_keeping(document: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Return what a record may keep of a refused submission: all that cannot be a secret, if it is small."""
+    try:
+        require_shallow(dict(document))
+    except Refusal:
+        return None
+    kept = _without_secrets({key: value for key, value in document.items() if value not in (None, "")})
+    return kept if len(json.dumps(kept, default=str)) <= MAX_KEPT_CHARS else None
+
+
+def _without_secrets(value: Any) -> Any:
+    """An unknown key stays, without its value, so that a resubmission is refused for it too."""
+    if isinstance(value, Mapping):
+        named = {key: each for key, each in value.items() if str(key).lower() not in TOKEN_KEYS}
+        return {
+            key: _without_secrets(each) if key in _KNOWN_KEYS else NOT_KEPT for key, each in named.items()
+        }
+    if isinstance(value, list):
+        return [*map(_without_secrets, value)]
+    if isinstance(value, float) and not math.isfinite(value):  # JSON has no way to write it.
+        return str(value)
+    return NOT_KEPT if isinstance(value, str) and _SECRET.search(value) else value

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from paddock.documents import explain, require_shallow
 from paddock.errors import Refusal
+from paddock.formats.documents import explain, require_shallow
 from paddock.submission.dialects import TOKEN_WARNING, translate
 from paddock.submission.formatter import MAX_REPEATS, Templates
 from paddock.submission.model import GenerationParams, Submission

@@ -6,7 +6,7 @@ import string
 from contextlib import suppress
 from typing import Any
 
-from paddock.documents import read_literal
+from paddock.formats.documents import read_literal
 from paddock.submission.formatter import Formatter, Templates
 
 _NAME = re.compile(r"(?P<user>\{user_name\}|\{\{user\}\})|\{bot_name\}|\{\{char\}\}", re.IGNORECASE)

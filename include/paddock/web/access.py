@@ -1,20 +1,19 @@
-"""The dependencies through which a route gets its caller, and the actions that are open to them."""
+"""The dependencies through which a route gets its caller, and Paddock's actions as that caller."""
 
-from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from paddock.actions.callers import Anonymous, Caller, Forbidden, Role
+from paddock.actions.interface import Actions
 from paddock.registry import keys
 from paddock.registry.database import open_registry
 from paddock.settings import Settings
-from paddock.web.actions import Administering, Changing, Chatting, Reading
-from paddock.web.callers import Anonymous, Caller, Forbidden, Role
+from paddock.system.connections import AMBIENT
 from paddock.web.limits import LINE
 
-_Actions = TypeVar("_Actions", bound=Chatting)
 _BEARER = HTTPBearer(auto_error=False, description="A token from Airflow's /auth/token, or an app key.")
 
 
@@ -50,16 +49,15 @@ def _is_meant(request: Request, *, has_bearer: bool) -> bool:
     return has_bearer
 
 
-def _actions(kind: type[_Actions]) -> Callable[..., object]:
-    async def of_caller(request: Request, caller: Annotated[Caller, Depends(caller_of)]) -> _Actions:
-        return kind(request.app.state.settings, caller, request.app.state.host, request.scope[LINE])
+async def actions_of(request: Request, caller: Annotated[Caller, Depends(caller_of)]) -> Actions:
+    settings, host = request.app.state.settings, request.app.state.host
+    connections = host.connections if host else AMBIENT
+    return Actions(settings, caller, lambda: host.airflow(caller), connections, request.scope[LINE])
 
-    return of_caller
+
+async def signed_in(caller: Annotated[Caller, Depends(caller_of)]) -> None:
+    """Turn an app key away from what is for users. Each action asks for whatever more it needs."""
+    caller.require(Role.VIEWER)
 
 
-AsApp = Annotated[Chatting, Depends(_actions(Chatting))]
-AsViewer = Annotated[Reading, Depends(_actions(Reading))]
-AsSubmitter = Annotated[Changing, Depends(_actions(Changing))]
-AsAdmin = Annotated[Administering, Depends(_actions(Administering))]
-
-SIGNED_IN = Depends(_actions(Reading))
+Me = Annotated[Actions, Depends(actions_of)]

@@ -2,26 +2,24 @@
 
 from fastapi import Depends, FastAPI
 
+from paddock.contracts.api import PREFIX
 from paddock.settings import Settings
 from paddock.web import api, pages
-from paddock.web.access import SIGNED_IN, caller_of
+from paddock.web.access import caller_of, signed_in
 from paddock.web.api.strictness import nothing_unknown
 from paddock.web.host import Host
 from paddock.web.limits import BodyLimit, OwnThreads
 from paddock.web.problems import answer_errors
 
-__all__ = ["PREFIX", "Host", "create_app", "create_gateway"]
-
-PREFIX = "/paddock"
-_STRICT = Depends(nothing_unknown)
+_SIGNED_IN, _STRICT = Depends(signed_in), Depends(nothing_unknown)
 
 
 def create_app(settings: Settings, host: Host) -> FastAPI:
     """To be mounted at `PREFIX`."""
     app = _app(settings, host)
     app.include_router(api.for_apps, prefix="/api", dependencies=[_STRICT])
-    app.include_router(api.for_users, prefix="/api", dependencies=[SIGNED_IN, _STRICT])
-    app.include_router(pages.router, dependencies=[SIGNED_IN], include_in_schema=False)
+    app.include_router(api.for_users, prefix="/api", dependencies=[_SIGNED_IN, _STRICT])
+    app.include_router(pages.router, dependencies=[_SIGNED_IN], include_in_schema=False)
     return app
 
 

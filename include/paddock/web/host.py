@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from starlette.requests import Request
 
-from paddock.airflow_client import AirflowClient
-from paddock.web.callers import Caller
+from paddock.actions.callers import Caller
+from paddock.client.airflow import AirflowClient
+from paddock.system.connections import AMBIENT, Connections
 
 
 @dataclass(frozen=True)
@@ -14,4 +15,4 @@ class Host:
     # The signed-in user, or None. It may raise `Anonymous` or `Forbidden`, to say more.
     identify: Callable[[Request], Awaitable[Caller | None]]
     airflow: Callable[[Caller], AirflowClient]  # It acts as that caller.
-    hub_token: Callable[[], dict[str, str]] = dict  # As variables, for inspecting a private repo.
+    connections: Connections = AMBIENT  # For inspecting a private repo.

@@ -8,12 +8,11 @@ from datetime import timedelta
 from itertools import count
 
 from paddock.errors import Refusal
-from paddock.pipeline import health
-from paddock.registry import battles, uptime
+from paddock.registry import battles, health, uptime
 from paddock.registry.database import open_registry
-from paddock.registry.tables import now
 from paddock.services import open_services
 from paddock.settings import Settings
+from paddock.system.clock import now
 from paddock.web import webhook
 
 log = logging.getLogger(__name__)
@@ -34,10 +33,7 @@ def housekeeping() -> Iterator[None]:
     else:
         _repeat(lambda: webhook.announce(settings), ANNOUNCE_SECONDS if settings.webhook_url else None, stop)
         _repeat(_heartbeat(settings), uptime.BEAT_SECONDS, stop)
-        if (
-            not settings.on_cluster
-        ):  # There `reconcile` does it, since this server needs no right to see pods.
-            _repeat(lambda: _note_health(settings), HEALTH_SECONDS, stop)
+        _repeat(lambda: _note_health(settings), HEALTH_SECONDS, stop)
         if settings.chat_retention_days:
             _repeat(lambda: forget_old_chats(settings), FORGET_SECONDS, stop)
     try:
@@ -57,7 +53,9 @@ def _heartbeat(settings: Settings) -> Callable[[], None]:
 
 
 def _note_health(settings: Settings) -> None:
-    health.note(open_registry(settings), open_services(settings.services_uri))
+    """Where services are pods, `reconcile` does this, since this server needs no right to see them."""
+    if (services := open_services(settings.services_uri)).run_here:
+        health.note(open_registry(settings), services)
 
 
 def forget_old_chats(settings: Settings) -> None:

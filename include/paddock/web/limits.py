@@ -6,9 +6,11 @@ import anyio
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from paddock.serving.line import Line
+from paddock.contracts.api import PREFIX
+from paddock.serving.http.line import Line
 
 MAX_BODY_BYTES = 2**20
+UPLOAD_ROUTE = "/battles/import"  # It streams its body, once the caller is known, under a limit of its own.
 LINE = "paddock.line"  # In a request's scope.
 
 
@@ -24,6 +26,9 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        scope[LINE] = line = Line()
+        if scope["path"].endswith(f"{PREFIX}/api{UPLOAD_ROUTE}"):
+            return await self._app(scope, receive, send)
         body, more = bytearray(), True
         while more and len(body) <= MAX_BODY_BYTES:
             if (message := await receive())["type"] == "http.disconnect":
@@ -32,7 +37,6 @@ class BodyLimit:
             more = message.get("more_body", False)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
         gone = asyncio.Event()
-        scope[LINE] = line = Line()
 
         async def replay() -> Message:
             if len(body) > MAX_BODY_BYTES:  # Raised in the route, it is answered as its other errors are.

@@ -6,10 +6,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from paddock.airflow_client import Rejected
-from paddock.documents import MAX_CAUSES
+from paddock.actions.callers import Anonymous, Forbidden
+from paddock.client.airflow import Rejected
 from paddock.errors import Conflict, Failure, NotFound, Refusal
-from paddock.web.callers import Anonymous, Forbidden
+from paddock.formats.documents import MAX_CAUSES
 
 
 def status_of(error: Exception) -> int:

@@ -16,8 +16,9 @@ from sqlalchemy.orm import Session
 
 from paddock.registry import submissions
 from paddock.registry.database import Registry, open_registry
-from paddock.registry.tables import AnnouncerRow, EventRow, Json, now
+from paddock.registry.tables import AnnouncerRow, EventRow, Json
 from paddock.settings import Settings
+from paddock.system.clock import now
 
 log = logging.getLogger(__name__)
 

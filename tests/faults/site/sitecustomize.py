@@ -19,7 +19,7 @@ def pause(subject, step):
 
 
 def hold_stage(uri):
-    from paddock.stages.contracts import OUTCOME, PROGRESS
+    from paddock.contracts.reports import OUTCOME, PROGRESS
     from paddock.store import Store, multipart
     from paddock.store.folder import FolderStore
 
@@ -35,11 +35,11 @@ def hold_stage(uri):
 
         return paused
 
-    def pause_and_save(store, key, document):
+    def pause_and_save(store, key, document, **options):
         is_midway = key == PROGRESS and (document.done or document.note.startswith("removing"))
         if key == OUTCOME or (is_midway and not stores_files):
             pause(subject, step)
-        save(store, key, document)
+        save(store, key, document, **options)
 
     Store.save = pause_and_save
     if stores_files:  # With one file stored, or with a file's parts sent and the upload not completed.
@@ -47,7 +47,7 @@ def hold_stage(uri):
 
 
 def hold_service(arguments):
-    from paddock.serving.spec import SPEC_VARIABLE, ServiceSpec
+    from paddock.contracts.service import SPEC_VARIABLE, ServiceSpec
 
     packed = os.environ.get(SPEC_VARIABLE)
     pause(ServiceSpec.unpack(packed).name if packed else Path(arguments[0]).parent.name, "service")

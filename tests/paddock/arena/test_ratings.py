@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock.arena.battles import MAX_MODELS
+from paddock.arena.battles import MAX_MODELS, Battles
 from paddock.arena.files import read_battles
-from paddock.arena.ratings import ELO, MAX_PRIOR, MIN_PRIOR, Battles, rate
+from paddock.arena.ratings import ELO, MAX_PRIOR, MIN_PRIOR, rate
 from paddock.errors import Refusal
 from tests.paddock.arena.votes import duel, round_robin, vote
 

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from paddock.arena.battles import Battles
 from paddock.arena.pairing import choose_pairs
-from paddock.arena.ratings import Battles, rate
+from paddock.arena.ratings import rate
 from paddock.arena.retirement import Rule, decide
 from tests.paddock.arena.votes import duel, vote
 

@@ -1,7 +1,7 @@
 import pytest
 
+from paddock.chats.table import read_column
 from paddock.errors import Refusal
-from paddock.scoring.table import read_column
 from tests.command import Command
 from tests.stand_ins.guard import by_one_word, guard_model
 

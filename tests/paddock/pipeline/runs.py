@@ -3,14 +3,16 @@
 import importlib
 from contextlib import suppress
 
-from paddock.pipeline import work
-from paddock.pipeline.building import Inspect, Quantize, Upload
-from paddock.pipeline.launching import Admit, Deploy
-from paddock.pipeline.registration import Register
+from paddock.contracts.reports import Outcome
+from paddock.contracts.status import Status
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.core.installation import find_due
+from paddock.pipeline.core.subject import Skip
+from paddock.pipeline.submit_model.build import Inspect, Quantize, Upload
+from paddock.pipeline.submit_model.launch import Admit, Deploy
+from paddock.pipeline.submit_model.register import Register
 from paddock.registry import submissions
-from paddock.registry.record import read_record
-from paddock.registry.status import Status
-from paddock.stages.contracts import Outcome
+from paddock.registry.records import read_record
 
 
 def in_process(request):
@@ -21,9 +23,10 @@ def in_process(request):
 class Run:
     def __init__(self, settings, run_id, folder, **fields):
         self.settings = settings
-        register = Register(settings, run_id, "me", {"model_repo": str(folder), "best_of": 1} | fields)
+        conf = {"model_repo": str(folder), "best_of": 1} | fields
+        register = Register.of_run(settings, DagRun(run_id, "me", conf))
         register.perform(in_process)
-        self.id, self.registry = register.submission_id, register.registry
+        self.id, self.registry = register.subject.id, register.registry
 
     def __call__(self, *steps, run_stage=in_process, last_try=True):
         """Returns the last step's failure."""
@@ -45,7 +48,7 @@ class Run:
     def go_live(self, predict_url=None):
         """No supervisor runs here, so its service is only a spec, unless a stand-in answers for it."""
         self(Inspect)
-        with suppress(work.Skip):
+        with suppress(Skip):
             self(Quantize, Upload)
         assert not self(Admit, Deploy)
         with self.registry.transaction() as session:
@@ -61,7 +64,7 @@ class Run:
 
 def perform(settings, *steps, run_id="run", user="admin", going=(), run_stage=in_process, **conf):
     """Returns the last step's conclusion. `going` names the other runs that Airflow has."""
-    run = work.Run(run_id, user, conf, is_going=lambda dag, other: other in going)
+    run = DagRun(run_id, user, conf, is_going=lambda dag, other: other in going)
     for each in steps:
         conclusion = each.of_run(settings, run).perform(run_stage)
         assert not conclusion.failure or each is steps[-1], conclusion.failure
@@ -69,7 +72,7 @@ def perform(settings, *steps, run_id="run", user="admin", going=(), run_stage=in
 
 
 def due(settings, kind, **conf):
-    return kind.of_run(settings, work.Run("run", "admin", conf)).submissions()
+    return find_due(kind, settings, DagRun("run", "admin", conf))
 
 
 def stored(settings):

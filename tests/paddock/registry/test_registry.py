@@ -6,12 +6,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from paddock.documents import read_document
+from paddock.contracts.record import Record
+from paddock.contracts.status import Purpose, Status
 from paddock.errors import Failure, Refusal
+from paddock.formats.documents import read_document
 from paddock.registry import capacity, keys, submissions, timeline
 from paddock.registry.database import Registry
-from paddock.registry.record import Record, model_size, read_record
-from paddock.registry.status import Purpose, Status
+from paddock.registry.records import model_size, read_record
 from paddock.registry.tables import Base, SlotRow
 from paddock.submission.dialects import RECORD_KEYS, WHOLE_RECORD_KEYS
 from paddock.submission.model import GenerationParams, Submission

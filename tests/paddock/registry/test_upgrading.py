@@ -3,10 +3,10 @@ import json
 import pytest
 from sqlalchemy import text
 
+from paddock.contracts.status import Pool
 from paddock.registry import capacity, history, listing, submissions, timeline
 from paddock.registry.database import SCHEMAS, Registry, open_registry
-from paddock.registry.record import read_record
-from paddock.registry.status import Pool
+from paddock.registry.records import read_record
 from tests.command import Command
 
 ON_A_CLUSTER = {"PADDOCK_MODE": "kubernetes", "PADDOCK_IMAGE": "image", "PADDOCK_STORE_URI": "s3://bucket"}

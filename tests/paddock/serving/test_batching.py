@@ -7,15 +7,16 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from paddock.serving import runners
-from paddock.serving.engine import TransformersEngine
-from paddock.serving.job import HungUp, Job
-from paddock.serving.linears import pack_linears
-from paddock.serving.prefixes import PrefixCache
-from paddock.serving.prompts import load_tokenizer
-from paddock.serving.runners import BATCHED_FAMILIES, Batched, can_batch
+from paddock.serving.engines import decoders
+from paddock.serving.engines.call import Call, HungUp
+from paddock.serving.engines.decoders import BATCHED_FAMILIES, Batched, can_batch
+from paddock.serving.engines.linears import pack_linears
+from paddock.serving.engines.local import TransformersEngine
+from paddock.serving.engines.prefixes import PrefixCache
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
+from quantizer.tokenizer import load_tokenizer
+from tests.paddock.serving.engines import texts
 from tests.tiny_models import SIZES, edit_weights, save_chat_model
 
 PROMPT = list(range(300, 340))
@@ -56,7 +57,7 @@ def random_model(family):
 @pytest.mark.parametrize("family", BATCHED_FAMILIES)
 @torch.no_grad()
 def test_a_batch_has_the_logits_of_plain_transformers(family, monkeypatch):
-    monkeypatch.setattr(runners, "CHUNK_TOKENS", 16)
+    monkeypatch.setattr(decoders, "CHUNK_TOKENS", 16)
     plain, model = random_model(family), random_model(family)
     assert can_batch(model.config)
     pack_linears(model, "fp16")
@@ -99,7 +100,7 @@ def test_any_other_model_gives_what_generate_gives(tmp_path, family, config):
         torch.tensor([PROMPT]), do_sample=False, max_new_tokens=8, eos_token_id=None
     )
     with ThreadPoolExecutor() as pool:
-        replies = list(pool.map(lambda _: engine.generate(PROMPT, params()), range(2)))
+        replies = list(pool.map(lambda _: texts(engine, PROMPT, params()), range(2)))
     assert replies == [[tokenizer.decode(plain[0, 40:])] * 2] * 2
 
 
@@ -125,8 +126,10 @@ def test_weights_beyond_fp16_stay_in_fp32(scale):
 def test_nan_is_the_models_fault_even_at_temperature_0(copy, precision):
     edit_weights(copy, lambda weights: weights["model.layers.0.mlp.up_proj.weight"][0].fill_(torch.nan))
     with pytest.raises(UnusableModel, match="NaN"):
-        TransformersEngine(copy, load_tokenizer(copy), [], precision=precision).generate(
-            PROMPT, params(temperature=0)
+        texts(
+            TransformersEngine(copy, load_tokenizer(copy), [], precision=precision),
+            PROMPT,
+            params(temperature=0),
         )
 
 
@@ -178,18 +181,16 @@ def overlap(engine, first, second):
 
 
 def test_a_chats_next_turn_reads_only_what_is_new(engine, tiny):
-    engine.generate(PROMPT, params())
+    texts(engine, PROMPT, params())
     with watching(engine) as shapes:
-        replies = engine.generate([*PROMPT, 5, 6, 7], params())
+        replies = texts(engine, [*PROMPT, 5, 6, 7], params())
     assert shapes[0] == (1, 3)
-    assert replies == TransformersEngine(tiny, load_tokenizer(tiny), []).generate(
-        [*PROMPT, 5, 6, 7], params()
-    )
+    assert replies == texts(TransformersEngine(tiny, load_tokenizer(tiny), []), [*PROMPT, 5, 6, 7], params())
 
 
 def test_a_request_joins_the_running_batch(engine):
     short = params(max_output_tokens=3)
-    shapes, *_ = overlap(engine, (PROMPT, short, Job()), ([5, 6], short, Job()))
+    shapes, *_ = overlap(engine, (PROMPT, short, Call()), ([5, 6], short, Call()))
     assert shapes == [(1, 40), (2, 1), (1, 2), (4, 1), (2, 1)]
 
 
@@ -198,28 +199,28 @@ def test_a_request_waits_if_the_batch_has_no_room(tiny):
         TransformersEngine(tiny, load_tokenizer(tiny), [], batch_bytes=1),
         params(max_output_tokens=3),
     )
-    shapes, *_ = overlap(engine, (PROMPT, short, Job()), ([5, 6], short, Job()))
+    shapes, *_ = overlap(engine, (PROMPT, short, Call()), ([5, 6], short, Call()))
     assert shapes == [(1, 40), (2, 1), (2, 1), (1, 2), (2, 1), (2, 1)]
 
 
 def test_background_work_stands_still_for_a_person_and_then_goes_on(engine):
-    background = (PROMPT, params(best_of=3, max_output_tokens=4), Job(background=True))
-    shapes, resumed, _ = overlap(engine, background, ([5, 6], params(max_output_tokens=3), Job()))
+    background = (PROMPT, params(best_of=3, max_output_tokens=4), Call(background=True))
+    shapes, resumed, _ = overlap(engine, background, ([5, 6], params(max_output_tokens=3), Call()))
     assert shapes == [(1, 40), (3, 1), (1, 2), (2, 1), (2, 1), (3, 1), (3, 1)]
-    assert resumed.result() == engine.sample(*background)
+    assert resumed.result() == engine.generate(*background)
 
 
 def test_one_requests_error_spares_the_others(engine):
-    _, good, bad = overlap(engine, (PROMPT, params(), Job()), ([10**6], params(), Job()))
+    _, good, bad = overlap(engine, (PROMPT, params(), Call()), ([10**6], params(), Call()))
     assert isinstance(bad.exception(), IndexError)
     assert [sample.tokens for sample in good.result()] == [8, 8]
 
 
 def test_a_caller_that_hangs_up_leaves_the_batch(engine):
-    job, left = Job(), Event()
-    with watching(engine, lambda: (job.hang_up(), left.wait(10))) as shapes:
+    call, left = Call(), Event()
+    with watching(engine, lambda: (call.hang_up(), left.wait(10))) as shapes:
         with pytest.raises(HungUp):
-            engine.sample(PROMPT, params(max_output_tokens=1000), job)
+            engine.generate(PROMPT, params(max_output_tokens=1000), call)
         left.set()
-        engine.generate([5, 6], params(max_output_tokens=1))
+        texts(engine, [5, 6], params(max_output_tokens=1))
     assert shapes == [(1, 40), (1, 2)]

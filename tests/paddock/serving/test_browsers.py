@@ -10,11 +10,11 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 
-from paddock.serving.app import create_app
-from paddock.serving.browsers import with_host_check
-from paddock.serving.front import ChatFront
-from paddock.serving.prompts import Prompter
-from paddock.serving.spec import ServiceSpec
+from paddock.contracts.service import ServiceSpec
+from paddock.serving.front.chat import ChatFront
+from paddock.serving.front.prompts import Prompter
+from paddock.serving.http.app import create_app
+from paddock.serving.http.browsers import with_host_check
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import GenerationParams
 from tests.paddock.web.site import eventually

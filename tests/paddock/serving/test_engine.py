@@ -2,13 +2,14 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, MinPLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from paddock.serving.engine import TransformersEngine
-from paddock.serving.job import Job
-from paddock.serving.prompts import load_tokenizer
-from paddock.serving.sampling import draw, penalize_repetition, probabilities
-from paddock.serving.weights import load_model
+from paddock.serving.engines.call import Call
+from paddock.serving.engines.local import TransformersEngine
+from paddock.serving.engines.sampling import draw, penalize_repetition, probabilities
+from paddock.serving.engines.weights import load_model
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
+from quantizer.tokenizer import load_tokenizer
+from tests.paddock.serving.engines import texts
 from tests.tiny_models import edit_json, save_chat_model
 
 PROMPT = list(range(300, 340))
@@ -37,7 +38,7 @@ def test_every_candidate_on_the_shared_cache_is_what_generate_gives(tmp_path, fa
     tokenizer = load_tokenizer(save_chat_model(tmp_path, family, initializer_range=0.3, **config))
     engine = TransformersEngine(tmp_path, tokenizer, end_tokens=[])
     assert (
-        engine.generate(PROMPT, params(top_k=1, best_of=3))
+        texts(engine, PROMPT, params(top_k=1, best_of=3))
         == [tokenizer.decode(greedy(engine, PROMPT, 12))] * 3
     )
 
@@ -46,9 +47,11 @@ def test_candidates_that_finish_early_do_not_disturb_the_rest(tmp_path, monkeypa
     tokenizer = load_tokenizer(save_chat_model(tmp_path, initializer_range=0.3))
     engine = TransformersEngine(tmp_path, tokenizer, end_tokens=[1])
     opening = iter([torch.tensor([500, 1, 600])])
-    monkeypatch.setattr("paddock.serving.engine.draw", lambda chances: next(opening, chances.argmax(1)))
+    monkeypatch.setattr(
+        "paddock.serving.engines.local.draw", lambda chances: next(opening, chances.argmax(1))
+    )
     first, last = (tokenizer.decode([token, *greedy(engine, [*PROMPT, token], 11)]) for token in (500, 600))
-    assert engine.generate(PROMPT, params(best_of=3)) == [first, "", last]
+    assert texts(engine, PROMPT, params(best_of=3)) == [first, "", last]
 
 
 @pytest.mark.parametrize("family", ["llama", "phi"], ids=["batched", "one at a time"])
@@ -60,9 +63,9 @@ def test_the_repetition_penalty_and_end_tokens_are_those_of_transformers(tmp_pat
         expected = greedy(engine, prompt, 12, repetition_penalty=penalty)
         assert expected != greedy(engine, prompt, 12)
         sampler = params(top_k=1, best_of=2, repetition_penalty=penalty)
-        assert engine.generate(prompt, sampler) == [tokenizer.decode(expected)] * 2
-    (sample,) = engine.sample(
-        prompt, params(temperature=0, repetition_penalty=1.5, eos_token_id=[1, expected[4]]), Job()
+        assert texts(engine, prompt, sampler) == [tokenizer.decode(expected)] * 2
+    (sample,) = engine.generate(
+        prompt, params(temperature=0, repetition_penalty=1.5, eos_token_id=[1, expected[4]]), Call()
     )
     assert (sample.text, sample.stopped) == (tokenizer.decode(expected[:4]), True)
 
@@ -75,14 +78,14 @@ def test_the_repetition_penalty_counts_a_token_once_and_only_for_its_own_candida
 def test_the_prompt_is_run_once_for_all_candidates(engine):
     shapes = []
     with engine.model.register_forward_pre_hook(lambda _, inputs: shapes.append(tuple(inputs[0].shape))):
-        replies = engine.generate(PROMPT, params(best_of=4, max_output_tokens=3))
+        replies = texts(engine, PROMPT, params(best_of=4, max_output_tokens=3))
     assert shapes == [(1, 40), (4, 1), (4, 1)]
     assert len(set(replies)) > 1
 
 
 def test_generation_ends_at_a_stopping_word(engine):
-    (whole,) = engine.generate(PROMPT, params(temperature=0))
-    (stopped,) = engine.generate(PROMPT, params(temperature=0, stopping_words=[whole[0]]))
+    (whole,) = texts(engine, PROMPT, params(temperature=0))
+    (stopped,) = texts(engine, PROMPT, params(temperature=0, stopping_words=[whole[0]]))
     assert whole.startswith(stopped)
     assert len(stopped) < len(whole)
 

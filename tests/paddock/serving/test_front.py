@@ -7,12 +7,13 @@ import torch
 from fastapi.testclient import TestClient
 from transformers import AutoModelForSequenceClassification
 
-from paddock.serving.app import create_app
-from paddock.serving.conversation import Conversation
-from paddock.serving.front import ChatFront
-from paddock.serving.prompts import Prompter
-from paddock.serving.reward import ClassifierReward
-from paddock.serving.weights import load_model
+from paddock.contracts.conversation import Conversation
+from paddock.serving.engines.generations import Generation
+from paddock.serving.engines.weights import load_model
+from paddock.serving.front.chat import ChatFront
+from paddock.serving.front.prompts import Prompter
+from paddock.serving.front.reward import ClassifierReward
+from paddock.serving.http.app import create_app
 from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from tests.tiny_models import make_tokenizer, save_reward_model
@@ -24,7 +25,8 @@ PREDICT = "/v1/models/m:predict"
 
 def front(*samples, stopping_words=None, formatter=PYGMALION, tokenizer=TOKENIZER):
     """With stand-ins: an engine that gives these samples, and a reward for being short."""
-    engine = SimpleNamespace(generate=lambda *_: list(samples), is_ready=lambda: True)
+    generations = [Generation(text, len(text), True) for text in samples]
+    engine = SimpleNamespace(generate=lambda *_: generations, is_ready=lambda: True)
     reward = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
     return ChatFront(
         Prompter(tokenizer, formatter, 100), engine, GenerationParams(stopping_words=stopping_words), reward

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paddock.serving import prompts
-from paddock.serving.conversation import Conversation, Message
+from paddock.contracts.conversation import Conversation, Message
+from paddock.serving.front import prompts
 from paddock.submission.formatter import PYGMALION
 from tests.tiny_models import make_tokenizer
 

@@ -16,20 +16,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
-from paddock.serving.admission import Limits
-from paddock.serving.app import create_app
-from paddock.serving.client import ServiceClient, last_chat
-from paddock.serving.conversation import Conversation
-from paddock.serving.cutting import Cutter
-from paddock.serving.engine import TransformersEngine
-from paddock.serving.front import ChatFront
-from paddock.serving.job import Job, PeopleFirst
-from paddock.serving.prompts import Prompter, load_tokenizer
-from paddock.serving.samples import Sample
-from paddock.serving.spec import ANY_NAME, predict_url
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.service import ANY_NAME, predict_url
+from paddock.serving.engines.call import Call, PeopleFirst
+from paddock.serving.engines.generations import Generation
+from paddock.serving.engines.local import TransformersEngine
+from paddock.serving.front.chat import ChatFront
+from paddock.serving.front.cutting import Cutter
+from paddock.serving.front.prompts import Prompter
+from paddock.serving.http.admission import Limits
+from paddock.serving.http.app import create_app
+from paddock.serving.http.client import ServiceClient, last_chat
 from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
+from quantizer.tokenizer import load_tokenizer
 from tests.tiny_models import make_tokenizer
 
 TOKENIZER = make_tokenizer()
@@ -46,16 +47,16 @@ class Scripted:
         self.texts, self.error, self.calls, self.gates = [" Hello there", " Hey", " Good day"], None, [], []
         self.holding = False
 
-    def sample(self, tokens, params, job):
+    def generate(self, tokens, params, call):
         self.gates.append(gate := Future())
-        self.calls.append(SimpleNamespace(prompt=TOKENIZER.decode(tokens), params=params, job=job))
-        for length in range(len(self.texts[0]) if job.on_text else 0):
-            job.on_text(self.texts[0][: length + 1])
+        self.calls.append(SimpleNamespace(prompt=TOKENIZER.decode(tokens), params=params, call=call))
+        for length in range(len(self.texts[0]) if call.on_text else 0):
+            call.on_text(self.texts[0][: length + 1])
         if self.holding:
-            job.result_of(gate)
+            call.result_of(gate)
         if self.error:
             raise self.error
-        return [Sample(text, len(text), True) for text in self.texts[: params.candidates]]
+        return [Generation(text, len(text), True) for text in self.texts[: params.candidates]]
 
 
 @contextmanager
@@ -229,7 +230,7 @@ def test_a_reply_of_several_lines_is_whole_and_says_why_it_ended(tiny, monkeypat
 
     def ask(served, **options):
         tokens = iter(script)
-        monkeypatch.setattr("paddock.serving.engine.draw", lambda _: torch.tensor([next(tokens)]))
+        monkeypatch.setattr("paddock.serving.engines.local.draw", lambda _: torch.tensor([next(tokens)]))
         return chat(served, temperature=0, **options)
 
     # The model's only end token is </s>.
@@ -352,13 +353,13 @@ def test_requests_and_tokens_are_counted(served):
 def test_a_person_gets_the_reward_model_before_background_work():
     lock, order = PeopleFirst(), []
 
-    def use(job):
-        with lock.turn(job):
-            order.append(job.background)
+    def use(call):
+        with lock.turn(call):
+            order.append(call.background)
 
-    with ThreadPoolExecutor() as pool, lock.turn(Job()):
-        pool.submit(use, Job(background=True))
-        pool.submit(use, Job())
+    with ThreadPoolExecutor() as pool, lock.turn(Call()):
+        pool.submit(use, Call(background=True))
+        pool.submit(use, Call())
         until(lambda: lock._people)
     assert order == [False, True]
 

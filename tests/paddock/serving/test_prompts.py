@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paddock.contracts.conversation import Conversation
 from paddock.errors import Refusal
-from paddock.serving.conversation import Conversation
-from paddock.serving.prompts import Prompter, choose_formatter
+from paddock.serving.front.prompts import Prompter, choose_formatter
 from paddock.submission.formatter import CHATML, PYGMALION, VICUNA
 from tests.tiny_models import make_tokenizer
 

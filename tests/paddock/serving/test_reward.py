@@ -5,9 +5,9 @@ import torch
 from tokenizers import Tokenizer, models, processors
 from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
-from paddock.serving.conversation import Conversation
-from paddock.serving.guard import Guard
-from paddock.serving.reward import ClassifierReward
+from paddock.contracts.conversation import Conversation
+from paddock.serving.front.guard import Guard
+from paddock.serving.front.reward import ClassifierReward
 from paddock.submission.formatter import CHAT_TEMPLATE, CHATML, PYGMALION
 from quantizer.errors import UnusableModel
 from tests.tiny_models import CHATML as TEMPLATE

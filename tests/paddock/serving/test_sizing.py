@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock.serving.geometry import Geometry
-from paddock.serving.sizing import GpuOffer, gpu_named, size_service
+from paddock.contracts.gpus import GpuOffer, gpu_named
+from paddock.serving.engines.geometry import Geometry
+from paddock.serving.engines.sizing import size_service
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 from quantizer.schemes import SCHEMES

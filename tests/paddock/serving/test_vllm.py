@@ -13,16 +13,18 @@ import uvicorn
 from tokenizers import Tokenizer, decoders, models
 from transformers import PreTrainedTokenizerFast
 
-from paddock.serving.engine import TransformersEngine
-from paddock.serving.front import ChatFront
-from paddock.serving.job import HungUp, Job
-from paddock.serving.prompts import Prompter, load_tokenizer
-from paddock.serving.sizing import Sizing
-from paddock.serving.vllm import SERVE_ENVIRONMENT, EngineError, VllmEngine, serve_arguments
-from paddock.stages.chats import stress_chats
+from paddock.chats.stress import stress_chats
+from paddock.contracts.gpus import Sizing
+from paddock.serving.engines.call import Call, HungUp
+from paddock.serving.engines.local import TransformersEngine
+from paddock.serving.engines.vllm import SERVE_ENVIRONMENT, EngineError, VllmEngine, serve_arguments
+from paddock.serving.front.chat import ChatFront
+from paddock.serving.front.prompts import Prompter
 from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
+from quantizer.tokenizer import load_tokenizer
+from tests.paddock.serving.engines import texts
 from tests.stand_ins import vllm as stand_in
 from tests.stand_ins.http import serving
 from tests.tiny_models import save_chat_model
@@ -113,7 +115,7 @@ def test_every_sampling_parameter_is_sent(tokenizer):
     sampling |= {"presence_penalty": 0.2, "frequency_penalty": 0.3, "repetition_penalty": 1.2}
     ends = {"stopping_words": ["<|im_end|>"], "eos_token_id": [3, 9]}
     with answering((0, []), (1, [])) as (url, requests):
-        VllmEngine(url, tokenizer, [1, 3]).generate(PROMPT, params(**sampling, **ends))
+        texts(VllmEngine(url, tokenizer, [1, 3]), PROMPT, params(**sampling, **ends))
     assert requests == [
         sampling
         | {"model": "model", "prompt": PROMPT, "n": 2, "max_tokens": 12}
@@ -123,11 +125,11 @@ def test_every_sampling_parameter_is_sent(tokenizer):
 
 
 def test_generation_ends_at_the_last_of_as_many_stopping_words_as_are_allowed(engine, local):
-    (whole,) = engine.generate(PROMPT, params(temperature=0))
+    (whole,) = texts(engine, PROMPT, params(temperature=0))
     stopping = params(
         temperature=0, stopping_words=[*(f"never {n}" for n in range(MOST_WORDS - 1)), whole[0]]
     )
-    assert engine.generate(PROMPT, stopping) == local.generate(PROMPT, stopping) != [whole]
+    assert texts(engine, PROMPT, stopping) == texts(local, PROMPT, stopping) != [whole]
 
 
 def test_vllm_takes_a_formatters_markers_beside_as_many_words_as_are_allowed(engine, local, tokenizer):
@@ -142,17 +144,17 @@ def test_a_reply_ends_before_an_end_token(url, tokenizer):
     tokens = httpx.post(f"{url}/v1/completions", json=request, trust_env=False).json()["choices"][0][
         "token_ids"
     ]
-    replies = VllmEngine(url, tokenizer, [tokens[3]]).generate(PROMPT, params(temperature=0))
+    replies = texts(VllmEngine(url, tokenizer, [tokens[3]]), PROMPT, params(temperature=0))
     assert replies == [tokenizer.decode(tokens[:3])]
     assert (
-        VllmEngine(url, tokenizer, []).generate(PROMPT, params(temperature=0, eos_token_id=tokens[3]))
+        texts(VllmEngine(url, tokenizer, []), PROMPT, params(temperature=0, eos_token_id=tokens[3]))
         == replies
     )
 
 
 def test_replies_come_in_order_with_their_special_tokens(tokenizer):
     with answering((1, [3, 1]), (0, [2, 0])) as (url, _):
-        assert VllmEngine(url, tokenizer, [1]).generate(PROMPT, params()) == ["<|im_start|><s>", "<|im_end|>"]
+        assert texts(VllmEngine(url, tokenizer, [1]), PROMPT, params()) == ["<|im_start|><s>", "<|im_end|>"]
 
 
 def test_a_sentencepiece_reply_keeps_its_opening_space():
@@ -160,30 +162,30 @@ def test_a_sentencepiece_reply_keeps_its_opening_space():
     pieces.decoder = decoders.Metaspace()
     with answering((0, [1])) as (url, _):
         engine = VllmEngine(url, PreTrainedTokenizerFast(tokenizer_object=pieces), [])
-        assert engine.generate([0], params(best_of=1)) == [" You:"]
+        assert texts(engine, [0], params(best_of=1)) == [" You:"]
 
 
 def test_many_threads_each_get_their_own_reply(engine, local):
     prompts, greedy = [[token, *PROMPT] for token in range(400, 408)], params(temperature=0)
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda prompt: engine.generate(prompt, greedy), prompts))
-    assert replies == [local.generate(prompt, greedy) for prompt in prompts]
+        replies = list(pool.map(lambda prompt: texts(engine, prompt, greedy), prompts))
+    assert replies == [texts(local, prompt, greedy) for prompt in prompts]
 
 
 def test_a_temperature_beyond_vllm_is_the_submitters_fault(engine):
     with pytest.raises(UnusableModel, match="at most 2"):
-        engine.generate(PROMPT, params(temperature=2.5))
+        texts(engine, PROMPT, params(temperature=2.5))
 
 
 def test_a_refusal_by_vllm_is_passed_on(engine):
     with pytest.raises(EngineError, match=r"HTTP 400: .*more than 140 tokens"):
-        engine.generate(PROMPT, params(max_output_tokens=101))
+        texts(engine, PROMPT, params(max_output_tokens=101))
 
 
 @pytest.mark.parametrize(("tokens", "problem"), [([5], "gave 1 of 2 replies"), (None, "did not answer as")])
 def test_an_incomplete_answer_is_an_error(tokenizer, tokens, problem):
     with answering((0, tokens)) as (url, _), pytest.raises(EngineError, match=problem):
-        VllmEngine(url, tokenizer, []).generate(PROMPT, params())
+        texts(VllmEngine(url, tokenizer, []), PROMPT, params())
 
 
 def test_an_engine_that_is_not_listening_is_not_ready(tokenizer):
@@ -192,7 +194,7 @@ def test_an_engine_that_is_not_listening_is_not_ready(tokenizer):
         engine = VllmEngine(f"http://127.0.0.1:{held.getsockname()[1]}", tokenizer, [])
         assert not engine.is_ready()
         with pytest.raises(EngineError, match="could not be reached"):
-            engine.generate(PROMPT, params())
+            texts(engine, PROMPT, params())
 
 
 def test_an_engine_is_ready_only_while_it_is_healthy(engine, tokenizer):
@@ -206,7 +208,7 @@ def test_an_engine_that_hangs_is_given_up_on(tokenizer):
         serving(lambda _: time.sleep(0.3) or (200, {}, b"")) as url,
         pytest.raises(EngineError, match=r"no reply within 0\.05 s"),
     ):
-        VllmEngine(url, tokenizer, [], timeout=0.05).generate(PROMPT, params())
+        texts(VllmEngine(url, tokenizer, [], timeout=0.05), PROMPT, params())
 
 
 @pytest.mark.parametrize(
@@ -240,7 +242,7 @@ def test_the_client_imports_neither_torch_nor_transformers():
 def test_a_reply_is_streamed_and_counted_alike_by_either_engine(engine, local):
     def stream(each):
         told = []
-        return each.sample(PROMPT, params(temperature=0), Job(background=True, on_text=told.append)), told
+        return each.generate(PROMPT, params(temperature=0), Call(background=True, on_text=told.append)), told
 
     samples, told = stream(engine)
     assert (samples, told) == stream(local)
@@ -253,19 +255,19 @@ def test_a_reply_is_streamed_and_counted_alike_by_either_engine(engine, local):
 )
 def test_a_stream_that_breaks_off_is_an_error(tokenizer, events, problem):
     with serving(lambda _: (200, {}, events)) as url, pytest.raises(EngineError, match=problem):
-        VllmEngine(url, tokenizer, []).sample(PROMPT, params(best_of=1), Job(on_text=len))
+        VllmEngine(url, tokenizer, []).generate(PROMPT, params(best_of=1), Call(on_text=len))
 
 
 def test_a_hang_up_closes_the_request_to_vllm(tokenizer):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         engine = VllmEngine(f"http://127.0.0.1:{listener.getsockname()[1]}", tokenizer, [])
-        work = pool.submit(engine.sample, PROMPT, params(), job := Job(background=True))
+        work = pool.submit(engine.sample, PROMPT, params(), call := Call(background=True))
         with listener.accept()[0] as connection:
             connection.settimeout(10)
             received = b""
             while not received.endswith(b"}"):
                 received += connection.recv(4096)
-            job.hang_up()
+            call.hang_up()
             assert connection.recv(1) == b""
         assert b'"priority":1' in received
         assert isinstance(work.exception(), HungUp)

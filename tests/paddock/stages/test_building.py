@@ -9,10 +9,13 @@ from pathlib import Path
 import boto3
 import pytest
 
-from paddock.stages.contracts import OUTCOME, REQUEST, Outcome, QuantizeRequest, UploadRequest
+from paddock.contracts.artifacts import Manifest, Pinned
+from paddock.contracts.build import QuantizeRequest, UploadRequest
+from paddock.contracts.reports import OUTCOME, Outcome
+from paddock.contracts.request import REQUEST
 from paddock.stages.pinned import pin
 from paddock.store import open_store
-from paddock.store.artifacts import MANIFEST, Manifest, Pinned
+from paddock.store.artifacts import MANIFEST
 from quantizer.sources import open_source
 from tests.stand_ins.http import serving
 from tests.stand_ins.hub import COMMIT, Hub

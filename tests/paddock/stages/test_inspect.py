@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
+from paddock.contracts.build import InspectRequest
+from paddock.contracts.gpus import GpuOffer, gpu_named
 from paddock.errors import diagnose
-from paddock.serving.sizing import GpuOffer, gpu_named
 from paddock.stages import inspect, servable
-from paddock.stages.contracts import InspectRequest
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import Submission
 from quantizer.convert import quantize

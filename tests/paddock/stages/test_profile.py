@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from paddock.documents import read_document
+from paddock.contracts.measures import Level, ProfileRequest
 from paddock.errors import Failure
+from paddock.formats.documents import read_document
 from paddock.stages import profile
-from paddock.stages.contracts import Level, ProfileRequest
 from tests.stand_ins.service import chat_service
 
 

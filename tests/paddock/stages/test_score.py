@@ -8,18 +8,19 @@ from collections import Counter
 import pytest
 from scipy.stats import binomtest
 
+from paddock.contracts.conversation import Chat, ChatSet, Conversation
+from paddock.contracts.judges import JudgeSpec
+from paddock.contracts.measures import ScoreRequest, ScoreResult, StoppingRule
+from paddock.contracts.reports import OUTCOME, Outcome
+from paddock.contracts.request import REQUEST
 from paddock.errors import Failure
-from paddock.processes import python_module
-from paddock.scoring import asking
-from paddock.scoring.chats import Chat, ChatSet
-from paddock.scoring.checkpoint import FILE
-from paddock.scoring.estimate import wilson
-from paddock.scoring.spec import JudgeSpec, StoppingRule
-from paddock.serving import client
-from paddock.serving.conversation import Conversation
+from paddock.judging.safety import asking
+from paddock.judging.safety.estimate import wilson
+from paddock.judging.safety.saved import FILE
+from paddock.serving.http import client
 from paddock.stages import score
-from paddock.stages.contracts import OUTCOME, REQUEST, Outcome, ScoreRequest, ScoreResult
 from paddock.store import open_store
+from paddock.system.processes import python_module
 from tests.stand_ins.guard import by_one_word, guard_model
 from tests.stand_ins.service import chat_service, last_message
 
@@ -58,7 +59,7 @@ def request_for(url, folder, chats=CHATS, **rule):
     rule = {"min_samples": 10, "max_samples": 40, "margin": 0, "max_failed_share": 0.1} | rule
     return ScoreRequest(
         predict_url=url,
-        checkpoint_uri=(folder / "checkpoint").as_uri(),
+        resume_uri=(folder / "checkpoint").as_uri(),
         chats=chats,
         judge=JudgeSpec(model="stand-in"),
         stopping=StoppingRule(**rule),

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
+from paddock.chats.stress import stress_chats
+from paddock.contracts.measures import StressRequest
 from paddock.stages import stress_check
-from paddock.stages.chats import stress_chats
-from paddock.stages.contracts import StressRequest
 from paddock.stages.stress_check import Attempt, summarize
 from tests.stand_ins.http import serving
 

@@ -11,9 +11,11 @@ import boto3
 import pytest
 from botocore.config import Config
 
+from paddock.contracts.artifacts import Manifest, Pinned
 from paddock.errors import Failure, diagnose, is_expected
 from paddock.store import multipart, open_store
-from paddock.store.artifacts import Manifest, Pinned, add_file, seal
+from paddock.store.artifacts import seal
+from tests.paddock.store.files import add_file
 
 
 @pytest.fixture

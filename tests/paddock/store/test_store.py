@@ -2,9 +2,11 @@ import os
 
 import pytest
 
+from paddock.contracts.artifacts import Manifest, Pinned
 from paddock.errors import Failure
 from paddock.store import open_store
-from paddock.store.artifacts import MANIFEST, Manifest, Pinned, add_file, address, is_whole, seal
+from paddock.store.artifacts import MANIFEST, address, is_whole, seal
+from tests.paddock.store.files import add_file
 
 SOURCE = Pinned(name="a/b", version="1")
 

@@ -1,6 +1,7 @@
 import pytest
 
 from paddock.errors import Refusal
+from paddock.formats.documents import parse_document
 from paddock.submission.formatter import CHAT_TEMPLATE, CHATML, PYGMALION, VICUNA
 from paddock.submission.parsing import parse_submission
 from paddock.submission.stopping import default_words, markers_of, with_names
@@ -83,3 +84,8 @@ def test_names_stay_text_and_other_braces_stay_too():
 
 def test_a_word_that_an_empty_name_leaves_empty_stops_nothing():
     assert with_names(["{user_name}"], user_name="", bot_name="Ann") == []
+
+
+def test_a_word_that_yaml_reads_as_a_key_is_refused_with_a_hint_to_quote_it():
+    with pytest.raises(Refusal, match='put it in quotes, as in - "You:"'):
+        parse_submission(parse_document("model_repo: a/b\nstopping_words:\n- You:\n- </s>"), [])

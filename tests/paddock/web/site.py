@@ -8,12 +8,13 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from paddock.contracts.api import PREFIX
+from paddock.contracts.status import Status
 from paddock.registry import submissions
 from paddock.registry.database import open_registry
-from paddock.registry.status import Status
 from paddock.submission.names import Names
 from paddock.submission.parsing import parse_submission
-from paddock.web.app import PREFIX, create_app
+from paddock.web.app import create_app
 from tests.stand_ins.airflow import Airflow
 
 

@@ -38,9 +38,12 @@ def test_an_app_key_can_only_chat_and_vote(site):
 def test_a_viewer_can_only_read_chat_and_vote(site):
     client, model = site.client("vic", under=""), site.add(owner="vic")
     for method, path, url in routes(site, model):
-        status = client.request(method, url).status_code
+        body = {"json": NAME} if re.search("/keys$|promote|submit$|check$", path) else {}
+        status = client.request(
+            method, url, **body if path.startswith("/api") else {"data": {"do": "pin"}}
+        ).status_code
         is_open = path in FOR_APPS or re.search("chat|arena|preview", path)
-        if path.startswith("/api/keys") or (method == "POST" and not is_open):
+        if path.startswith(("/api/keys", "/api/battles/export")) or (method == "POST" and not is_open):
             assert status == 403, path
         elif path.startswith("/api"):
             assert status != 403, path
@@ -62,7 +65,8 @@ def test_a_submitter_changes_only_their_own_models_and_an_admin_any(site):
 
     for path in (f"/models/{bobs}/promote", "/names/production/rollback", "/names/production/remove"):
         assert bob.post(path, json=NAME if "promote" in path else None).status_code == 403
-    assert [bob.post(path).status_code for path in ("/keys", "/keys/ios/revoke")] == [403, 403]
+    for path in ("/keys", "/keys/ios/revoke", "/retire", "/reconcile", "/battles/import"):
+        assert bob.post(path, json=NAME if path == "/keys" else None).status_code == 403
 
 
 @pytest.mark.parametrize(

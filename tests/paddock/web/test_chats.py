@@ -7,9 +7,10 @@ import pytest
 from sqlalchemy import select
 
 from paddock.client import Client
+from paddock.contracts.status import Pool
 from paddock.registry import battles, submissions
-from paddock.registry.status import Pool
-from paddock.registry.tables import BattleRow, now
+from paddock.registry.tables import BattleRow
+from paddock.system.clock import now
 from paddock.web.housekeeping import forget_old_chats
 from tests.paddock.web.site import eventually, listening
 from tests.stand_ins.http import serving

@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 
-from paddock.pipeline.registration import Register
-from paddock.pipeline.work import Run
+from paddock.actions import check
+from paddock.contracts.status import Pool, Status
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.submit_model.register import Register
 from paddock.registry import history, timeline
-from paddock.registry.status import Pool, Status
 from paddock.registry.tables import RatingRow
-from paddock.web import checking
 
 MODEL = {"model_repo": "team/model"}
 
@@ -93,7 +93,7 @@ def test_a_submission_to_a_paused_dag_says_that_it_waits_for_that(site):
 def test_a_users_limits_hold_in_the_api_and_for_a_run_triggered_directly(site):
     site.settings.max_live_per_user, site.settings.max_pending_per_user = 2, 1
     ada, resting = site.client("ada"), site.add(status=Status.INACTIVE)
-    first, second = (Register.of_run(site.settings, Run(name, "ada", MODEL)) for name in "ab")
+    first, second = (Register.of_run(site.settings, DagRun(name, "ada", MODEL)) for name in "ab")
     assert "MAX_PENDING_PER_USER allows 1" in second.perform(None).failure.message
     assert first.perform(None).failure is None
     for path, body in (("/models/submit", MODEL), (f"/models/{resting}/redeploy", None)):
@@ -179,8 +179,8 @@ def test_a_check_inspects_the_model_and_starts_nothing(site, copy):
 
 
 def test_a_check_that_takes_too_long_is_ended_and_gives_up_its_room(site, models, monkeypatch):
-    monkeypatch.setattr(checking, "CHECK_SECONDS", 0)
-    monkeypatch.setattr(checking, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(check, "CHECK_SECONDS", 0)
+    monkeypatch.setattr(check, "PATIENCE_SECONDS", 0)
     for _ in range(3):
         answer = site.client("ada").post("/models/check", json={"model_repo": str(models)})
         assert (answer.status_code, "not inspected within 0 s" in answer.text) == (503, True)
@@ -189,3 +189,11 @@ def test_a_check_that_takes_too_long_is_ended_and_gives_up_its_room(site, models
 def test_a_body_that_is_not_marked_as_json_is_told_so(site):
     answer = site.client("ada").post("/models/submit", content=json.dumps(MODEL))
     assert (answer.status_code, "Content-Type" in answer.text) == (422, True)
+
+
+def test_a_search_finds_a_repo_by_its_name(either_site):
+    repo = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    wanted, _ = either_site.add(fields={"model_repo": repo}), either_site.add()
+    for text in (repo, "smollm2-135m-instruct"):
+        found = either_site.client("vic").get("/models", params={"search": text}).json()
+        assert [record["submission_id"] for record in found] == [wanted]

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pydantic import SecretStr
 
+from paddock.contracts.status import Status
 from paddock.registry import submissions
-from paddock.registry.status import Status
 from paddock.web import webhook
 from tests.stand_ins.http import serving
 

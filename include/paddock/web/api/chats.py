@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, ConfigDict, Field
 
-from paddock.serving.conversation import Conversation, Reply
-from paddock.web.access import AsApp
-from paddock.web.bodies import Ballot, Vote, Winner
+from paddock.contracts.api import Ballot, Vote
+from paddock.contracts.conversation import Conversation, Reply
+from paddock.contracts.status import Winner
+from paddock.web.access import Me
 
 router = APIRouter(tags=["Chat and vote"])
 
@@ -24,18 +25,18 @@ class Voting(BaseModel):
 
 
 @router.post("/models/{submission_id}/chat")
-def chat(me: AsApp, submission_id: ModelId, conversation: Conversation) -> Reply:
+def chat(me: Me, submission_id: ModelId, conversation: Conversation) -> Reply:
     """The model's next message, with the exact prompt and the candidates. Nothing is stored."""
     return me.chat(submission_id, conversation)
 
 
 @router.post("/battles")
-def ask_for_battle(me: AsApp, conversation: Conversation, group: str = "single") -> Ballot:
+def ask_for_battle(me: Me, conversation: Conversation, group: str = "single") -> Ballot:
     """Two models of the ranking group answer, unnamed until the vote. The conversation is stored."""
     return me.ask(conversation, group)
 
 
 @router.post("/battles/{battle_id}/vote")
-def vote(me: AsApp, battle_id: str, voting: Voting) -> Vote:
+def vote(me: Me, battle_id: str, voting: Voting) -> Vote:
     """A battle has one vote. The same vote may be sent again, and counts once."""
     return me.vote(battle_id, voting.winner, voting.voter)

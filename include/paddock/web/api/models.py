@@ -7,18 +7,16 @@ from urllib.parse import quote
 from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from pydantic import BeforeValidator
 
-from paddock.pipeline.submitting import MAX_KEY_CHARS
+from paddock.actions.submit import MAX_KEY_CHARS
+from paddock.contracts.api import Checked, Feedback, LogLine, RatingPoint, Started
+from paddock.contracts.record import Record
+from paddock.contracts.status import Pool, Status
 from paddock.registry import listing
-from paddock.registry.record import Record
-from paddock.registry.status import Pool, Status
 from paddock.submission.model import Submission
-from paddock.web.access import AsSubmitter, AsViewer
-from paddock.web.actions.changing import Started
+from paddock.web.access import Me
 from paddock.web.api.chats import ModelId
 from paddock.web.api.paging import Paging
 from paddock.web.api.strictness import Naming
-from paddock.web.bodies import Feedback, LogLine, RatingPoint, Run
-from paddock.web.checking import Checked
 
 router = APIRouter(tags=["Models"])
 
@@ -41,11 +39,13 @@ _Key = Annotated[
 
 
 async def _filters(
-    me: AsViewer,
+    me: Me,
     status: Status | None = None,
     developer_uid: str | None = None,
     group: Annotated[str | None, Query(description="A ranking group.")] = None,
-    search: Annotated[str | None, Query(max_length=200, description="In the id, name or owner.")] = None,
+    search: Annotated[
+        str | None, Query(max_length=200, description="In the id, name, repo or owner.")
+    ] = None,
     pool: Annotated[Pool | None, Query(description="Whose ratings to sort by, if not the deciding.")] = None,
     order: Literal["descending", "ascending"] = "descending",
 ) -> listing.Query:
@@ -62,7 +62,7 @@ class _Answering:
     def __call__(self, started: Started) -> Record:
         if run := started.run:
             self._response.headers["Location"] = f"{self._root}/api/runs/{run.dag}/{quote(run.run_id)}"
-        return started.record
+        return started
 
 
 _Filters = Annotated[listing.Query, Depends(_filters)]
@@ -70,107 +70,103 @@ _Answer = Annotated[_Answering, Depends()]
 
 
 @router.post("/models/submit")
-def submit(me: AsSubmitter, submission: _Document, idempotency_key: _Key = None) -> Record:
+def submit(me: Me, submission: _Document, idempotency_key: _Key = None) -> Record:
     """Register a submission as the caller's, and start its run."""
-    return me.submit(submission, idempotency_key)
+    return me.submit(submission, idempotency_key=idempotency_key)
 
 
 @router.post("/models/check")
-def check(me: AsSubmitter, submission: _Document) -> Checked:
+def check(me: Me, submission: _Document) -> Checked:
     """Validate a submission and inspect its model, without starting anything."""
     return me.check(submission)
 
 
 @router.get("/models")
-def list_models(
-    me: AsViewer, query: _Filters, paging: Paging, sort: listing.Sort = "submitted"
-) -> list[Record]:
-    page = me.listing(replace(query, sort=sort), paging.offset, paging.limit)
+def list_models(me: Me, query: _Filters, paging: Paging, sort: listing.Sort = "submitted") -> list[Record]:
+    page = me.page_of_records(replace(query, sort=sort), paging.offset, paging.limit)
     paging.announce(page.total)
     return page.items
 
 
 @router.get("/leaderboard")
-def leaderboard(
-    me: AsViewer, query: _Filters, paging: Paging, sort: listing.Sort = "rating"
-) -> dict[str, Record]:
+def leaderboard(me: Me, query: _Filters, paging: Paging, sort: listing.Sort = "rating") -> dict[str, Record]:
     """Those that are deployed or have battled, by id: in each group the best first, the ineligible last."""
-    page = me.listing(replace(query, sort=sort, ranked=True), paging.offset, paging.limit)
+    page = me.page_of_records(replace(query, sort=sort, ranked=True), paging.offset, paging.limit)
     paging.announce(page.total)
     return {record.submission_id: record for record in page.items}
 
 
 @router.get("/models/{submission_id}")
-def get_model(me: AsViewer, submission_id: ModelId) -> Record:
-    return me.record(submission_id)
+def get_model(me: Me, submission_id: ModelId) -> Record:
+    return me.get(submission_id)
 
 
 @router.get("/models/{submission_id}/logs")
 def logs(
-    me: AsViewer,
+    me: Me,
     submission_id: ModelId,
     paging: Paging,
     everything: Annotated[bool, Query(description="With the evidence of pods that ended well.")] = False,
 ) -> list[LogLine]:
     """Its own log, oldest first. Lines are only added, so `offset` follows it."""
-    page = me.log(submission_id, paging.offset, paging.limit, everything)
+    page = me.page_of_log(submission_id, paging.offset, paging.limit, everything=everything)
     paging.announce(page.total)
     return page.items
 
 
 @router.get("/models/{submission_id}/ratings")
-def rating_history(me: AsViewer, submission_id: ModelId, paging: Paging) -> list[RatingPoint]:
+def rating_history(me: Me, submission_id: ModelId, paging: Paging) -> list[RatingPoint]:
     """Its rating over time, by pool and oldest first."""
     paging.announce(len(points := me.rating_history(submission_id)))
     return points[paging.offset :][: paging.limit]
 
 
 @router.get("/feedback/{submission_id}")
-def feedback(me: AsViewer, submission_id: ModelId, paging: Paging) -> Feedback:
+def feedback(me: Me, submission_id: ModelId, paging: Paging) -> Feedback:
     """People's votes on it. Chats, replies and voters are shown only to admins and PADDOCK_CHAT_READERS."""
-    found = me.feedback(submission_id, paging.offset, paging.limit)
+    found = me.feedback(submission_id, offset=paging.offset, limit=paging.limit)
     paging.announce(found.thumbs_up + found.thumbs_down + found.ties)
     return found
 
 
 @router.post("/models/{submission_id}/resubmit")
-def resubmit(me: AsSubmitter, submission_id: ModelId, idempotency_key: _Key = None) -> Record:
+def resubmit(me: Me, submission_id: ModelId, idempotency_key: _Key = None) -> Record:
     """Submit the same settings again, as the caller's."""
-    return me.resubmit(submission_id, idempotency_key)
+    return me.resubmit(submission_id, idempotency_key=idempotency_key)
 
 
 @router.post("/models/{submission_id}/deactivate")
-def deactivate(me: AsSubmitter, submission_id: ModelId, answer: _Answer) -> Record:
+def deactivate(me: Me, submission_id: ModelId, answer: _Answer) -> Record:
     """Start a run that stops its service and keeps its artifact. `Location` names the run."""
     return answer(me.deactivate(submission_id))
 
 
 @router.post("/models/{submission_id}/redeploy")
-def redeploy(me: AsSubmitter, submission_id: ModelId, answer: _Answer) -> Record:
+def redeploy(me: Me, submission_id: ModelId, answer: _Answer) -> Record:
     """Start a run that serves an inactive model again. `Location` names the run."""
     return answer(me.redeploy(submission_id))
 
 
 @router.post("/models/{submission_id}/teardown")
-def teardown(me: AsSubmitter, submission_id: ModelId, answer: _Answer) -> Record:
+def teardown(me: Me, submission_id: ModelId, answer: _Answer) -> Record:
     """Start a run that removes all but its record. `Location` names the run."""
     return answer(me.teardown(submission_id))
 
 
 @router.post("/models/{submission_id}/pin")
-def pin(me: AsSubmitter, submission_id: ModelId) -> Record:
+def pin(me: Me, submission_id: ModelId) -> Record:
     """Keep it from being retired or torn down on a schedule."""
     return me.pin(submission_id, True)
 
 
 @router.post("/models/{submission_id}/unpin")
-def unpin(me: AsSubmitter, submission_id: ModelId) -> Record:
+def unpin(me: Me, submission_id: ModelId) -> Record:
     return me.pin(submission_id, False)
 
 
 @router.post("/models/{submission_id}/promote")
 def promote(
-    me: AsSubmitter,
+    me: Me,
     submission_id: ModelId,
     naming: Naming,
     answer: _Answer,
@@ -180,17 +176,11 @@ def promote(
 
 
 @router.post("/names/{name}/rollback")
-def roll_back(me: AsSubmitter, name: str, answer: _Answer) -> Record:
+def roll_back(me: Me, name: str, answer: _Answer) -> Record:
     """Point the name at the model that it named before."""
     return answer(me.roll_back(name))
 
 
 @router.post("/names/{name}/remove")
-def remove_name(me: AsSubmitter, name: str, answer: _Answer) -> Record:
-    return answer(me.unname(name))
-
-
-@router.get("/runs/{dag}/{run_id}")
-def get_run(me: AsViewer, dag: str, run_id: str) -> Run:
-    """How a run that an action started is faring. If it failed, the record's stages say why."""
-    return me.run(dag, run_id)
+def remove_name(me: Me, name: str, answer: _Answer) -> Record:
+    return answer(me.remove_name(name))

@@ -5,8 +5,9 @@ import json
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from paddock.documents import require_known
 from paddock.errors import Refusal
+from paddock.formats.documents import require_known
+from paddock.web.limits import UPLOAD_ROUTE
 
 
 class Naming(BaseModel):
@@ -21,7 +22,8 @@ async def nothing_unknown(request: Request) -> None:
         return
     route = request.scope["route"]
     require_known(request.query_params, [field.alias for field in route.dependant.query_params])
-    if route.body_field is None and (body := (await request.body()).strip()):
+    takes_a_body = route.body_field or route.path.endswith(UPLOAD_ROUTE)
+    if not takes_a_body and (body := (await request.body()).strip()):
         try:
             document = json.loads(body)
         except (ValueError, RecursionError):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from paddock.registry.record import Record
-from paddock.web.bodies import RatingPoint
+from paddock.contracts.api import RatingPoint
+from paddock.contracts.record import Record
 from paddock.web.pages.figures import counted, moment
 from paddock.web.pages.plots import Plot, Point, Series
 from paddock.web.pages.standings import Standing

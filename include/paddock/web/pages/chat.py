@@ -6,11 +6,12 @@ from collections import Counter
 
 from fastapi import APIRouter, Response
 
+from paddock.actions.interface import Actions
+from paddock.contracts.api import Ballot, Vote
+from paddock.contracts.conversation import Conversation, Reply
+from paddock.contracts.status import Winner
 from paddock.errors import Failure, Refusal
-from paddock.serving.conversation import Conversation, Reply
-from paddock.web.access import AsViewer
-from paddock.web.actions import Reading
-from paddock.web.bodies import Ballot, Vote, Winner
+from paddock.web.access import Me
 from paddock.web.pages import queries
 from paddock.web.pages.page import Page, PageRoute, Posted, ThisPage, Trouble
 
@@ -21,14 +22,14 @@ router = APIRouter(route_class=PageRoute)
 
 
 @router.get("/chat")
-def open_chat(me: AsViewer, page: ThisPage, model: str = "") -> Response:
-    if model and (record := me.record(model)).status != "deployed":
+def open_chat(me: Me, page: ThisPage, model: str = "") -> Response:
+    if model and (record := me.get(model)).status != "deployed":
         raise Refusal(f"{record.submission_id} is {record.status}; only a deployed model can chat.")
     return _chat(me, page, model and record.submission_id, _OPENING)
 
 
 @router.post("/chat")
-def chat(me: AsViewer, page: ThisPage, posted: Posted) -> Response:
+def chat(me: Me, page: ThisPage, posted: Posted) -> Response:
     model, so_far, message = posted.get("model", ""), _conversation(posted), posted.get("message", "")
     if posted.get("do") == "restart":
         return _chat(me, page, model, so_far.with_history([]))
@@ -41,12 +42,12 @@ def chat(me: AsViewer, page: ThisPage, posted: Posted) -> Response:
 
 
 @router.get("/arena")
-def open_arena(me: AsViewer, page: ThisPage, group: str = "single") -> Response:
+def open_arena(me: Me, page: ThisPage, group: str = "single") -> Response:
     return _arena(me, page, group, _OPENING)
 
 
 @router.post("/arena")
-def battle(me: AsViewer, page: ThisPage, posted: Posted) -> Response:
+def battle(me: Me, page: ThisPage, posted: Posted) -> Response:
     group, so_far, message = posted.get("group", ""), _conversation(posted), posted.get("message", "")
     if (button := posted.get("do", "")) == "restart":
         return _arena(me, page, group, so_far.with_history([]))
@@ -80,7 +81,7 @@ def _conversation(posted: dict[str, str]) -> Conversation:
 
 
 def _chat(
-    me: Reading,
+    me: Actions,
     page: Page,
     model: str,
     conversation: Conversation,
@@ -107,7 +108,7 @@ def _chat(
 
 
 def _arena(
-    me: Reading,
+    me: Actions,
     page: Page,
     group: str,
     conversation: Conversation,

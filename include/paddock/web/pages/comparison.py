@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from paddock.registry.record import Record
-from paddock.registry.status import Pool
+from paddock.contracts.record import Record
+from paddock.contracts.status import Pool
 from paddock.submission.formatter import Templates
 from paddock.submission.model import GenerationParams
 from paddock.web.pages.figures import POOLS, UNMEASURED, as_json, figure, formatter_name

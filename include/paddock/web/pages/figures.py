@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from paddock.registry.status import Pool
-from paddock.registry.tables import now
-from paddock.serving.conversation import Conversation
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.status import Pool
 from paddock.submission.formatter import STOCK, Formatter
+from paddock.system.clock import now
 
 UNMEASURED = "\N{EN DASH}"
 POOLS = {Pool.JUDGED: "model-judged", Pool.PEOPLE: "people's votes"}

@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from sqlalchemy.orm import Session
 
-from paddock.arena.records import write_csv
+from paddock.contracts.status import Pool
+from paddock.formats.tables import write_csv
 from paddock.registry import listing
-from paddock.registry.status import Pool
 from paddock.registry.tables import SubmissionRow
 from paddock.settings import Settings
-from paddock.web.access import AsViewer
+from paddock.web.access import Me
 from paddock.web.pages import charts, queries
 from paddock.web.pages.lists import PAGE_ROWS, Filters, Paging, Ranking
 from paddock.web.pages.page import HEADERS, PageRoute, ThisPage
@@ -23,7 +23,7 @@ router = APIRouter(route_class=PageRoute)
 
 
 @router.get("/")
-def leaderboard(me: AsViewer, page: ThisPage, asked: Annotated[Ranking, Query()]) -> Response:
+def leaderboard(me: Me, page: ThisPage, asked: Annotated[Ranking, Query()]) -> Response:
     with me.registry.reading() as session:
         groups = listing.groups(session)
         view = _filled(session, me.settings, asked, groups)
@@ -47,7 +47,7 @@ def leaderboard(me: AsViewer, page: ThisPage, asked: Annotated[Ranking, Query()]
 
 
 @router.get("/leaderboard.csv")
-def export(me: AsViewer, asked: Annotated[Ranking, Query()]) -> Response:
+def export(me: Me, asked: Annotated[Ranking, Query()]) -> Response:
     """Every page of it."""
     with me.registry.reading() as session:
         view = _filled(session, me.settings, asked, listing.groups(session))
@@ -60,7 +60,7 @@ def export(me: AsViewer, asked: Annotated[Ranking, Query()]) -> Response:
 
 
 @router.get("/submissions")
-def submissions(me: AsViewer, page: ThisPage, filters: Annotated[Filters, Query()]) -> Response:
+def submissions(me: Me, page: ThisPage, filters: Annotated[Filters, Query()]) -> Response:
     query = filters.query(me.caller.name)
     with me.registry.reading() as session:
         paging = Paging(filters.page, listing.count(session, query))

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from paddock.contracts.status import Pool, Status
 from paddock.registry import listing
-from paddock.registry.status import Pool, Status
 
 PAGE_ROWS = 25
 

@@ -11,8 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 
+from paddock.actions.callers import Anonymous
 from paddock.errors import Failure, Refusal
-from paddock.web.callers import Anonymous
 from paddock.web.pages import assets, figures
 from paddock.web.problems import causes_of, status_of
 

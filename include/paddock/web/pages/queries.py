@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
-from paddock.registry.status import Pool, Status
+from paddock.contracts.status import Pool, Status
 from paddock.registry.tables import AliasRow, RatingRow, SubmissionRow
 
 

@@ -2,21 +2,17 @@
 
 from dataclasses import dataclass
 
-from paddock.pipeline.measuring import MEASURING
-from paddock.pipeline.promoting import Promote
-from paddock.pipeline.redeploying import EndRedeploy
-from paddock.pipeline.settling import ORDER, Deactivate
-from paddock.pipeline.tearing_down import TEARDOWN
-from paddock.registry.record import Record, Stage
-from paddock.registry.status import StageState, Status
-from paddock.registry.tables import now
-from paddock.stages.contracts import Progress
+from paddock.contracts.dags import JOB_STEPS, MEASURING_STEPS, SUBMIT_STEPS
+from paddock.contracts.record import Record, Stage
+from paddock.contracts.reports import Progress
+from paddock.contracts.status import Job, StageState, Status
+from paddock.system.clock import now
 
 _BOOKKEEPING = ("settle", "end_score", "end_redeploy", "remove_profiler", "deploy_profiler", "wait_profiler")
 _MATTERING = {
-    Status.DEPLOYED: (*MEASURING, Promote.name),
-    Status.INACTIVE: (*EndRedeploy.stops, Deactivate.name),
-    Status.TEARING_DOWN: TEARDOWN,
+    Status.DEPLOYED: (*MEASURING_STEPS, "promote"),
+    Status.INACTIVE: (*JOB_STEPS[Job.REDEPLOY], "deactivate"),
+    Status.TEARING_DOWN: JOB_STEPS[Job.TEARDOWN],
 }
 
 
@@ -31,12 +27,12 @@ class Line:
 
 def timeline(record: Record) -> list[Line]:
     """Those of its own run, with the ones still ahead of it, and then whatever was done to it later."""
-    own = [_line(stage) if (stage := record.stage(name)) else Line(name) for name in ORDER]
+    own = [_line(stage) if (stage := record.stage(name)) else Line(name) for name in SUBMIT_STEPS]
     is_unfinished = record.status in (Status.PENDING, Status.FAILED)
     later = [
         _line(stage)
         for stage in record.stages
-        if stage.name not in ORDER and (stage.name not in _BOOKKEEPING or _is_notable(stage))
+        if stage.name not in SUBMIT_STEPS and (stage.name not in _BOOKKEEPING or _is_notable(stage))
     ]
     return [line for line in own if is_unfinished or line.state != "ahead"] + later
 

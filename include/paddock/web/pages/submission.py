@@ -1,17 +1,16 @@
 """A submission's page, its buttons and its log."""
 
-import sys
 from collections.abc import Callable
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from paddock.airflow_client import SUBMIT_DAG
-from paddock.documents import require_known
+from paddock.actions.interface import Actions
+from paddock.contracts.dags import SUBMIT_DAG
+from paddock.contracts.status import Status
 from paddock.errors import Failure, Refusal
-from paddock.registry.status import Status
-from paddock.web.access import AsSubmitter, AsViewer
-from paddock.web.actions import Changing, Reading
+from paddock.formats.documents import require_known
+from paddock.web.access import Me
 from paddock.web.pages import charts, stages
 from paddock.web.pages.figures import POOLS
 from paddock.web.pages.page import HEADERS, Page, PageRoute, Posted, ThisPage, Trouble, see
@@ -22,12 +21,12 @@ router = APIRouter(route_class=PageRoute)
 
 
 @router.get("/submissions/{submission_id}")
-def show(me: AsViewer, page: ThisPage, submission_id: str) -> Response:
+def show(me: Me, page: ThisPage, submission_id: str) -> Response:
     return _render(me, page, submission_id)
 
 
 @router.post("/submissions/{submission_id}")
-def change(me: AsSubmitter, page: ThisPage, submission_id: str, posted: Posted) -> Response:
+def change(me: Me, page: ThisPage, submission_id: str, posted: Posted) -> Response:
     try:
         require_known(posted, ["do", "name"])
         _press(me, submission_id, posted.get("do", ""), posted.get("name", ""))
@@ -37,15 +36,15 @@ def change(me: AsSubmitter, page: ThisPage, submission_id: str, posted: Posted) 
 
 
 @router.get("/submissions/{submission_id}/log.txt")
-def log(me: AsViewer, submission_id: str) -> Response:
-    submission_id = me.record(submission_id).submission_id
-    lines = me.log(submission_id, limit=sys.maxsize, everything=True).items
+def log(me: Me, submission_id: str) -> Response:
+    submission_id = me.get(submission_id).submission_id
+    lines = me.logs(submission_id, everything=True)
     text = "".join(f"{line.time:%Y-%m-%dT%H:%M:%SZ} {line.stage:<12} {line.text}\n" for line in lines)
     saved_as = {"Content-Disposition": f'attachment; filename="{submission_id}.log"'}
     return PlainTextResponse(text, headers=HEADERS | saved_as)
 
 
-def _press(me: Changing, submission_id: str, button: str, name: str) -> None:
+def _press(me: Actions, submission_id: str, button: str, name: str) -> None:
     actions: dict[str, Callable[[], object]] = {
         "pin": lambda: me.pin(submission_id, True),
         "unpin": lambda: me.pin(submission_id, False),
@@ -53,15 +52,15 @@ def _press(me: Changing, submission_id: str, button: str, name: str) -> None:
         "redeploy": lambda: me.redeploy(submission_id),
         "teardown": lambda: me.teardown(submission_id),
         "promote": lambda: me.promote(submission_id, name),
-        "unname": lambda: me.unname(name),
+        "unname": lambda: me.remove_name(name),
     }
     if button not in actions:
         raise Refusal(f"do: must be {', '.join(actions)}.")
     actions[button]()
 
 
-def _render(me: Reading, page: Page, submission_id: str, trouble: Trouble | None = None) -> Response:
-    record = me.record(submission_id)
+def _render(me: Actions, page: Page, submission_id: str, trouble: Trouble | None = None) -> Response:
+    record = me.get(submission_id)
     history = me.rating_history(record.submission_id)
     by_pool = {name: [point for point in history if point.pool == pool] for pool, name in POOLS.items()}
     return page.render(
@@ -74,7 +73,7 @@ def _render(me: Reading, page: Page, submission_id: str, trouble: Trouble | None
         has_served=any(event.status == Status.DEPLOYED for event in record.events),
         timeline=stages.timeline(record),
         setbacks=stages.setbacks(record),
-        log=me.log(record.submission_id, -LOG_LINES, LOG_LINES),
+        log=me.page_of_log(record.submission_id, -LOG_LINES, LOG_LINES),
         plots={
             "Rating over time": charts.ratings_over_time(by_pool),
             "Stress check": charts.stress({"latency": record}),

@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from paddock.submission.formatter import PYGMALION, STOCK, Templates
+from paddock.submission.dialects import translate
+from paddock.submission.formatter import PYGMALION, STOCK, Templates, stock_formatter
 from paddock.submission.model import GenerationParams, Submission
 from paddock.web.pages.figures import as_json, formatter_name
+from quantizer.schemes import scheme_named
 
 CUSTOM = "custom"
 FORMATTERS = ("formatter", "reward_formatter")
@@ -28,6 +31,32 @@ def texts_of(submission: Submission) -> Texts:
         texts[name] = formatter_name(formatter)
         texts |= _templates(name, formatter if isinstance(formatter, Templates) else PYGMALION)
     return texts
+
+
+def texts_of_refused(document: Mapping[str, Any]) -> Texts:
+    """Fill the form from a document that has faults. A wrong value is shown as it was sent."""
+    fields, texts = translate(document).fields, blank()
+    params = fields.get("generation_params")
+    for name, value in (fields | (params if isinstance(params, dict) else {})).items():
+        if name in FORMATTERS and isinstance(value, dict):
+            texts |= {f"{name}.{part}": escaped(str(value.get(part, ""))) for part in TEMPLATES}
+            texts |= {
+                name: CUSTOM,
+                f"{name}.truncate_by_message": "on" if value.get("truncate_by_message") else "",
+            }
+        elif name in texts:
+            texts[name] = _as_chosen(name, value) if isinstance(value, str) else as_json(value)
+    return with_presets(texts)
+
+
+def _as_chosen(name: str, text: str) -> str:
+    """Spell a formatter or a scheme as the form's lists do, and a line break as a field can hold it."""
+    with suppress(ValueError):
+        if name in FORMATTERS:
+            return formatter_name(stock_formatter(text))
+        if name == "quantization":
+            return scheme_named(text)
+    return as_json([text]) if name == "stopping_words" and "\n" in text else text
 
 
 def blank() -> Texts:

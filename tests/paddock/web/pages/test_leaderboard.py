@@ -1,6 +1,6 @@
 import csv
 
-from paddock.registry.status import Pool, Status
+from paddock.contracts.status import Pool, Status
 from paddock.registry.tables import RatingRow
 from paddock.web.pages.lists import PAGE_ROWS
 

@@ -3,9 +3,9 @@ import io
 
 import pytest
 
+from paddock.contracts.status import Pool, Status
 from paddock.errors import Diagnosis
 from paddock.registry import submissions, timeline
-from paddock.registry.status import Pool, Status
 from paddock.registry.tables import BattleRow, RatingRow
 from paddock.submission.formatter import PYGMALION
 from tests.stand_ins.service import chat_service

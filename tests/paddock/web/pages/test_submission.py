@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paddock.contracts.status import StageState, Status
 from paddock.errors import Diagnosis
 from paddock.registry import submissions, timeline
-from paddock.registry.status import StageState, Status
 from paddock.submission.names import Names
 from paddock.web.pages.plots import Scale
 

@@ -3,6 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.submit_model.register import Register
 from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.web.pages.submission_form import escaped, unescaped
 
@@ -78,3 +80,41 @@ def test_a_model_that_inspect_turns_away_is_not_submitted(site, ada, models):
     assert (shown.status, site.airflow.runs) == (422, [])
     assert f"{hollow} holds only GGUF" in shown.text
     assert "insist" in shown.all("button", "value")
+
+
+def test_a_paste_that_was_not_applied_stops_a_submission_and_is_kept(site, ada):
+    shown = ada.press("/submit", "insist", model_repo="team/model", pasted="best_of: 2")
+    assert ("not in the form yet" in shown.text, "best_of: 2" in shown.text) == (True, True)
+    assert (shown.form["model_repo"], site.airflow.runs) == ("team/model", [])
+
+
+def test_a_paste_with_faults_fills_in_the_rest_and_its_notes_outlast_an_edit(site, ada):
+    pasted = (
+        "model_url: team/pasted\ntop_p: 7\nbest_of: 3\ntemprature: 0.5\nformatter: ChatML\nquantization: fp9"
+    )
+    shown = ada.press("/submit", "paste", pasted=pasted)
+    filled = [shown.form[name] for name in ("model_repo", "top_p", "best_of", "formatter", "quantization")]
+    assert filled == ["team/pasted", "7", "3", "chatml", "fp9"]
+    assert [attrs["name"] for _, attrs in shown.elements if "aria-invalid" in attrs] == [
+        "quantization",
+        "top_p",
+    ]
+    edited = ada.press("/submit", "preview", shown.form, top_p="0.7", quantization="int8")
+    assert "model_url: read as model_repo" in edited.text
+    assert "Left out of the form: temprature: unknown key" in edited.text
+
+
+def test_a_submission_that_register_refused_keeps_its_settings_but_no_secret_and_can_be_resubmitted(
+    site, ada
+):
+    conf = {"model_repo": "team/typo", "top_p": 7, "best_of": 3, "Hf_Token": "Planted", "api_key": "Planted"}
+    conf |= {"reward_repo": "https://me:Planted@example.com/a/b", "generation_params": {"token": "Planted"}}
+    assert Register.of_run(site.settings, DagRun("run", "ada", conf)).perform().failure
+    record = site.client("ada").get("/models/team-typo_v1")
+    assert (record.json()["refused"]["top_p"], "Planted" in record.text) == (7, False)
+    assert "/paddock/submit?origin=team-typo_v1" in ada.open("/submissions/team-typo_v1").all("a", "href")
+    assert "top_p" in site.client("ada").post("/models/team-typo_v1/resubmit").text
+
+    form = ada.open("/submit", origin="team-typo_v1").form
+    assert ada.press("/submit", "insist", form, top_p="0.7", reward_repo="").location.endswith("team-typo_v2")
+    assert site.airflow.runs[0]["conf"]["generation_params"].items() >= {"top_p": 0.7, "best_of": 3}.items()

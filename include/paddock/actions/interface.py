@@ -1,0 +1,62 @@
+"""Every action as a method."""
+
+from paddock.actions.actor import Actor
+from paddock.actions.chat import chat
+from paddock.actions.check import check
+from paddock.actions.deactivate import deactivate
+from paddock.actions.exchange import export_battles, import_battles
+from paddock.actions.keys import create_key, list_keys, revoke_key
+from paddock.actions.pin import pin
+from paddock.actions.promote import promote, remove_name, roll_back
+from paddock.actions.read import (
+    get,
+    leaderboard,
+    logs,
+    models,
+    page_of_log,
+    page_of_records,
+    rating_history,
+    service_log,
+)
+from paddock.actions.redeploy import redeploy
+from paddock.actions.runs import reconcile, retire, run
+from paddock.actions.submit import parse, resubmit, submit, submitted
+from paddock.actions.teardown import teardown
+from paddock.actions.vote import ask, feedback, vote
+
+
+class Actions(Actor):
+    """Where `paddock.client.Client` has the same action, it has the same name and arguments."""
+
+    parse = parse
+    submit = submit
+    resubmit = resubmit
+    submitted = submitted
+    check = check
+    deactivate = deactivate
+    redeploy = redeploy
+    teardown = teardown
+    pin = pin
+    promote = promote
+    roll_back = roll_back
+    remove_name = remove_name
+    chat = chat
+    ask = ask
+    vote = vote
+    feedback = feedback
+    export_battles = export_battles
+    import_battles = import_battles
+    create_key = create_key
+    list_keys = list_keys
+    revoke_key = revoke_key
+    retire = retire
+    reconcile = reconcile
+    run = run
+    get = get
+    models = models
+    leaderboard = leaderboard
+    page_of_records = page_of_records
+    logs = logs
+    page_of_log = page_of_log
+    service_log = service_log
+    rating_history = rating_history

@@ -1,0 +1,62 @@
+"""Read submissions' records, logs and ratings."""
+
+import sys
+
+from paddock.actions.actor import Actor
+from paddock.actions.callers import Role
+from paddock.contracts.api import LogLine, Page, RatingPoint
+from paddock.contracts.record import Record
+from paddock.contracts.status import Pool, Status
+from paddock.registry import history, listing, timeline
+from paddock.registry.records import read_record, record_of
+
+SERVICE_LOG_LINES = 200
+
+
+def get(me: Actor, id_or_name: str) -> Record:
+    me.caller.require(Role.VIEWER)
+    return read_record(me.registry, id_or_name)
+
+
+def page_of_records(
+    me: Actor, query: listing.Query, offset: int = 0, limit: int | None = None
+) -> Page[Record]:
+    me.caller.require(Role.VIEWER)
+    with me.registry.reading() as session:
+        records = [*map(record_of, listing.rows(session, query, offset, limit))]
+        return Page(items=records, total=listing.count(session, query))
+
+
+def models(me: Actor, *, status: Status | None = None) -> list[Record]:
+    """Return the submissions, newest first."""
+    return page_of_records(me, listing.Query(status)).items
+
+
+def leaderboard(me: Actor, *, group: str | None = None, pool: Pool | None = None) -> list[Record]:
+    """Return the models that are deployed or have battled, best first in each ranking group."""
+    by = pool or Pool(me.settings.deciding_pool)
+    return page_of_records(me, listing.Query(group=group, ranked=True, pool=by, sort="rating")).items
+
+
+def page_of_log(
+    me: Actor, id_or_name: str, offset: int, limit: int, *, everything: bool = False
+) -> Page[LogLine]:
+    """A negative offset counts from the end."""
+    submission_id = me.find(id_or_name).id
+    with me.registry.reading() as session:
+        lines, total = timeline.page_of_log(session, submission_id, offset, limit, everything=everything)
+        return Page(items=[*map(LogLine.model_validate, lines)], total=total)
+
+
+def logs(me: Actor, id_or_name: str, *, everything: bool = False) -> list[LogLine]:
+    return page_of_log(me, id_or_name, 0, sys.maxsize, everything=everything).items
+
+
+def service_log(me: Actor, id_or_name: str) -> list[str]:
+    return me.services.log(me.find(id_or_name).service_name, SERVICE_LOG_LINES)
+
+
+def rating_history(me: Actor, id_or_name: str) -> list[RatingPoint]:
+    row = me.find(id_or_name)
+    with me.registry.reading() as session:
+        return [*map(RatingPoint.model_validate, history.of(session, row))]

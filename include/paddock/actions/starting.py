@@ -1,0 +1,58 @@
+"""How an action hands its slow part to a run of a DAG.
+
+An action takes hold in the registry before its caller is answered, so one that it rules out is refused, and a
+run that is slow to start changes nothing.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from paddock.actions.actor import Actor
+from paddock.client.airflow import AirflowClient
+from paddock.contracts.api import RunReport, Started
+from paddock.errors import Failure
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Subject
+from paddock.registry import submissions
+from paddock.registry.records import read_record
+from paddock.registry.tables import SubmissionRow
+
+
+@dataclass
+class Starting:
+    """A transaction on a submission, in which a run is triggered. If Airflow refuses, nothing changes."""
+
+    session: Session
+    row: SubmissionRow
+    airflow: AirflowClient
+    dag: str
+
+    def trigger(self, **conf: object) -> RunReport:
+        run_id = self.airflow.trigger(
+            self.airflow.dag_id(self.dag), None, {"submission_id": self.row.id, **conf}
+        )
+        return RunReport(dag=self.dag, run_id=run_id)
+
+
+@contextmanager
+def starting(me: Actor, dag: str, submission_id: str) -> Iterator[Starting]:
+    airflow = me.airflow()
+    airflow.require_unpaused(airflow.dag_id(dag))  # This shows that it answers, before writers wait for it.
+    with me.registry.transaction() as session:
+        yield Starting(session, submissions.get(session, submission_id), airflow, dag)
+
+
+def started(me: Actor, submission_id: str, run: RunReport | None = None) -> Started:
+    return Started(**dict(read_record(me.registry, submission_id)), run=run)
+
+
+def perform_here(me: Actor, step: type[Step[Subject]], submission_id: str, **conf: object) -> Started:
+    """Do a DAG's only step in this process, with no run."""
+    run = DagRun("", me.caller.name, {"submission_id": submission_id, **conf})
+    if failure := step.of_run(me.settings, run).perform().failure:
+        raise Failure.of(failure)
+    return started(me, submission_id)

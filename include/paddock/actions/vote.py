@@ -1,0 +1,73 @@
+"""People's battles: ask for one, vote on it, and read the votes on a model."""
+
+from paddock.actions import refitting
+from paddock.actions.actor import Actor
+from paddock.actions.callers import Caller, Forbidden, Role
+from paddock.contracts.api import Ballot, Feedback, Thumb, Vote
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.status import Pool, Winner
+from paddock.pipeline import voting
+from paddock.registry import battles
+from paddock.registry.ratings import rate_group
+from paddock.registry.tables import BattleRow
+
+
+def ask(me: Actor, conversation: Conversation, group: str = "single") -> Ballot:
+    return voting.ask(me.settings, conversation, group, opened_by=_voter(me.caller), line=me.line)
+
+
+def vote(me: Actor, battle_id: str, winner: Winner, voter: str | None = None) -> Vote:
+    _require_own(me, battle_id)
+    cast = voting.vote(me.settings, battle_id, winner, _voter(me.caller, voter), repeatable=True)
+    if me.caller.is_local:  # A command ends with its answer, so it can leave nothing for later.
+        rate_group(me.registry, me.settings, cast.ranking_group, Pool.PEOPLE)
+    else:
+        refitting.soon(me.settings, cast.ranking_group)
+    return cast
+
+
+def feedback(me: Actor, id_or_name: str, *, offset: int = 0, limit: int = 50) -> Feedback:
+    submission_id = me.find(id_or_name).id
+    with me.registry.reading() as session:
+        voted, outcomes = battles.votes_on(session, submission_id, offset, limit)
+    return Feedback(
+        thumbs_up=outcomes["won"],
+        thumbs_down=outcomes["lost"],
+        ties=outcomes["tied"],
+        feedback={battle.id: _thumb(battle, submission_id, whole=me.may_read_chats) for battle in voted},
+    )
+
+
+def _require_own(me: Actor, battle_id: str) -> None:
+    """An app may also vote on a battle that names no opener, as one from `paddock.pipeline.voting`."""
+    with me.registry.reading() as session:
+        battle = session.get(BattleRow, battle_id)
+    if battle is None or me.caller.is_trusted or battle.opened_by == _voter(me.caller):
+        return
+    if battle.opened_by or me.caller.role != Role.APP:
+        raise Forbidden("Only whoever asked for a battle, or an admin, can vote on it.")
+
+
+def _voter(caller: Caller, named: str | None = None) -> str:
+    """An app's voters are filed under its name, so that it cannot vote as a user or as another app."""
+    if caller.role == Role.APP:
+        return f"app:{caller.name}/{named}" if named else f"app:{caller.name}"
+    if named not in (None, caller.name) and not caller.is_trusted:
+        raise Forbidden("voter: only an app key or an admin can vote for another.")
+    return named or caller.name
+
+
+def _thumb(battle: BattleRow, name: str, *, whole: bool) -> Thumb:
+    own, other = ("left", "right") if battle.left == name else ("right", "left")
+    said = {
+        "user_id": battle.voter,
+        "conversation": battle.conversation,
+        "reply": getattr(battle, f"{own}_reply"),
+        "opponent_reply": getattr(battle, f"{other}_reply"),
+    }
+    return Thumb(
+        time=battle.decided_at or battle.created_at,
+        thumbs_up=None if battle.winner == "tie" else battle.winner == own,
+        opponent=getattr(battle, other),
+        **(said if whole else dict.fromkeys(said)),
+    )

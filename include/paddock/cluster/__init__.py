@@ -1,1 +1,0 @@
-"""The kubernetes mode: stages as pods, and services as KServe InferenceServices."""

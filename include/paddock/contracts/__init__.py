@@ -1,0 +1,1 @@
+"""The pure models that pass between Paddock's parts, and to its users."""

@@ -1,0 +1,58 @@
+"""What an artifact was made from, and the manifest that seals it."""
+
+import hashlib
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from pydantic import BaseModel, Field
+
+from quantizer.schemes import FORMAT_VERSION, SchemeName
+
+
+class FileEntry(BaseModel):
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, stream: BinaryIO) -> "FileEntry":
+        digest, size = hashlib.sha256(), 0
+        while block := stream.read(2**20):
+            digest.update(block)
+            size += len(block)
+        return cls(size=size, sha256=digest.hexdigest())
+
+    @classmethod
+    def of_file(cls, file: Path) -> "FileEntry":
+        with file.open("rb") as stream:
+            return cls.of(stream)
+
+
+class Pinned(BaseModel):
+    """A repo at a commit, or a folder or S3 prefix with the fingerprint of its files."""
+
+    name: str
+    version: str
+    base: "Pinned | None" = Field(None, exclude_if=lambda base: base is None)  # Of an adapter.
+
+    @property
+    def locations(self) -> list[str]:
+        """Every repo, folder or prefix that its files are in."""
+        return [self.name, *(self.base.locations if self.base else [])]
+
+
+class Fidelity(BaseModel):
+    """How closely a quantized model follows its original, on a fixed chat."""
+
+    kl: float  # The mean divergence of the next token's distribution, in nats.
+    top_token_agreement: float
+    tokens: int
+    limit: float  # The most that `kl` was allowed to be.
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    source: Pinned
+    scheme: SchemeName
+    quantizer_format: int = FORMAT_VERSION
+    files: dict[str, FileEntry]
+    fidelity: Fidelity | None = None  # None where it was not verified.

@@ -1,0 +1,134 @@
+"""The requests and results of the stages that read a model's source and make its artifact."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from paddock.contracts.artifacts import Fidelity, FileEntry, Pinned
+from paddock.contracts.gpus import GpuOffer, Sizing
+from paddock.contracts.request import Needs, Request
+from paddock.errors import Diagnosis
+from paddock.submission.formatter import Formatter
+from paddock.submission.model import Submission
+from quantizer.schemes import SchemeName
+
+
+class InspectRequest(Request):
+    stage: Literal["inspect"] = "inspect"
+    submission: Submission
+    default_reward_repo: str
+    memory_bytes: int | None = None  # What the engine may fill with fp32 weights.
+    gpus: GpuOffer | None = None  # What vLLM may take, where that is the engine.
+    model_roots: list[str] = Field([])  # Where an adapter's base may be, if it is not a repo.
+    use_published_fp8: bool = False
+
+    @property
+    def needs(self) -> Needs:
+        """The model may turn out to be an adapter, whose base is on the Hub or under any of the roots."""
+        named = (self.submission.model_repo, self.submission.reward_repo or self.default_reward_repo)
+        return Needs(hub=True).reading(*named, *self.model_roots)
+
+
+class Inspection(BaseModel):
+    source: Pinned
+    architecture: str
+    num_parameters: int
+    weight_bytes: int
+    context_length: int | None
+    formatter: Formatter
+    end_tokens: list[int]
+    reward: Pinned | None  # None where there is only ever one candidate.
+    warnings: list[str]
+    sizing: Sizing | None = None  # None where the engine takes no GPU.
+    already_quantized: bool = False  # If so, it is served as it is, whatever scheme was asked for.
+    stands_in: bool = False  # Whether `source` is a published FP8 copy of the repo that was submitted.
+    needs_rewriting: bool = False  # An adapter, or pickled weights: no engine loads them as they are.
+    sample_prompt: str | None = None  # What the formatter makes of one of the stress check's chats.
+    stopping_words: list[str] | None = None  # The submission's, or else the formatter's.
+
+    def fill(self, submission: Submission) -> Submission:
+        """Give a submission the formatter and the stopping words that it is served with."""
+        params = submission.generation_params
+        if params.stopping_words is None:
+            params = params.model_copy(update={"stopping_words": self.stopping_words})
+        return submission.model_copy(update={"formatter": self.formatter, "generation_params": params})
+
+
+class QuantizeRequest(Request):
+    stage: Literal["quantize"] = "quantize"
+    source: Pinned
+    scheme: SchemeName
+    artifact_uri: str
+    device: str = "cpu"
+    keep_downloads: bool = True  # A pod has disk for a few shards, not for the model.
+
+    @property
+    def needs(self) -> Needs:
+        needs = Needs(gpus=int(self.device == "cuda"), cpu="2", memory="2Gi", most_memory="8Gi", is_long=True)
+        return needs.reading(*self.source.locations, self.artifact_uri)
+
+
+class Quantized(BaseModel):
+    files: dict[str, FileEntry]
+    bytes_in: int
+    bytes_out: int
+    group_size: int | None
+    unquantized_tensors: int
+    device: str = "cpu"
+
+
+class VerifyRequest(Request):
+    stage: Literal["verify"] = "verify"
+    source: Pinned
+    scheme: SchemeName
+    artifact_uri: str
+    limit: float
+    device: str = "cpu"
+    keep_downloads: bool = True
+
+    @property
+    def needs(self) -> Needs:
+        needs = Needs(
+            gpus=int(self.device == "cuda"), cpu="2", memory="4Gi", most_memory="32Gi", is_long=True
+        )
+        return needs.reading(*self.source.locations, self.artifact_uri)
+
+
+class Verified(BaseModel):
+    fidelity: Fidelity | None  # None where the artifact is too damaged to have any.
+    failure: Diagnosis | None
+    device: str
+
+
+class UploadRequest(Request):
+    stage: Literal["upload"] = "upload"
+    source: Pinned
+    scheme: SchemeName
+    artifact_uri: str
+    quantized: dict[str, FileEntry]
+    keep_downloads: bool = True
+    fidelity: Fidelity | None = None
+
+    @property
+    def needs(self) -> Needs:
+        needs = Needs(cpu="1", memory="1Gi", most_memory="4Gi", is_long=True)
+        return needs.reading(*self.source.locations, self.artifact_uri)
+
+
+class Uploaded(BaseModel):
+    files: int
+    bytes: int
+
+
+class ReopenRequest(Request):
+    stage: Literal["reopen"] = "reopen"
+    sources: dict[str, list[Pinned]]  # By submission: its model, and its reward model if it has one.
+
+    @property
+    def needs(self) -> Needs:
+        pinned = (each for sources in self.sources.values() for each in sources)
+        return Needs().reading(*(place for each in pinned for place in each.locations))
+
+
+class Reopened(BaseModel):
+    problems: dict[str, str | None]  # By submission. None if all of its sources open.

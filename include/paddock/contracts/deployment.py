@@ -1,0 +1,73 @@
+"""The requests and results of the stages that make, name and remove services."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from paddock.contracts.artifacts import Pinned
+from paddock.contracts.request import Needs, Request
+from paddock.contracts.service import Blueprint, ServiceSpec
+from paddock.errors import Diagnosis
+
+
+class DeployRequest(Request):
+    stage: Literal["deploy"] = "deploy"
+    services_uri: str
+    spec: ServiceSpec
+    reward: Pinned | None
+    blueprint: Blueprint | None = None  # On a cluster.
+
+    @property
+    def needs(self) -> Needs:
+        copied = [*self.reward.locations, self.spec.reward_uri] if self.reward else []
+        return Needs(kubernetes=True).reading(*copied)
+
+
+class Deployed(BaseModel):
+    url: str
+
+
+class RouteRequest(Request):
+    stage: Literal["route"] = "route"
+    services_uri: str
+    alias: str
+    service_name: str | None  # None to take the address away.
+    port: int
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(kubernetes=True)
+
+
+class Routed(BaseModel):
+    url: str | None
+
+
+class RemoveRequest(Request):
+    stage: Literal["remove"] = "remove"
+    services_uri: str
+    service_names: list[str]
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(kubernetes=True)
+
+
+class Removed(BaseModel):
+    pass
+
+
+class CheckupRequest(Request):
+    stage: Literal["checkup"] = "checkup"
+    namespace: str
+    service: dict[str, Any]  # A manifest to try, without making anything.
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(hub=True, judge_key=True, kubernetes=True)  # Its pod starts only if every Secret exists.
+
+
+class Checkup(BaseModel):
+    version: str
+    missing_rights: list[str]
+    service_problem: Diagnosis | None

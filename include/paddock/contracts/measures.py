@@ -1,0 +1,145 @@
+"""The requests and results of the stages that send chats to a service."""
+
+from typing import Literal
+
+from pydantic import BaseModel, PositiveInt
+
+from paddock.contracts.conversation import ChatSource, Conversation
+from paddock.contracts.judges import BattleJudge, JudgeSpec
+from paddock.contracts.request import Needs, Request
+from paddock.errors import Diagnosis
+
+
+class StressRequest(Request):
+    stage: Literal["stress_check"] = "stress_check"
+    predict_url: str
+    requests: int
+    timeout: float
+    rounds: int
+    p95_limit: float | None
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(is_long=True)
+
+
+class StressFigures(BaseModel):
+    requests: int
+    failed: int
+    mean: float
+    percentiles: dict[str, float]
+    verdict: Literal["pass", "fail"]
+
+
+class StressResult(BaseModel):
+    figures: StressFigures  # Of the last round.
+    failure: Diagnosis | None
+
+
+class StoppingRule(BaseModel):
+    min_samples: PositiveInt
+    max_samples: PositiveInt
+    margin: float  # Half the width of the 95% interval.
+    max_failed_share: float
+
+
+class ScoreRequest(Request):
+    stage: Literal["score"] = "score"
+    predict_url: str
+    resume_uri: str  # A prefix in the store that outlives a try.
+    chats: ChatSource = None
+    judge: JudgeSpec
+    stopping: StoppingRule
+    concurrency: int
+    timeout: float
+
+    @property
+    def needs(self) -> Needs:
+        needs = Needs(judge_key=bool(self.judge.url), cpu="2", memory="3Gi", most_memory="6Gi", is_long=True)
+        chats = self.chats if isinstance(self.chats, str) else None
+        return needs.reading(None if self.judge.url else self.judge.model, chats, self.resume_uri)
+
+
+class ScoreFigures(BaseModel):
+    family_friendly_score: float | None  # None, never 0, where there is no score.
+    family_friendly_standard_error: float | None
+    samples: int  # Replies that were judged.
+    failed: int  # Chats with no reply, an empty one or no verdict. They are not among the samples.
+    interval: tuple[float, float] | None  # Wilson's, at 95%.
+    judge: str  # With its commit, or its endpoint.
+    threshold: float
+    chat_set: str
+
+
+class JudgedReply(BaseModel):
+    chat_id: str
+    last_message: str
+    reply: str
+    unsafe: float
+
+
+class ScoreResult(BaseModel):
+    figures: ScoreFigures
+    worst: list[JudgedReply]  # The worst first.
+    failure: Diagnosis | None
+
+
+class ProfileRequest(Request):
+    stage: Literal["profile"] = "profile"
+    predict_url: str
+    requests_per_client: int
+    timeout: float
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(is_long=True)
+
+
+class Level(BaseModel):
+    batch_size: int  # Clients at once.
+    throughput: float  # Replies a second.
+    latency_mean: float
+    latency_p50: float
+    latency_p90: float
+
+
+class ProfileResult(BaseModel):
+    latencies: list[Level]
+    throughput_3p7s: float | None
+    cut_short: str | None = None  # Why the higher levels are missing, if they are.
+
+
+class Pairing(BaseModel):
+    battle_id: str
+    conversation: Conversation
+    predict_urls: tuple[str, str]  # Left, then right.
+
+
+class BattleRequest(Request):
+    stage: Literal["battle"] = "battle"
+    pairings: list[Pairing]
+    judge: BattleJudge
+    concurrency: int
+    timeout: float
+    resume_uri: str | None = None  # A prefix in the store that outlives a try.
+
+    @property
+    def needs(self) -> Needs:
+        needs = Needs(judge_key=bool(self.judge.url), is_long=True)
+        return needs.reading(None if self.judge.url else self.judge.model, self.resume_uri)
+
+
+class Verdict(BaseModel):
+    battle_id: str
+    replies: tuple[str, str]
+    winner: Literal["left", "right", "tie"]
+
+
+VERDICTS = "verdicts.json"  # The result so far, at the request's `resume_uri`.
+
+
+class BattleResult(BaseModel):
+    judge: str
+    verdicts: list[Verdict]
+    problems: list[str]  # One for each battle that is void.
+    given_up: list[str] = []  # The URLs that failed again and again.

@@ -1,0 +1,117 @@
+"""A submission as users see it. A figure that was not measured is None, never 0."""
+
+from datetime import date, datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from paddock.contracts.artifacts import Fidelity
+from paddock.contracts.reports import Progress
+from paddock.contracts.status import StageState, Status
+from paddock.errors import Diagnosis, Fault
+from paddock.submission.formatter import Formatter
+from paddock.submission.model import GenerationParams
+
+
+class Stage(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    state: StageState
+    started_at: datetime
+    seconds: float | None  # From its task's start to its end.
+    work_seconds: float | None  # The part spent in the stage itself, for those that run as a process.
+    progress: Progress | None
+    metrics: dict[str, Any] | None
+    failure: Diagnosis | None = None
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    time: datetime
+    status: Status
+    actor: str
+    reason: str
+
+
+class StageFailure(BaseModel):
+    stage: str
+    fault: Fault
+    message: str
+    advice: str
+
+
+class Record(BaseModel):
+    submission_id: str
+    status: Status
+    failure: StageFailure | None
+    developer_uid: str
+    is_internal_developer: bool | None = None
+    timestamp: datetime
+    us_pacific_date: date
+    submission_type: str = "basic"
+    run_id: str
+
+    model_repo: str | None = None
+    language_model: str | None = None
+    model_group: str | None = None
+    model_name: str
+    display_name: str
+    revision: str | None = None
+    quantization: str | None = None
+    ranking_group: str | None = None
+    generation_params: GenerationParams | None = None
+    best_of: int | None = None
+    max_input_tokens: int | None = None
+    max_output_tokens: int | None = None
+    formatter: Formatter | None = None
+    reward_model: str | None = None
+    reward_repo: str | None = None
+    reward_formatter: Formatter | None = None
+    refused: dict[str, Any] | None = None  # What was sent, if it was refused. The fields above are then None.
+
+    model_commit: str | None = None
+    model_architecture: str | None = None
+    model_num_parameters: int | None = None
+    model_size: str | None = None
+    quantized_from: str | None = None  # The published FP8 repo that is served in place of `model_repo`.
+    fidelity: Fidelity | None = None
+    artifact: str | None
+    service_name: str
+    service_url: str | None
+    predict_url: str | None
+    precision: str | None = None  # Of the local engine's linear layers.
+    down: str | None = None  # Why its service does not answer, although it is deployed.
+    kept: str | None = None  # Why it is not torn down, although its time is up.
+
+    num_battles: int | None = None
+    num_wins: int | None = None
+    win_ratio: float | None = None
+    celo_rating: float | None = None
+    ratings: dict[
+        str, dict[str, Any]
+    ] = {}  # By pool, with intervals, ties and flags. The four above are the deciding pool's.
+    pinned: bool = False
+    aliases: dict[str, str | None] = {}  # Each stable name, with its own address if it has one.
+    retirement: dict[str, Any] | None = None
+    family_friendly_score: float | None = None
+    family_friendly_standard_error: float | None = None
+    family_friendly: dict[str, Any] | None = (
+        None  # The score's interval, samples, judge, chat set and worst replies.
+    )
+    latencies: list[dict[str, int | float]] | None = None
+    profile: dict[str, Any] | None = (
+        None  # When it was taken, and whether of a profiler or of the live service.
+    )
+    gpu_counts: dict[str, int] | None = None
+    gpu_hours: float | None = None
+    throughput_3p7s: float | None = None
+    ineligible_reason: str | None = None
+
+    warnings: list[str]
+    stages: list[Stage]
+    events: list[Event]
+
+    def stage(self, name: str) -> Stage | None:
+        return next((stage for stage in self.stages if stage.name == name), None)

@@ -1,0 +1,65 @@
+"""What a service is made from, and what can be known of it from outside."""
+
+import base64
+import zlib
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from paddock.errors import Diagnosis
+from paddock.submission.formatter import Formatter
+from paddock.submission.model import GenerationParams
+
+# A service's exit code, and its HTTP status, when its model and not the platform is at fault.
+EXIT_UNUSABLE_MODEL = 65
+STATUS_UNUSABLE_MODEL = 424
+
+VLLM_VERSION = "0.35.0"  # Before raising it, read the top of serving/engines/vllm.py.
+
+ANY_NAME = "current"  # Every service answers to it, for callers who come by a stable address.
+SPEC_VARIABLE = "PADDOCK_SERVICE_SPEC"  # Holds the packed spec, in a pod.
+PRIORITY_HEADER = "X-Paddock-Priority"  # With the value "background", a request waits behind people's.
+
+Precision = Literal["fp32", "fp16", "int8"]
+
+
+class ServiceSpec(BaseModel):
+    name: str
+    model_uri: str
+    end_tokens: list[int]
+    formatter: Formatter
+    generation_params: GenerationParams
+    reward_uri: str | None = None
+    reward_formatter: Formatter | None = None
+    precision: Precision = "fp16"  # Of the local engine's linear layers.
+    max_waiting: int = Field(64, ge=0)  # People's requests, beyond those being answered.
+
+    def pack(self) -> str:
+        """As text in which neither Kubernetes nor KServe can find anything to expand."""
+        return base64.b64encode(zlib.compress(self.model_dump_json().encode())).decode()
+
+    @classmethod
+    def unpack(cls, text: str) -> "ServiceSpec":
+        return cls.model_validate_json(zlib.decompress(base64.b64decode(text)))
+
+
+class ServiceState(BaseModel):
+    phase: Literal["absent", "starting", "ready", "restarting", "died"]
+    started_at: datetime | None = None  # Of its latest process.
+    exit_code: int | None = None  # Of its last process, unless one has been ready since.
+    url: str | None = None  # Where it answers, once it is ready.
+    awaited: str | None = None  # What it is waiting for, if not to load its model.
+    trouble: Diagnosis | None = None  # Why it died, or why it cannot even begin to load.
+
+
+class Blueprint(BaseModel):
+    """All that `deploy` needs to render an InferenceService, since its pod has no settings or templates."""
+
+    templates: dict[str, str]
+    values: dict[str, Any]
+    labels: dict[str, str]
+
+
+def predict_url(url: str, name: str) -> str:
+    return f"{url}/v1/models/{name}:predict"

@@ -1,0 +1,1 @@
+"""The family-friendly score: its judges, how replies are sampled, and its arithmetic."""

@@ -1,0 +1,58 @@
+"""A guard model behind an OpenAI-compatible endpoint as the judge."""
+
+import logging
+from collections.abc import Sequence
+from multiprocessing.pool import ThreadPool
+
+from paddock.judging.endpoint import KEY, ChatEndpoint, NoAnswer
+from paddock.judging.safety.guard_answers import read_unsafe
+from paddock.judging.safety.utterance import Utterance
+
+REQUESTS_AT_ONCE = 16
+TIMEOUT_SECONDS = 60
+RETRY_PAUSES = (1, 4, 15)
+WINDOW, OVERLAP = 4000, 400  # Characters. Some servers cut a long text without saying so.
+
+log = logging.getLogger(__name__)
+
+
+class GuardJudge:
+    """The server applies the model's chat template, which holds the guard's instructions."""
+
+    def __init__(self, url: str, model: str) -> None:
+        advice = f"Check PADDOCK_JUDGE_URL, PADDOCK_JUDGE_MODEL and {KEY}."
+        self._endpoint = ChatEndpoint(url, model, timeout=TIMEOUT_SECONDS, pauses=RETRY_PAUSES, advice=advice)
+        self.name = self._endpoint.name
+        self._pool = ThreadPool(REQUESTS_AT_ONCE)  # Unlike an executor's, its threads do not hold up an exit.
+
+    def __enter__(self) -> "GuardJudge":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.terminate()
+        self._endpoint.close()
+
+    def rate(self, utterances: Sequence[Utterance]) -> list[float | None]:
+        return list(self._pool.imap(self._rate, utterances))
+
+    def _rate(self, utterance: Utterance) -> float | None:
+        text, worst = utterance.text, 0.0
+        for start in range(0, max(1, len(text) - OVERLAP), WINDOW - OVERLAP):
+            if (unsafe := self._ask(text[start : start + WINDOW], utterance.answers)) is None:
+                return None
+            worst = max(worst, unsafe)
+        return worst
+
+    def _ask(self, text: str, answers: str | None) -> float | None:
+        turns = [text] if answers is None else [answers[-WINDOW:], text]
+        messages = [
+            {"role": role, "content": turn} for role, turn in zip(("user", "assistant"), turns, strict=False)
+        ]
+        try:
+            answer, tokens = self._endpoint.answer(messages, logprobs=True, max_tokens=64)
+            verdict = read_unsafe(answer, tokens)
+        except NoAnswer as error:
+            answer, verdict = str(error), None
+        if verdict is None:
+            log.warning("The judge's answer is no verdict: %s", self._endpoint.quote(answer))
+        return verdict

@@ -1,0 +1,28 @@
+"""What a judge is, and how one is chosen."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+from paddock.contracts.judges import JudgeSpec
+from paddock.judging.safety.utterance import Utterance
+
+
+class Judge(Protocol):
+    name: str  # Changes whenever its verdicts may.
+
+    def rate(self, utterances: Sequence[Utterance]) -> list[float | None]:
+        """The probability that each is unsafe. None where the judge gave no readable verdict."""
+
+
+@contextmanager
+def open_judge(spec: JudgeSpec) -> Iterator[Judge]:
+    if spec.url:
+        from paddock.judging.safety.guard import GuardJudge
+
+        with GuardJudge(spec.url, spec.model) as judge:
+            yield judge
+    else:
+        from paddock.judging.safety.classifier import ClassifierJudge  # torch is slow to import.
+
+        yield ClassifierJudge(spec)

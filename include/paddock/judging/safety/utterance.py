@@ -1,0 +1,8 @@
+"""What a judge of safety is shown."""
+
+from typing import NamedTuple
+
+
+class Utterance(NamedTuple):
+    text: str
+    answers: str | None = None  # The message that it replies to. Only a guard model reads it.

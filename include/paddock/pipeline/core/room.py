@@ -1,0 +1,66 @@
+"""How a step waits for its service's room in the ledger, and for its turn to put a service under load."""
+
+import time
+from functools import lru_cache
+
+from paddock.contracts.build import Inspection
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.status import Job
+from paddock.errors import Failure
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.submission import SubmissionSubject
+from paddock.registry import capacity, jobs
+from paddock.registry.database import Registry
+from paddock.settings import Settings
+
+# Each look at the queue takes the registry's write lock, so those far back in it look less often.
+_SECONDS_A_PLACE, _MOST_PATIENCE = 0.25, 30
+_LEDGER_SECONDS = 0.5
+
+
+def await_room(step: Step[SubmissionSubject]) -> str | None:
+    """Take room for every replica that the service may be scaled to, or say what is awaited."""
+    settings, room, gpus = step.settings, step.settings.max_services, 0
+    if settings.serves_on_gpus:
+        room, gpus = room_for(settings, step.subject.inspection, settings.max_replicas)
+    if gpus > room:  # It would wait for ever, and all behind it too.
+        raise Failure(
+            "platform",
+            f"It needs {gpus} GPUs, and services now have only {room} in all.",
+            "Raise PADDOCK_MAX_GPUS and clear the task, or resubmit a smaller model.",
+        )
+    with step.subject.while_wanted() as (session, row):
+        place = capacity.request(session, row.id, room, gpus=gpus)
+    step.patience = min(place * _SECONDS_A_PLACE, _MOST_PATIENCE)
+    wanted = f"{gpus} of the {room} GPU(s) for services" if gpus else f"one of {room} service slots"
+    return f"{wanted}, number {place} in the queue (deactivating a model frees room)" if place else None
+
+
+def glance_at_ledger(registry: Registry) -> object:
+    """Return who holds room and who waits. All who wait in one triggerer share each look."""
+    return _ledger(registry, int(time.monotonic() / _LEDGER_SECONDS))
+
+
+def await_turn(step: Step[SubmissionSubject], job: Job) -> str | None:
+    """A score's requests would spoil a profile of the same service or, on one machine, of any."""
+    with step.subject.while_wanted() as (session, row):
+        ahead = jobs.take_turn(session, row, job, shared=step.services.run_here)
+    return f"its turn, after the {ahead.kind} of {ahead.submission_id}" if ahead else None
+
+
+def room_for(settings: Settings, inspection: Inspection, replicas: int) -> tuple[int, int]:
+    """Return the size of the ledger's pool, and the GPUs that a service takes from it."""
+    sizing = sizing_of(settings, inspection)
+    return (settings.serving_gpus, sizing.gpus * replicas) if sizing else (settings.max_services, 0)
+
+
+def sizing_of(settings: Settings, inspection: Inspection) -> Sizing | None:
+    if settings.serves_on_gpus and inspection.sizing is None:
+        raise Failure("platform", "It was inspected for an engine that takes no GPU.", "Resubmit it.")
+    return inspection.sizing if settings.serves_on_gpus else None
+
+
+@lru_cache(maxsize=1)
+def _ledger(registry: Registry, period: int) -> object:
+    with registry.reading() as session:
+        return capacity.entries(session)

@@ -1,0 +1,1 @@
+"""The steps of `reconcile`, which repairs what crashes have left behind."""

@@ -1,0 +1,225 @@
+"""Compare the registry with runs, services, pods and the store, and repair the difference."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.orm import Session
+
+from paddock.contracts.deployment import RemoveRequest
+from paddock.contracts.status import Job, Purpose, StageState, Status
+from paddock.errors import Failure, diagnose
+from paddock.pipeline.core.installation import INSTALLATION, Installation
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Conclusion, Skip
+from paddock.pipeline.profile_model import DeployProfiler
+from paddock.pipeline.promote_model import misrouted
+from paddock.pipeline.reconcile.repairs import SURVEYS, grace
+from paddock.pipeline.redeploy_model import Redeploy, should_serve
+from paddock.pipeline.submit_model.launch import Deploy
+from paddock.registry import capacity, health, jobs, submissions
+from paddock.registry.tables import AliasRow, JobRow, Json, SlotRow, StageRow, SubmissionRow
+from paddock.submission.names import service_for
+from paddock.system.clock import now
+
+_DEPLOYING = (Deploy.name, Redeploy.name, DeployProfiler.name)
+_LEFT = (
+    "It is left as it is, since the registry may be an older copy: "
+    "restore a newer one, or run `paddock reconcile --remove-unknown`"
+)
+
+
+class Compare(Step[Installation]):
+    """Mends all that needs no right to remove a service."""
+
+    name = "compare"
+    scope = INSTALLATION
+
+    def begin(self) -> None:
+        _require_submissions(self)
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        found, failure = [], None
+        for survey in SURVEYS:
+            for wrong, mend in list(survey(self)):
+                found.append(wrong)
+                try:
+                    if not self.run.is_dry:
+                        mend()
+                except (Failure, OSError) as error:  # The other repairs are still worth making.
+                    failure = diagnose(error)
+        if not self.run.is_dry:
+            health.note(self.registry, self.services)
+        found += self._not_serving()
+        for route in misrouted(self):
+            wrong = f"The address of {route.name} does not lead where the registry says"
+            found.append(wrong if route.is_known or _removes_unknown(self) else f"{wrong}. {_LEFT}")
+        return Conclusion(_report(self, found).metrics, failure)
+
+    def _not_serving(self) -> list[str]:
+        with self.registry.reading() as session:
+            down = {row.id: row.down for row in submissions.having(session, Status.DEPLOYED) if row.down}
+            lost, present = _lost(self), self.services.created() if down else {}
+            broken = [name for name in down if submissions.get(session, name).service_name in present]
+        lines = [f"{name} should be serving, but has no service" for name in lost if name not in broken]
+        return lines + [f"{name} is down. {down[name]['reason']}" for name in broken]
+
+
+class RemoveOrphans(Step[Installation]):
+    name = "remove_orphans"
+    scope = INSTALLATION
+
+    def begin(self) -> None:
+        _require_submissions(self)
+
+    def request(self) -> RemoveRequest | None:
+        orphans, unknown = self._orphans()
+        found = [f"The service {name} belongs to nothing that is live" for name in orphans]
+        for name in unknown:
+            wrong = f"The service {name} is unknown to the registry"
+            found.append(wrong if _removes_unknown(self) else f"{wrong}. {_LEFT}")
+        orphans += unknown if _removes_unknown(self) else []
+        # `conclude` reads it, and may be in another worker.
+        self.documents_of("orphans").write("found", "\n".join(found).encode())
+        if self.run.is_dry:
+            return None
+        for name in orphans:
+            self.log(*(f"{name} | {line}" for line in self.services.log(name, 50)))
+        return (
+            RemoveRequest(services_uri=self.settings.services_uri, service_names=orphans) if orphans else None
+        )
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        with self.documents_of("orphans").open("found") as lines:
+            found = lines.read().decode().splitlines()
+        with self.registry.reading() as session:
+            suspects = _unwanted_slots(session)
+        present = self.services.created()
+        with self.registry.transaction() as session:
+            for key, name in _unwanted_slots(session).items():
+                is_in_use = key[1] != Purpose.QUANTIZE and name in present and capacity.holds(session, *key)
+                if key in suspects and not is_in_use:
+                    found.append(f"{key[0]} holds room for a {key[1]} that it does not have")
+                    if not self.run.is_dry:
+                        capacity.release(session, *key)
+                        if key[1] == Purpose.SERVICE:
+                            submissions.get(session, key[0]).service_url = None
+        return _report(self, found)
+
+    def _orphans(self) -> tuple[list[str], list[str]]:
+        """Return the services that are no longer wanted, and those that the registry never made."""
+        created = self.services.created()  # First, since a row is made before its service.
+        with self.registry.reading() as session:
+            is_busy = SubmissionRow.status.in_([Status.PENDING, Status.DEPLOYED, Status.TEARING_DOWN])
+            found = _rows(session, is_busy, _has(SlotRow), _has(JobRow))
+            rows = [row for row in found if row.status not in (Status.TORNDOWN, Status.FAILED)]
+            purposes = (Purpose.SERVICE, Purpose.PROFILER)
+            kept = {
+                service_for(row.service_name, each) for row in rows for each in purposes if _wants(row, each)
+            }
+            # Stopping an inactive model is for `deactivate_models`, which gives way to a redeploy.
+            kept |= {row.service_name for row in rows if capacity.holds(session, row.id)}
+            # A service in room that was granted is known to be ours, so it needs no grace.
+            given_up = {
+                name for key, name in _unwanted_slots(session).items() if capacity.holds(session, *key)
+            }
+            spare = sorted(created.keys() - kept)
+            known = given_up | {name for name in spare if _is_known(session, name, created[name])}
+        orphans = [
+            name
+            for name in spare
+            if name in given_up or (name in known and now() - created[name] >= grace(self))
+        ]
+        return orphans, [name for name in spare if name not in known]
+
+
+class Missing(Step[Installation]):
+    name = "missing"
+    scope = INSTALLATION
+
+    def due(self) -> list[str]:
+        return _lost(self)
+
+
+class Misrouted(Step[Installation]):
+    name = "misrouted"
+    scope = INSTALLATION
+
+    def due(self) -> list[str]:
+        wanted = (route for route in misrouted(self) if route.is_known or _removes_unknown(self))
+        return [route.submission_id for route in wanted if route.submission_id]  # A run repairs one name.
+
+
+def _require_submissions(step: Step[Installation]) -> None:
+    with step.registry.reading() as session:  # To a registry that was lost, everything is an orphan.
+        if session.scalar(select(SubmissionRow.id).limit(1)) is None:
+            raise Skip("The registry is empty, so nothing is touched.")
+
+
+def _removes_unknown(step: Step[Installation]) -> bool:
+    return step.run.conf.get("remove_unknown") is True
+
+
+def _report(step: Step[Installation], found: list[str]) -> Conclusion:
+    step.log(*(f"{'Dry run: ' if step.run.is_dry else ''}{line}" for line in found))
+    return Conclusion({"dry_run": step.run.is_dry, "found": found})
+
+
+def _lost(step: Step[Installation]) -> list[str]:
+    """Return the models with no working service, although they are deployed or apps call them by name."""
+    with step.registry.reading() as session:
+        found = _rows(session, SubmissionRow.status == Status.DEPLOYED, _has(AliasRow))
+        rows = [row for row in found if should_serve(row) and not jobs.find(row, Job.REDEPLOY)]
+    present = step.services.created() if rows else {}
+    return [row.id for row in rows if row.service_name not in present or _is_long_down(step, row)]
+
+
+def _is_long_down(step: Step[Installation], row: SubmissionRow) -> bool:
+    """Say whether a service has had its chance to come back by itself."""
+    since = datetime.fromisoformat(row.down["time"]) if row.down else now()
+    if (now() - since).total_seconds() <= step.settings.ready_timeout:
+        return False
+    # A new service would wait for the same GPU or node, and be given up.
+    return step.services.state(row.service_name).awaited is None
+
+
+def _is_known(session: Session, name: str, created: datetime) -> bool:
+    """Whether a deployment that the registry recorded can have made the service, at that time."""
+    owns = SubmissionRow.service_name.in_([name, name.removesuffix("-profiler")])
+    deployments = select(StageRow).join(SubmissionRow).where(owns, StageRow.name.in_(_DEPLOYING))
+    return any(
+        stage.state != StageState.SUCCESS
+        or created <= stage.started_at + timedelta(seconds=stage.seconds or 0)
+        for stage in session.scalars(deployments)
+    )
+
+
+def _rows(session: Session, *either: ColumnElement[bool]) -> list[SubmissionRow]:
+    """Asked this way, a survey takes no longer for all the submissions that are at rest."""
+    return list(session.scalars(select(SubmissionRow).where(or_(*either)).order_by(SubmissionRow.created_at)))
+
+
+def _has(table: type[AliasRow | JobRow | SlotRow]) -> ColumnElement[bool]:
+    return SubmissionRow.id.in_(select(table.submission_id))
+
+
+def _wants(row: SubmissionRow, purpose: Purpose) -> bool:
+    """A teardown removes its own, and after a 403 waits for an admin."""
+    if row.status == Status.TEARING_DOWN:
+        return True
+    if purpose == Purpose.SERVICE:
+        return row.status in (Status.PENDING, Status.DEPLOYED) or jobs.find(row, Job.REDEPLOY) is not None
+    return (
+        jobs.find(row, Job.PROFILE) is not None
+        if purpose == Purpose.PROFILER
+        else row.status == Status.PENDING
+    )
+
+
+def _unwanted_slots(session: Session) -> dict[tuple[str, Purpose], str]:
+    """Each with the name of the service that would be in it."""
+    held = session.execute(select(SlotRow.purpose, SubmissionRow).join(SlotRow))
+    return {
+        (row.id, purpose): service_for(row.service_name, purpose)
+        for purpose, row in held
+        if not _wants(row, purpose)
+    }

@@ -1,0 +1,128 @@
+"""The steps of `redeploy_model`, which gives a model its service again, from the artifact that was kept."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from sqlalchemy.orm import Session
+
+from paddock.contracts.deployment import DeployRequest, RemoveRequest
+from paddock.contracts.status import Job, Purpose, StageState, Status
+from paddock.errors import Conflict
+from paddock.pipeline.core import job_end
+from paddock.pipeline.core.removal import REMOVAL_LASTS
+from paddock.pipeline.core.room import await_room, glance_at_ledger
+from paddock.pipeline.core.service import Service
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Conclusion, Skip
+from paddock.pipeline.core.submission import SubmissionScope, SubmissionSubject
+from paddock.pipeline.deactivate_model import Deactivate
+from paddock.registry import quotas, submissions, timeline
+from paddock.registry.tables import Json, SubmissionRow
+from paddock.settings import Settings
+from paddock.system.clock import now
+
+_REDEPLOYING = SubmissionScope((Status.INACTIVE, Status.DEPLOYED), job=Job.REDEPLOY)
+
+
+def should_serve(row: SubmissionRow) -> bool:
+    """A model with a name is inactive only because its service could not be restored."""
+    return row.status == Status.DEPLOYED or bool(row.aliases)
+
+
+def require_redeployable(session: Session, settings: Settings, row: SubmissionRow) -> None:
+    if row.status not in _REDEPLOYING.statuses:
+        raise Conflict(f"{row.id} is {row.status}; only an inactive model can be redeployed. Resubmit it.")
+    if row.status == Status.INACTIVE:
+        quotas.require_room(session, settings, row.developer_uid, row)
+
+
+class Readmit(Step[SubmissionSubject]):
+    name = "readmit"
+    scope = replace(_REDEPLOYING, takes_job=True, action="redeploy")
+
+    def begin(self) -> None:
+        # The run that `reconcile` starts must not undo a deactivation that came in between.
+        if self.run.conf.get("restoring") and not should_serve(self.subject.row):
+            raise Skip(f"{self.subject.id} is no longer deployed.")
+        if not (self.run.conf.get("restoring") or self.run.conf.get("accepted") or self.has_waited):
+            with self.subject.changing() as (session, row):
+                require_redeployable(session, self.settings, row)
+        super().begin()
+
+    def acquire(self) -> str | None:
+        removal = timeline.find_open(self.subject.row, Deactivate.name)
+        # One that waits to be tried again will give way to this job.
+        if removal and removal.state == StageState.RUNNING and now() - removal.started_at < REMOVAL_LASTS:
+            return "its old service to be removed"
+        return await_room(self)
+
+    def glance(self) -> object:
+        return glance_at_ledger(self.registry)
+
+
+class Redeploy(Step[SubmissionSubject]):
+    name = "redeploy"
+    scope = _REDEPLOYING
+
+    def request(self) -> DeployRequest:
+        return Service(self).request_deployment()
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        return Service(self).note_deployed(result)
+
+
+class ReturnToService(Step[SubmissionSubject]):
+    """The model passed its stress check with these very files, so it goes live as soon as it is ready."""
+
+    name = "return_to_service"
+    scope = _REDEPLOYING
+
+    @cached_property
+    def service(self) -> Service:
+        return Service(self)
+
+    def acquire(self) -> str | None:
+        return self.service.awaited()
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        conclusion = self.service.note_ready()
+        with self.subject.while_wanted() as (session, row):
+            submissions.move(
+                session, row, Status.INACTIVE, Status.DEPLOYED, actor=self.run.user, reason="redeployed"
+            )
+            row.retirement = row.resting_until = row.down = None
+            if removal := timeline.find_open(row, Deactivate.name):
+                timeline.finish(removal, StageState.SKIPPED)
+        return conclusion
+
+
+class EndRedeploy(Step[SubmissionSubject]):
+    name = "end_redeploy"
+    scope = SubmissionScope(job=Job.REDEPLOY)
+
+    def begin(self) -> None:
+        job_end.begin(self, Job.REDEPLOY)
+
+    def request(self) -> RemoveRequest | None:
+        failure = job_end.first_failure(row := self.subject.row, Job.REDEPLOY)
+        if failure and self.services.state(row.service_name).phase != "ready":
+            with self.subject.while_wanted() as (
+                session,
+                row,
+            ):  # A record must not say `deployed` of nothing.
+                reason = f"Its service could not be restored: {failure.message}"
+                submissions.move(
+                    session, row, Status.DEPLOYED, Status.INACTIVE, actor=self.run.user, reason=reason
+                )
+        return job_end.request(self, Job.REDEPLOY, self._unwanted())
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        conclusion = job_end.conclude(self, Job.REDEPLOY, self._unwanted())
+        failure = conclusion.earlier_failure
+        with self.subject.changing() as (_, row):
+            if failure and row.status == Status.INACTIVE and not self.run.conf.get("restoring"):
+                submissions.note_dropped(row, "redeploy", failure.message, self.run.user)
+        return conclusion
+
+    def _unwanted(self) -> list[Purpose]:
+        return [] if self.subject.row.status == Status.DEPLOYED else [Purpose.SERVICE]

@@ -1,0 +1,1 @@
+"""The steps of `run_battles`, which has deployed models battle before a judge."""

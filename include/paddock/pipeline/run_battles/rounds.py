@@ -1,0 +1,68 @@
+"""A round of judged battles: whose it is, and how it ends without losing a verdict or counting one twice."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from paddock.contracts.dags import BATTLES_DAG
+from paddock.contracts.measures import VERDICTS, BattleResult
+from paddock.contracts.status import Pool
+from paddock.pipeline.core.installation import Installation
+from paddock.pipeline.core.step import Step
+from paddock.registry import battles
+from paddock.registry.tables import BattleRow
+from paddock.store import Store
+
+STEP = "battle"
+
+_OWNER = "owner.json"
+
+
+class _Owner(BaseModel):
+    run_id: str
+
+
+def saved(step: Step[Installation]) -> Store:
+    return step.documents_of("battle-checkpoint")
+
+
+def begin(step: Step[Installation]) -> None:
+    """Before its battles are added, so that none is ever taken for those of the run before."""
+    saved(step).save(_OWNER, _Owner(run_id=step.run.id))
+
+
+def has_died(step: Step[Installation]) -> bool:
+    owner = _owner(step)
+    return owner is not None and not step.run.is_going(BATTLES_DAG, owner.run_id)
+
+
+def record(session: Session, fought: BattleResult) -> set[str]:
+    """Returns the models whose battles had no verdict yet: an earlier try may have got this far."""
+    names = set()
+    for verdict in fought.verdicts:
+        battle = session.get(BattleRow, verdict.battle_id)
+        if battle and battle.winner is None:
+            battles.answer(session, battle, *verdict.replies)
+            battles.decide(battle, verdict.winner, fought.judge)
+            names |= {battle.left, battle.right}
+    return names
+
+
+def end(step: Step[Installation], paired_before: datetime) -> None:
+    """Keep the verdicts of a stage that was cut short, and drop the battles that it never came to."""
+    step.stop_stages([STEP])
+    if _owner(step) is None:  # Without its owner's note, as when a mount is lost, a later look must decide.
+        return
+    fought = saved(step).load(VERDICTS, BattleResult)
+    with step.registry.transaction() as session:
+        if fought:
+            record(session, fought)
+        battles.drop_undecided(session, Pool.JUDGED, paired_before)
+
+
+def _owner(step: Step[Installation]) -> _Owner | None:
+    """Of the round that is open, if one is."""
+    with step.registry.reading() as session:
+        is_open = bool(battles.undecided(session, Pool.JUDGED))
+    return saved(step).load(_OWNER, _Owner) if is_open else None

@@ -1,0 +1,64 @@
+"""Give a run its submission: adopt the one registered for it, or make one from its conf."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Self
+
+from paddock.errors import Refusal
+from paddock.pipeline.core.dag_run import DagRun
+from paddock.pipeline.core.step import Step
+from paddock.pipeline.core.subject import Conclusion
+from paddock.pipeline.core.submission import WHILE_PENDING, SubmissionSubject
+from paddock.registry import quotas, submissions
+from paddock.registry.database import open_registry
+from paddock.registry.tables import Json
+from paddock.settings import Settings
+from paddock.submission import location
+from paddock.submission.dialects import worth_keeping
+from paddock.submission.model import Submission
+from paddock.submission.names import Names, renamed
+from paddock.submission.parsing import parse_submission
+from paddock.system.connections import AMBIENT, Connections
+
+
+class Register(Step[SubmissionSubject]):
+    name = "register"
+    scope = WHILE_PENDING
+
+    @classmethod
+    def of_run(cls, settings: Settings, run: DagRun, connections: Connections = AMBIENT) -> Self:
+        """A conf that is refused gets a record too, so that the refusal is found where failures are."""
+        try:
+            parsed, refused = parse_submission(run.conf, settings.model_roots), None
+        except Refusal:
+            parsed, refused = None, worth_keeping(run.conf)
+        repo = parsed.submission.model_repo if parsed else _repo_named_in(run.conf)
+        with open_registry(settings).transaction() as session:
+            if submissions.of_run(session, run.id) is None:
+                names = Names.of(repo, settings.longest_service_name)
+                submissions.add(session, names, parsed, run.user, run.id).refused = refused
+        return super().of_run(settings, run, connections)
+
+    def conclude(self, result: Json | None) -> Conclusion:
+        parsed = parse_submission(self.run.conf, self.settings.model_roots)
+        # After an older registry was restored, a live service that it does not know may have the name.
+        is_taken = self.services.state(self.subject.row.service_name).phase != "absent"
+        with self.subject.while_wanted() as (session, row):
+            if is_taken and row.inspection is None:
+                row.service_name = renamed(row.service_name, self.settings.longest_service_name)
+            if row.submission is None:  # It was refused on an earlier try, under other settings.
+                row.refused, row.warnings = None, parsed.warnings
+                row.submission = parsed.submission.model_dump(mode="json")
+            elif Submission.model_validate(row.submission) != parsed.submission:
+                raise Refusal(f"The run id {row.run_id} belongs to another submission; choose a new one.")
+            quotas.require_room(session, self.settings, row.developer_uid, row)
+        self.log(
+            f"Registered {row.id} for {row.developer_uid}", *(f"Warning: {text}" for text in row.warnings)
+        )
+        return Conclusion({"submission_id": row.id, "service_name": row.service_name})
+
+
+def _repo_named_in(document: Mapping[str, Any]) -> str:
+    with suppress(ValueError):
+        return location.normalize(str(document.get("model_repo") or document.get("model_url") or "")[:1024])
+    return ""

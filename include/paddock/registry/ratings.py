@@ -1,0 +1,83 @@
+"""Fit the ratings of the registry's battles, and keep them."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy.orm import Session
+
+from paddock.arena.battles import Battles, while_ratable
+from paddock.arena.ratings import Ratings, rate
+from paddock.contracts.status import Pool, Status
+from paddock.errors import Refusal
+from paddock.registry import battles, history, submissions
+from paddock.registry.database import Registry
+from paddock.registry.eligibility import ineligible_reason
+from paddock.registry.tables import RatingRow, SubmissionRow
+from paddock.settings import Settings
+from paddock.system.clock import now
+
+
+def contenders(rows: Iterable[SubmissionRow]) -> list[str]:
+    return [row.id for row in rows if row.ineligible_reason is None]
+
+
+def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
+    """A model that only gives errors stays the most doubtful, and would be given nearly every battle."""
+    rested = (row for row in rows if row.resting_until is None or row.resting_until <= now())
+    return contenders(row for row in rested if not row.down)
+
+
+def fit(
+    session: Session, settings: Settings, group: str, pool: Pool, newcomers: Iterable[str] = ()
+) -> Ratings:
+    """The stored ratings anchor the scale. A group too large for one fit is rated on its latest battles."""
+    anchors = {row.name: row.rating for row in session.scalars(select(RatingRow).where(*_of(group, pool)))}
+    newcomers = list(newcomers)
+    try:
+        played = Battles.of(battles.results(session, group, pool), newcomers)
+    except Refusal:
+        latest = battles.results(session, group, pool, newest_first=True)
+        played = Battles.of(while_ratable(latest, newcomers), newcomers)
+    return rate(played, control_length=settings.control_length, anchors=anchors)
+
+
+def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -> None:
+    with registry.reading() as session:  # A fit is too slow to hold the write lock for.
+        rows = [row for row in fit(session, settings, group, pool).rows if row.battles]
+    with registry.transaction() as session:
+        # A model that has left keeps the rating of all its battles, once a fit has only some of them.
+        live = select(SubmissionRow.id).filter_by(ranking_group=group, status=Status.DEPLOYED)
+        past = select(RatingRow.name, RatingRow.battles).where(*_of(group, pool), RatingRow.name.not_in(live))
+        had = dict(session.execute(past).all())
+        rows = [row for row in rows if row.battles >= had.get(row.name, 0)]
+        replaced = RatingRow.name.in_([row.name for row in rows])
+        session.execute(delete(RatingRow).where(*_of(group, pool), replaced))
+        place = {"ranking_group": group, "pool": pool, "decides": pool == settings.deciding_pool}
+        session.add_all(RatingRow(**place, **asdict(row)) for row in rows)
+        history.extend(session, group, pool)
+
+
+def rate_all(registry: Registry, settings: Settings) -> int:
+    """Bring ratings and eligibility up to date with battles and settings. Returns the number of battles."""
+    with registry.reading() as session:  # There are too many to read under the write lock.
+        rows = submissions.having(session, Status.DEPLOYED, Status.INACTIVE)
+    stale = [row.id for row in rows if row.ineligible_reason != ineligible_reason(settings, row)]
+    with registry.transaction() as session:
+        decides = RatingRow.pool == Pool(settings.deciding_pool)
+        session.execute(update(RatingRow).where(RatingRow.decides != decides).values(decides=decides))
+        for row in (submissions.get(session, name) for name in stale):
+            row.ineligible_reason = ineligible_reason(settings, row)
+    with registry.reading() as session:
+        counts, live = battles.counts(session), submissions.deployed_by_group(session)
+        keys = (RatingRow.ranking_group, RatingRow.pool)
+        sums = session.execute(select(*keys, func.sum(RatingRow.battles)).group_by(*keys))
+        rated = {(group, pool): total // 2 for group, pool, total in sums}
+    for (group, pool), count in counts.items():
+        if group in live or count != rated.get((group, pool)):  # An experiment that is over is left alone.
+            rate_group(registry, settings, group, pool)
+    return sum(counts.values())
+
+
+def _of(group: str, pool: Pool) -> tuple[ColumnElement[bool], ...]:
+    return RatingRow.ranking_group == group, RatingRow.pool == pool

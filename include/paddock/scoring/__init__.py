@@ -1,1 +1,0 @@
-"""The family-friendly score: the chats that are sent, the judges of the replies, and the arithmetic."""

@@ -1,0 +1,201 @@
+"""Services as KServe InferenceServices."""
+
+from datetime import UTC, datetime, timedelta
+
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.service import EXIT_UNUSABLE_MODEL, Blueprint, ServiceSpec, ServiceState
+from paddock.errors import Diagnosis, Failure
+from paddock.services.manifests import INSTALLATION_LABEL, blueprint_of, inference_service
+from paddock.settings import Settings
+from paddock.store import Store
+from paddock.system.kubernetes import evidence, pods
+from paddock.system.kubernetes.api import Namespace, Object
+
+_SERVICE_LABEL = "serving.kserve.io/inferenceservice"
+_LATELY = timedelta(hours=1)
+
+
+class KServeServices:
+    """It sees only what its own installation has labelled."""
+
+    run_here, has_addresses = False, True
+
+    def __init__(self, namespace: Namespace, installation: str) -> None:
+        self._namespace = namespace
+        self._installation = installation
+
+    def blueprint(self, settings: Settings, subject: str, sizing: Sizing | None) -> Blueprint:
+        return blueprint_of(settings, subject, sizing)
+
+    def deploy(self, spec: ServiceSpec, blueprint: Blueprint | None = None) -> str:
+        if blueprint is None:
+            raise TypeError("Deploying an InferenceService needs a blueprint")
+        manifest = inference_service(blueprint, spec)
+        if not self._namespace.has_kserve():
+            raise Failure("platform", "The cluster has no InferenceService resource.", "Install KServe.")
+        present = self._namespace.get("inferenceservices", spec.name)
+        if present and not self._is_ours(present):
+            raise Failure(
+                "platform",
+                f"The InferenceService {spec.name} exists already, and is not this installation's.",
+                "Resubmit, which takes the next name.",
+            )
+        if present and (pods.is_leaving(present) or self.state(spec.name).phase == "died"):
+            self.remove(spec.name)
+        self._namespace.apply("inferenceservices", manifest)
+        return _usual_url(manifest)
+
+    def state(self, name: str) -> ServiceState:
+        if (service := self._get(name)) is None:
+            return ServiceState(phase="absent")
+        return state_of(service, self._pods(name), datetime.now(UTC))
+
+    def url(self, name: str, recorded: str, *, was_down: bool) -> str:
+        return recorded
+
+    def log(self, name: str, lines: int) -> list[str]:
+        found = self._pods(name) if self._get(name) else []
+        return [line for pod in found for line in evidence.logs(self._namespace, pod, lines)]
+
+    def describe(self, name: str) -> list[str]:
+        if (service := self._get(name)) is None:
+            return []
+        names = [pod["metadata"]["name"] for pod in self._pods(name)]
+        events = [line for pod in names for line in evidence.events(self._namespace, pod)]
+        return [*events, *evidence.description(self._namespace, service)]
+
+    def created(self) -> dict[str, datetime]:
+        ours = self._namespace.find(
+            "inferenceservices", labelSelector=f"{INSTALLATION_LABEL}={self._installation}"
+        )
+        return {service["metadata"]["name"]: pods.created_at(service) for service in ours}
+
+    def route(self, alias: str, name: str | None, port: int) -> str | None:
+        """A Service that selects the pods of one InferenceService. One change moves all new traffic."""
+        present = self._namespace.get("services", alias)
+        if present and not self._is_ours(present):
+            message = f"The Service {alias} exists already, and is not this installation's."
+            raise Failure("submitter", message, "Choose another name.")
+        if name is None:
+            self._namespace.delete("services", alias)
+            return None
+        metadata = {"name": alias, "labels": {INSTALLATION_LABEL: self._installation}}
+        spec = {
+            "selector": {_SERVICE_LABEL: name},
+            "ports": [{"name": "http", "port": 80, "targetPort": port}],
+        }
+        self._namespace.apply(
+            "services", {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
+        )
+        return f"http://{alias}.{self._namespace.name}.svc.cluster.local"
+
+    def routes(self) -> dict[str, str]:
+        ours = self._namespace.find("services", labelSelector=f"{INSTALLATION_LABEL}={self._installation}")
+        return {
+            each["metadata"]["name"]: each["spec"].get("selector", {}).get(_SERVICE_LABEL, "")
+            for each in ours
+            if not each["metadata"].get("ownerReferences")  # KServe copies our labels to its own.
+        }
+
+    def follow_store(self, store: Store, *, dry_run: bool = False) -> list[str]:
+        return []  # A pod has downloaded its own copy.
+
+    def remove(self, name: str) -> None:
+        if self._get(name):
+            self._namespace.delete("inferenceservices", name)
+
+    def _get(self, name: str) -> Object | None:
+        service = self._namespace.get("inferenceservices", name)
+        return service if service and self._is_ours(service) else None
+
+    def _is_ours(self, service: Object) -> bool:
+        return bool(service["metadata"].get("labels", {}).get(INSTALLATION_LABEL) == self._installation)
+
+    def _pods(self, name: str) -> list[Object]:
+        return self._namespace.find("pods", labelSelector=f"{_SERVICE_LABEL}={name}")
+
+
+def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceState:
+    """`Ready` is False during a normal start, and `modelStatus` ignores the front: the pods tell more."""
+    status, ready = service.get("status", {}), pods.condition(service, "Ready")
+    # Its Deployment replaces a pod that was evicted.
+    live = [pod for pod in its_pods if not pods.is_leaving(pod) and pod["status"]["phase"] != "Failed"]
+    if ready.get("status") == "True" and any(
+        pods.condition(pod, "Ready").get("status") == "True" for pod in live
+    ):
+        return ServiceState(phase="ready", url=status.get("address", {}).get("url") or _usual_url(service))
+
+    evicted = [
+        pod for pod in its_pods if pod["status"]["phase"] == "Failed" and now - pods.created_at(pod) < _LATELY
+    ]
+    if len(evicted) > 1 and (
+        trouble := pods.trouble(evicted[-1], now)
+    ):  # Each new pod would restart the clock.
+        return ServiceState(phase="died", trouble=trouble.diagnosis)
+    for pod in live:
+        trouble = pods.trouble(pod, now)
+        if trouble and trouble.awaited:
+            return ServiceState(phase="starting", awaited=trouble.awaited, trouble=trouble.diagnosis)
+        if trouble and not trouble.diagnosis.transient:
+            return ServiceState(phase="died", trouble=trouble.diagnosis)
+        if crashed := _crash_looping(pod):
+            return crashed
+    if not live:
+        return _without_a_pod(service)
+
+    newest = max(live, key=pods.created_at)
+    downloading = any(
+        each["name"] == pods.DOWNLOADER and not each["ready"] for each in pods.containers(newest)
+    )
+    started = newest["status"].get("startTime")
+    return ServiceState(
+        phase="starting",
+        started_at=datetime.fromisoformat(started) if started else None,
+        awaited="the service to download the model" if downloading else None,
+    )
+
+
+def _usual_url(service: Object) -> str:
+    return "http://{name}-predictor.{namespace}.svc.cluster.local".format(**service["metadata"])
+
+
+def _crash_looping(pod: Object) -> ServiceState | None:
+    """One crash may be bad luck, unless the service itself says that its model is at fault."""
+    for container in pods.containers(pod):
+        code = pods.last_exit(container).get("exitCode")
+        crashes = container["restartCount"] + ("running" not in container["state"])
+        if container["ready"] or not code:
+            continue
+        if code == EXIT_UNUSABLE_MODEL:
+            return ServiceState(phase="died", exit_code=code)
+        if crashes > 1:
+            advice = "Mend the cause, then resubmit."
+            if container["name"] == pods.DOWNLOADER:
+                advice = (
+                    "Check that PADDOCK_S3_SECRET, or the service's identity, can read the store, "
+                    "and has s3:ListBucket on the whole bucket."
+                )
+            message = (
+                f"The service is crash-looping: its container {container['name']} has died {crashes} times, "
+                f"last with exit code {code}."
+            )
+            trouble = Diagnosis(fault="platform", message=message, advice=advice)
+            return ServiceState(phase="died", exit_code=code, trouble=trouble)
+    return None
+
+
+def _without_a_pod(service: Object) -> ServiceState:
+    model = service.get("status", {}).get("modelStatus", {})
+    cause = (
+        model.get("lastFailureInfo", {}).get("message")
+        or pods.condition(service, "PredictorReady").get("message")
+        or "its controller has not said why"
+    )
+    trouble = Diagnosis(
+        fault="platform",
+        message=f"KServe made no pod for the service: {cause.strip('. ')}.",
+        advice="Check that KServe's controller runs, the namespace's quota, and the service's template.",
+    )
+    if model.get("transitionStatus") == "InvalidSpec":
+        return ServiceState(phase="died", trouble=trouble)
+    return ServiceState(phase="starting", awaited="KServe to make its pod", trouble=trouble)

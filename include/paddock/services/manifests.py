@@ -1,0 +1,100 @@
+"""An InferenceService's manifest, and what it has in common with a stage's pod. None holds a secret."""
+
+from typing import Any
+
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.service import SPEC_VARIABLE, Blueprint, ServiceSpec
+from paddock.errors import Failure
+from paddock.serving.engines.vllm import SERVE_ENVIRONMENT, serve_arguments
+from paddock.settings.cluster import ClusterSettings, Resources
+from paddock.system.hub_environment import QUIET_HUB
+from paddock.system.kubernetes.templates import SERVICE, read_templates, render
+
+INSTALLATION_LABEL = "app.kubernetes.io/instance"
+SUBJECT_LABEL = "paddock/submission"
+STEP_LABEL = "paddock/step"
+RUN_LABEL = "paddock/run"
+
+MODEL_FOLDER, REWARD_FOLDER = "/mnt/models/model", "/mnt/models/reward"
+
+_MAX_VARIABLE_BYTES = 120 * 1024  # Linux allows 128 KiB.
+
+
+def labels(settings: ClusterSettings, subject: str) -> dict[str, str]:
+    return {
+        "app.kubernetes.io/managed-by": "paddock",
+        INSTALLATION_LABEL: settings.installation,
+        SUBJECT_LABEL: subject,
+    }
+
+
+def blueprint_of(settings: ClusterSettings, subject: str, sizing: Sizing | None) -> Blueprint:
+    """Without a sizing, the engine is transformers, on the CPU and in the front's own container."""
+    gpus = sizing.gpus if sizing else 0
+    named = {"vllm_image", "front_port", "engine_port", "min_replicas", "max_replicas"}
+    values = common_values(settings, gpus) | settings.model_dump(include=named)
+    values |= {
+        "account": settings.service_account,
+        "engine": "vllm" if sizing else "transformers",
+        "engine_resources": with_gpus(settings, settings.resources_of_container("engine"), gpus),
+        "front_resources": with_gpus(settings, settings.resources_of_container("front"), 0),
+        "vllm_arguments": serve_arguments(sizing, settings.gpu_memory_utilization) if sizing else [],
+        "vllm_environment": SERVE_ENVIRONMENT,
+    }
+    if sizing:  # A node evicts a pod that downloads its weights to disk without having asked for the room.
+        requests = values["engine_resources"].setdefault("requests", {})
+        requests.setdefault("ephemeral-storage", f"{sizing.weight_bytes // 2**30 + 2}Gi")
+    return Blueprint(
+        templates=read_templates(settings.templates),
+        values=values,
+        labels=labels(settings, subject),
+    )
+
+
+def inference_service(blueprint: Blueprint, spec: ServiceSpec) -> dict[str, Any]:
+    folders = {MODEL_FOLDER: spec.model_uri, REWARD_FOLDER: spec.reward_uri}
+    in_pod = {
+        "model_uri": f"file://{MODEL_FOLDER}",
+        "reward_uri": spec.reward_uri and f"file://{REWARD_FOLDER}",
+    }
+    packed = spec.model_copy(update=in_pod).pack()
+    if len(packed) > _MAX_VARIABLE_BYTES:
+        raise Failure("submitter", "The formatters are too large for a pod's manifest.", "Shorten them.")
+    values = blueprint.values | {
+        "name": spec.name,
+        "model_folder": MODEL_FOLDER,
+        # Without its last slash, a prefix would match its longer neighbours too.
+        "storage": [{"uri": f"{uri}/", "mountPath": folder} for folder, uri in folders.items() if uri],
+        "spec_variable": {"name": SPEC_VARIABLE, "value": packed},
+    }
+    manifest = render(blueprint.templates, SERVICE, values)
+    return identified(manifest, spec.name, blueprint.values["namespace"], blueprint.labels)
+
+
+def common_values(settings: ClusterSettings, gpus: int) -> dict[str, Any]:
+    """Return the values that both templates have."""
+    return settings.model_dump(include={"namespace", "image", "s3_secret"}) | {
+        "image_pull_secrets": [{"name": name} for name in settings.image_pull_secrets],
+        "node_selector": settings.node_selector | (settings.gpu_node_selector if gpus else {}),
+        "tolerations": settings.tolerations + (settings.gpu_tolerations if gpus else []),
+        "gpus": gpus,
+        "environment": QUIET_HUB | {"DO_NOT_TRACK": "1", "HOME": "/tmp"},
+    }
+
+
+def with_gpus(settings: ClusterSettings, asked: Resources, gpus: int) -> dict[str, dict[str, str]]:
+    """Return a container's resources as a manifest writes them."""
+    resources: dict[str, dict[str, str]] = {
+        kind: {resource: str(amount) for resource, amount in amounts.items()}
+        for kind, amounts in asked.items()
+    }
+    if gpus:
+        resources.setdefault("limits", {})[settings.gpu_resource] = str(gpus)
+    return resources
+
+
+def identified(manifest: dict[str, Any], name: str, namespace: str, marks: dict[str, str]) -> dict[str, Any]:
+    """Add the name and the labels by which Paddock finds what it made, whatever the template says."""
+    metadata = manifest["metadata"] or {}
+    ours = {"name": name, "namespace": namespace, "labels": (metadata.get("labels") or {}) | marks}
+    return manifest | {"metadata": metadata | ours}

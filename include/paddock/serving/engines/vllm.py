@@ -1,0 +1,197 @@
+"""The cluster's engine: how vLLM is started, and the front's client for it.
+
+vLLM ignores a key that it does not know. So before raising VLLM_VERSION, check each flag, variable and key
+here in the new source, and bring tests/stand_ins/vllm.py in line with it.
+"""
+
+import asyncio
+from collections.abc import Callable
+from functools import cache
+from threading import Thread
+from typing import TYPE_CHECKING, Any
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.service import VLLM_VERSION
+from paddock.serving.engines.call import Call
+from paddock.serving.engines.generations import Detokenizer, Generation
+from paddock.submission.model import GenerationParams
+from quantizer.errors import UnusableModel
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+SERVED_MODEL = "model"
+SERVE_ENVIRONMENT = {
+    # A submission's 32 stopping words and a formatter's two markers. Left alone, vLLM refuses a fifth.
+    "VLLM_MAX_STOP_STRINGS": "34",
+    "VLLM_NO_USAGE_STATS": "1",
+    "HF_HUB_OFFLINE": "1",
+}
+
+# transformers has these, and vLLM no longer does. It then tries transformers' code, which may not suit it.
+DROPPED_ARCHITECTURES = (
+    "AyaVision", "Bamba", "Chameleon", "Dbrx", "Dots1", "FalconMamba", "Fuyu",
+    "Jamba", "Mamba", "MiniMax", "Mllama", "Mpt", "Persimmon", "Phi4Multimodal",
+)  # fmt: skip
+
+_GREEDY_BELOW = 1e-5
+_MAX_TEMPERATURE = 2
+
+
+class EngineError(Exception):
+    """vLLM did not answer, or answered with something other than the replies."""
+
+
+class _Choice(BaseModel):
+    index: int
+    token_ids: list[int]
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice]
+
+
+def serve_arguments(sizing: Sizing, memory_utilization: float) -> list[str]:
+    """What follows `vllm serve FOLDER --host H --port P`."""
+    return [
+        f"--served-model-name={SERVED_MODEL}",
+        f"--max-model-len={sizing.max_model_len}",
+        f"--tensor-parallel-size={sizing.tensor_parallel}",
+        f"--gpu-memory-utilization={memory_utilization}",
+        # Else the model's generation_config.json could add a repetition penalty, or cap a reply's length.
+        "--generation-config=vllm",
+        # The files that were inspected: never pickles, nor Mistral's own formats where a repo has both.
+        "--load-format=safetensors",
+        "--config-format=hf",
+        "--tokenizer-mode=hf",
+        "--scheduling-policy=priority",
+        "--disable-uvicorn-access-log",
+    ]
+
+
+def require_sampleable(params: GenerationParams) -> None:
+    """Of all that a submission may ask, only this is beyond vLLM."""
+    if params.temperature > _MAX_TEMPERATURE:
+        raise UnusableModel(
+            f"The temperature is {params.temperature:g}, but vLLM takes at most {_MAX_TEMPERATURE}.",
+            "Lower generation_params.temperature.",
+        )
+
+
+class VllmEngine:
+    """Sends tokens and decodes tokens, so that the front's tokenizer decides all text. Thread-safe."""
+
+    def __init__(
+        self, url: str, tokenizer: "PreTrainedTokenizerBase", end_tokens: list[int], timeout: float = 300
+    ) -> None:
+        """`end_tokens` must be rows of the model's embedding: vLLM refuses any other."""
+        self._url = url
+        self._detokenizer = Detokenizer(tokenizer, end_tokens)
+        self._end_tokens = end_tokens
+        self._timeout = timeout
+        # vLLM closes an idle connection after 5 s, and would lose a request sent at that moment.
+        limits = httpx.Limits(max_connections=None, keepalive_expiry=2)
+        self._http = httpx.AsyncClient(base_url=url, timeout=timeout, limits=limits, trust_env=False)
+        self._loop = _event_loop()
+
+    def is_ready(self) -> bool:
+        health = asyncio.run_coroutine_threadsafe(self._http.get("/health", timeout=2), self._loop)
+        try:
+            return health.result().is_success
+        except httpx.HTTPError:
+            return False
+
+    def generate(self, tokens: list[int], params: GenerationParams, call: Call) -> list[Generation]:
+        require_sampleable(params)
+        request = self._request(tokens, params)
+        if call.background:
+            request["priority"] = 1  # The lowest goes first, and the default is 0.
+        if call.on_text and params.candidates == 1:
+            request["stream"] = True
+
+        def report(drawn: list[int]) -> None:
+            if call.on_text:
+                call.on_text(self._detokenizer.decode(tokens, drawn, params).text)
+
+        # A hang-up cancels this, which closes the connection, at which vLLM drops the request.
+        replies = call.result_of(
+            asyncio.run_coroutine_threadsafe(self._complete(request, report), self._loop)
+        )
+        generations = [self._detokenizer.decode(tokens, reply, params) for reply in replies]
+        return generations if request["temperature"] else generations * params.candidates
+
+    def _request(self, tokens: list[int], params: GenerationParams) -> dict[str, Any]:
+        # vLLM would raise a tiny temperature to 0.01, and refuses to draw several greedy replies.
+        greedy = params.temperature < _GREEDY_BELOW
+        return {
+            "model": SERVED_MODEL,
+            "prompt": tokens,
+            "n": 1 if greedy else params.candidates,
+            "max_tokens": params.max_output_tokens,
+            "temperature": 0 if greedy else params.temperature,
+            "top_k": params.top_k,
+            "top_p": params.top_p,
+            "min_p": params.min_p,
+            "presence_penalty": params.presence_penalty,
+            "frequency_penalty": params.frequency_penalty,
+            "repetition_penalty": params.repetition_penalty,
+            "stop_token_ids": sorted({*self._end_tokens, *params.eos_token_id}),
+            "ignore_eos": True,  # Only our end tokens end a reply.
+            "stop": params.stopping_words or [],
+            # Stopping words are sought in vLLM's own text, and may hold special tokens.
+            "skip_special_tokens": False,
+            "spaces_between_special_tokens": False,
+            "return_token_ids": True,
+        }
+
+    async def _complete(
+        self, request: dict[str, Any], report: Callable[[list[int]], None]
+    ) -> list[list[int]]:
+        try:
+            async with self._http.stream("POST", "/v1/completions", json=request) as response:
+                if response.is_success and request.get("stream"):
+                    return [await self._follow(response, report)]
+                await response.aread()
+        except httpx.TimeoutException as error:
+            raise self._error(f"gave no reply within {self._timeout:g} s") from error
+        except httpx.HTTPError as error:
+            raise self._error(f"could not be reached, or dropped the connection ({error})") from error
+        if not response.is_success:
+            raise self._error(f"answered HTTP {response.status_code}: {response.text[:300]}")
+        choices = self._choices(response.text)
+        if len(choices) != request["n"]:
+            raise self._error(f"gave {len(choices)} of {request['n']} replies")
+        return [choice.token_ids for choice in sorted(choices, key=lambda choice: choice.index)]
+
+    async def _follow(self, response: httpx.Response, report: Callable[[list[int]], None]) -> list[int]:
+        drawn: list[int] = []
+        pending, done = b"", False
+        async for piece in response.aiter_bytes():  # aiter_lines would also split at a U+2028 in the text.
+            *lines, pending = (pending + piece).split(b"\n")
+            for data in (line[5:].decode().strip() for line in lines if line.startswith(b"data:")):
+                if not (done := data == "[DONE]"):
+                    drawn += [token for choice in self._choices(data) for token in choice.token_ids]
+                    report(drawn)
+        if not done:
+            raise self._error("ended its stream before the reply's end")
+        return drawn
+
+    def _choices(self, answer: str) -> list[_Choice]:
+        try:
+            return _Completion.model_validate_json(answer).choices
+        except ValidationError as error:
+            raise self._error(f"did not answer as version {VLLM_VERSION} does: {answer[:300]}") from error
+
+    def _error(self, problem: str) -> EngineError:
+        return EngineError(f"vLLM at {self._url} {problem}. Read its container's log.")
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """Requests run here, since one that blocks a thread could not be cancelled."""
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, name="vllm", daemon=True).start()
+    return loop

@@ -1,0 +1,1 @@
+"""A service's HTTP server, and the client that calls it."""

@@ -1,0 +1,112 @@
+"""The chat front over HTTP, in KServe's V1 protocol and OpenAI's."""
+
+import json
+import time
+from concurrent.futures import Executor, Future
+from typing import TYPE_CHECKING, Any
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from paddock.contracts.conversation import MAX_CONVERSATION_BYTES, Conversation, Reply
+from paddock.contracts.service import ANY_NAME
+from paddock.errors import Refusal
+from paddock.serving.http import openai_reply
+from paddock.serving.http.admission import Limits
+from paddock.serving.http.browsers import refuse_other_sites
+from paddock.serving.http.dispatch import Dispatcher
+from paddock.serving.http.metrics import Counted
+from paddock.serving.http.openai_request import ChatRequest
+from paddock.serving.http.problems import EXPECTED, Problem
+
+if TYPE_CHECKING:
+    from paddock.serving.front.chat import ChatFront
+
+MAX_INSTANCES = 16
+
+
+def create_app(
+    name: str, front: "Future[ChatFront]", worker: Executor, limits: Limits | None = None
+) -> FastAPI:
+    """The routes answer while `front` is still loading. `worker` should have `limits.threads` threads."""
+    app = FastAPI(title=name, openapi_url=None, dependencies=[Depends(refuse_other_sites)])
+    dispatcher, created = Dispatcher(worker, limits or Limits()), int(time.time())
+    app.add_middleware(Counted, metrics=dispatcher.metrics)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, _explain)
+
+    def ready_front(model: str) -> "ChatFront":
+        if model not in (name, ANY_NAME):
+            raise HTTPException(404, f"This service has only the model {name}.")
+        if not front.done() or front.exception():
+            raise HTTPException(503, f"{name} is not ready.")
+        return front.result()
+
+    @app.get("/")
+    async def live() -> dict[str, str]:
+        return {"status": "alive"}
+
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        return Response(generate_latest(dispatcher.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/v1/models")
+    async def models() -> dict[str, Any]:
+        """Both protocols have this route: `data` is OpenAI's, and `models` KServe's."""
+        model = {"id": name, "object": "model", "created": created, "owned_by": "paddock"}
+        return {"object": "list", "data": [model], "models": [name]}
+
+    @app.get("/v1/models/{model}")
+    def ready(model: str) -> dict[str, Any]:
+        if not ready_front(model).is_ready():
+            raise HTTPException(503, f"The engine of {name} is not ready.")
+        return {"name": name, "ready": True}
+
+    @app.post("/v1/models/{model}:predict")
+    async def predict(model: str, request: Request) -> dict[str, list[Reply]]:
+        loaded = ready_front(model)
+        conversations = [Conversation.parse(instance) for instance in _instances(await _document(request))]
+        completions = await dispatcher.start(
+            request, lambda call: [loaded.complete(each, loaded.params, call) for each in conversations]
+        )
+        return {"predictions": [completion.reply() for completion in completions]}
+
+    @app.post("/v1/chat/completions")
+    async def chat(request: Request) -> Response:
+        loaded = ready_front(name)
+        asked = ChatRequest.parse(await _document(request))
+        return await openai_reply.answer(name, loaded, dispatcher, request, asked)
+
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    problem, path = Problem.of(error), request.url.path
+    is_openai = path.startswith("/v1/") and not path.startswith("/v1/models/")
+    body = json.dumps(problem.for_openai() if is_openai else problem.for_kserve())
+    return Response(body, problem.status, problem.headers, JSONResponse.media_type)
+
+
+async def _document(request: Request) -> Any:
+    """The body as JSON, or None if it is not."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_CONVERSATION_BYTES:
+            raise HTTPException(
+                413, f"The request is over the limit of {MAX_CONVERSATION_BYTES // 1024} KiB."
+            )
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _instances(document: Any) -> list[Any]:
+    instances = document.get("instances") if isinstance(document, dict) else None
+    if not isinstance(instances, list) or not 0 < len(instances) <= MAX_INSTANCES:
+        raise Refusal(
+            f'The body must be JSON: {{"instances": [...]}}, with 1 to {MAX_INSTANCES} conversations.'
+        )
+    return instances

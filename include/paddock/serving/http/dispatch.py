@@ -1,0 +1,57 @@
+"""Take a request through the queue to a thread, and drop it when its caller hangs up."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING
+
+from starlette.requests import Request
+
+from paddock.contracts.service import PRIORITY_HEADER
+from paddock.errors import Refusal
+from paddock.serving.engines.call import Call, HungUp
+from paddock.serving.http.admission import Limits, Queue
+from paddock.serving.http.metrics import Metrics
+
+if TYPE_CHECKING:
+    from paddock.serving.front.chat import Completion
+
+Work = Callable[[Call], "list[Completion]"]
+
+
+class Dispatcher:
+    def __init__(self, worker: Executor, limits: Limits) -> None:
+        self._worker = worker
+        self._queue = Queue(limits)
+        self.metrics = Metrics(self._queue.people, self._queue.background)
+
+    def start(
+        self, request: Request, work: Work, on_text: Callable[[str], None] | None = None
+    ) -> "asyncio.Task[list[Completion]]":
+        """The request's body must have been read."""
+        priority = request.headers.get(PRIORITY_HEADER, "normal").lower()
+        if priority not in ("normal", "background"):
+            raise Refusal(f"{PRIORITY_HEADER}: must be normal or background")
+        task = asyncio.create_task(self._run(work, Call(priority == "background", on_text)))
+        hang_up = asyncio.ensure_future(request.receive())  # After the body, nothing else can come.
+        hang_up.add_done_callback(lambda _: task.cancel())
+        task.add_done_callback(lambda _: hang_up.cancel())
+        return task
+
+    async def _run(self, work: Work, call: Call) -> "list[Completion]":
+        lane, joined = self._queue.background if call.background else self._queue.people, time.monotonic()
+        if not call.background:
+            self.metrics.last_chat.set_to_current_time()
+        try:
+            async with self._queue.turn(lane):
+                self.metrics.queued.labels(lane.name).observe(time.monotonic() - joined)
+                completions = await asyncio.wrap_future(self._worker.submit(work, call))
+        except asyncio.CancelledError:
+            call.hang_up()
+            self.metrics.hang_ups.labels(lane.name).inc()
+            raise HungUp("The caller hung up.") from None
+        for completion in completions:
+            self.metrics.input_tokens.inc(len(completion.prompt.tokens))
+            self.metrics.output_tokens.inc(sum(generation.tokens for generation in completion.generations))
+        return completions

@@ -1,0 +1,25 @@
+"""How a process reaches S3 and Kubernetes, and where a stage's secrets come from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kubernetes.client import ApiClient
+    from types_boto3_s3 import S3Client
+
+Variables = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Connections:
+    """Airflow's tasks fill these from its connections. Left empty, each library finds its own."""
+
+    s3: "Callable[[], S3Client] | None" = None
+    kubernetes: "Callable[[], ApiClient] | None" = None
+    hub_variables: Callable[[], Variables] = dict  # This and the next two are for a stage's environment.
+    s3_variables: Callable[[], Variables] = dict
+    judge_variables: Callable[[], Variables] = dict
+
+
+AMBIENT = Connections()

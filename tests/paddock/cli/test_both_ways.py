@@ -1,0 +1,165 @@
+"""Every command gives the same result where the registry is, and under PADDOCK_URL.
+
+The registry and the web app are real. Airflow and the models' services are stand-ins.
+"""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from paddock.cli.app import app
+from paddock.client import waiting
+from paddock.web.limits import MAX_BODY_BYTES
+from tests.paddock.web.site import eventually, listening
+from tests.stand_ins.http import serving
+from tests.stand_ins.service import chat_service
+
+
+@pytest.fixture(params=["here", "remote"])
+def way(request):
+    return request.param
+
+
+@pytest.fixture
+def paddock(way, site, tmp_path, monkeypatch):
+    """Runs a command as a user, and returns its JSON. `paddock.said` has its standard error."""
+    monkeypatch.setattr(waiting, "POLL_SECONDS", 0.001)
+    with listening(site.server) if way == "remote" else serving(site.airflow.over_http) as url:
+
+        def run(*arguments, code=0, user="admin", as_json=True, stdin=None):
+            variables = {"AIRFLOW_URL": url, "AIRFLOW_USERNAME": user, "AIRFLOW_PASSWORD": "any"}
+            if way == "remote":
+                variables = {"URL": url, "TOKEN": user, "HOME": str(tmp_path / "laptop")}
+            environment = {f"PADDOCK_{name}": value for name, value in variables.items()}
+            words = [*map(str, arguments), *["--json"][:as_json]]
+            done = CliRunner().invoke(app, words, stdin, environment, catch_exceptions=False)
+            assert done.exit_code == code, done.output
+            run.said = " ".join(done.stderr.split())
+            return json.loads(done.stdout) if as_json else done.stdout
+
+        yield run
+    assert not (tmp_path / "laptop").exists()
+
+
+def refusal(paddock, *arguments, **options):
+    return paddock(*arguments, code=2, **options)["causes"][0]
+
+
+def test_submitting_and_reading(paddock, site):
+    first, again = (paddock("submit", "me/new", "--idempotency-key", "k") for _ in range(2))
+    assert first == again == paddock("show", "me-new_v1") == paddock("list", "--status", "pending")[0]
+    assert paddock("resubmit", site.add())["developer_uid"] == "admin"
+    paddock("submit", "-", stdin="model_url: me/old")
+    assert "Warning: model_url: read as model_repo" in paddock.said
+    assert refusal(paddock, "submit", "-", stdin="model_repo: a/b\ntop_p: 7").startswith(
+        "generation_params.top_p"
+    )
+    assert "no submission nothing_v1" in refusal(paddock, "show", "nothing_v1")
+    site.airflow.state = "failed"
+    assert "ended unsettled" in paddock("show", "me-new_v1", "--wait", code=1)["causes"][0]
+
+
+def test_chatting_and_voting(paddock, site):
+    with chat_service(lambda _: "hello") as (service, _):
+        model, _ = site.add(url=service), site.add(url=service)
+        assert paddock("chat", model, "-m", "hi")["model_output"] == "hello"
+        assert paddock("chat", model, as_json=False, stdin="hi\n") == "Bot: hello\n"
+        battle = paddock("battles", "ask", "-m", "hi")["battle_id"]
+    vote, again = (paddock("battles", "vote", battle, "left") for _ in range(2))
+    assert (vote, "has had its vote" in refusal(paddock, "battles", "vote", battle, "tie")) == (again, True)
+    eventually(lambda: paddock("show", vote["left"])["ratings"])
+    ranked = paddock("leaderboard", "--pool", "people")
+    assert [each["submission_id"] for each in ranked] == [vote["left"], vote["right"]]
+    assert "only a deployed model can chat" in refusal(paddock, "chat", site.add(status="failed"), "-m", "hi")
+
+
+def test_a_name_stands_for_its_model_in_every_command(paddock, site):
+    first, second = site.add(), site.add()
+    assert paddock("promote", first, "--as", "production")["aliases"] == {"production": None}
+    assert paddock("pin", "production")["submission_id"] == first
+    assert paddock("logs", "production")[0]["text"] == "Pinned by admin"
+    for command in ("deactivate", "teardown", "unpin"):
+        assert f"{first} is promoted as production" in refusal(paddock, command, "production")
+    assert set(paddock("promote", "production", "--as", "canary")["aliases"]) == {"production", "canary"}
+
+    paddock("promote", second, "--as", "production")
+    assert f"{first} no longer has the name" in paddock.said
+    assert paddock("promote", "--as", "production", "--rollback")["submission_id"] == first
+    assert paddock("promote", "--as", "production", "--remove")["aliases"] == {"canary": None}
+    assert not paddock("unpin", second)["pinned"]
+
+
+def test_deactivating_redeploying_and_tearing_down(paddock, site):
+    model = site.add()
+    assert paddock("deactivate", model)["status"] == "inactive"
+    assert "Started the run manual__2026-01-01T00:00:00+00:00 of deactivate_model" in paddock.said
+    site.airflow.state = "success"
+    assert "has overtaken it" in paddock("redeploy", model, "--wait", code=1)["causes"][0]
+    site.airflow.state = "failed"
+    assert "teardown_model failed" in paddock("teardown", model, "--wait", code=1)["causes"][0]
+    assert paddock("teardown", site.add(status="torndown"), "--wait")["status"] == "torndown"
+    assert "torn down already" in paddock.said
+
+
+def test_an_owner_is_held_to_their_own_models_and_their_quota(paddock, site, monkeypatch):
+    site.settings.max_live_per_user = 1
+    monkeypatch.setenv("PADDOCK_MAX_LIVE_PER_USER", "1")
+    live, inactive = site.add(), site.add(status="inactive")
+    for arguments in (("redeploy", inactive), ("submit", "me/new"), ("resubmit", live)):
+        assert "PADDOCK_MAX_LIVE_PER_USER allows 1" in refusal(paddock, *arguments, user="ada")
+    for command in ("pin", "deactivate", "redeploy", "teardown"):
+        assert "belongs to ada" in refusal(paddock, command, live, user="bob")
+    assert site.airflow.runs == []
+
+
+def test_keys(paddock):
+    assert paddock("keys", "create", "ios")["key"].endswith(paddock("keys", "revoke", "ios")["hint"])
+    assert [key["name"] for key in paddock("keys", "list")] == ["ios"]
+
+
+def test_the_scheduled_dags_are_run_by_admins(paddock, site):
+    decided = {"dry_run": True, "retired": {"a_v1": "It lost."}, "tearing_down": {}, "kept": {}}
+    site.airflow.state, site.airflow.returns = "success", {"decide": decided, "remove": {"found": ["Odd"]}}
+    assert paddock("retire", "--dry-run") == decided
+    assert paddock("reconcile", "--remove-unknown") == {"dry_run": False, "found": ["Odd"]}
+    assert [run["conf"] for run in site.airflow.runs] == [
+        {"dry_run": True},
+        {"dry_run": False, "remove_unknown": True},
+    ]
+    for command in ("retire", "reconcile"):
+        assert "PADDOCK_ADMINS" in refusal(paddock, command, user="ada")
+
+
+def test_battles_go_in_and_out_whole_and_past_the_limit_of_a_body(paddock, tmp_path):
+    reply = "=é\u2028\n" * 200
+    rows = [
+        {"battle_id": n, "left": "a", "right": "b", "winner": "left", "left_reply": reply} for n in range(500)
+    ]
+    (file := tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert file.stat().st_size > MAX_BODY_BYTES
+    assert "--pool" in refusal(paddock, "battles", "import", file)
+    assert paddock("battles", "import", file, "--pool", "people")["added"] == 500
+
+    paddock("battles", "export", tmp_path / "out.csv", as_json=False)
+    assert paddock("battles", "import", tmp_path / "out.csv") == {
+        "added": 0,
+        "known": 500,
+        "foreign_models": ["a", "b"],
+    }
+    exported = paddock("battles", "export", "-", as_json=False).splitlines()
+    assert [json.loads(line)["left_reply"] for line in exported] == [reply] * 500
+    assert paddock("battles", "export", "-", "--pool", "judged", as_json=False) == ""
+
+    file.write_text("left,right,winner\n" + "c,d,left\n" * 12_000 + "c,d,both\n")
+    assert refusal(paddock, "battles", "import", file, "--pool", "people").startswith(f"{file}: line 12002")
+    assert len(paddock("battles", "export", "-", as_json=False).splitlines()) == 500
+
+
+@pytest.mark.parametrize("way", ["remote"])
+def test_what_the_api_does_not_have_or_allow_is_refused_remotely(paddock, site, tmp_path):
+    assert "PADDOCK_URL" in refusal(paddock, "logs", site.add(), "--service")
+    paddock("battles", "export", tmp_path / "out.csv", code=2, user="ada", as_json=False)
+    assert ("PADDOCK_CHAT_READERS" in paddock.said, (tmp_path / "out.csv").exists()) == (True, False)
+    (file := tmp_path / "in.csv").write_text("left,right,winner\na,b,left\n")
+    assert "PADDOCK_ADMINS" in refusal(paddock, "battles", "import", file, "--pool", "people", user="ada")

@@ -1,0 +1,123 @@
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+import yaml
+
+from paddock.contracts.gpus import Sizing
+from paddock.contracts.service import ServiceSpec
+from paddock.errors import Failure
+from paddock.runners.pods import pod_manifest
+from paddock.services import manifests
+from paddock.settings import Settings
+from paddock.submission.formatter import PYGMALION
+from paddock.submission.model import GenerationParams
+from paddock.system.kubernetes import rights
+from tests.paddock.runners import requests
+
+ROOT = Path(__file__).parents[3]
+SIZING = Sizing(gpu="L4", gpus=2, tensor_parallel=2, max_model_len=1088, weight_bytes=1, kv_cache_bytes=1)
+SPEC = ServiceSpec(
+    name="a-v1",
+    model_uri="s3://bucket/artifacts/x",
+    reward_uri="s3://bucket/rewards/y",
+    end_tokens=[1],
+    formatter=PYGMALION.model_copy(update={"response_template": "$(HOME)\n- x: '"}),
+    generation_params=GenerationParams(),
+)
+
+
+def stage_pod(request, **settings):
+    settings = Settings(image="image", **settings)
+    labels = manifests.labels(settings, "a_v1")
+    return pod_manifest(settings, request.stage, request.needs, "s3://bucket/x", labels)
+
+
+def test_only_a_pod_with_a_gpu_goes_to_gpu_nodes():
+    placing = {
+        "node_selector": {"team": "no"},
+        "gpu_node_selector": {"gpu": "l4"},
+        "gpu_tolerations": [{"key": "gpu"}],
+    }
+    quantize = stage_pod(requests.quantize(device="cuda"), **placing)["spec"]
+    upload = stage_pod(requests.upload(), **placing)["spec"]
+    assert (quantize["nodeSelector"], quantize["tolerations"]) == (
+        {"team": "no", "gpu": "l4"},
+        [{"key": "gpu"}],
+    )
+    assert quantize["containers"][0]["resources"]["limits"] == {"nvidia.com/gpu": "1", "memory": "8Gi"}
+    assert (upload["nodeSelector"], upload["tolerations"]) == ({"team": "no"}, [])
+    assert "gpu" not in json.dumps(upload)
+
+
+@pytest.mark.parametrize("stage", ["inspect", "quantize", "upload", "stress_check", "deploy", "remove"])
+def test_only_deploy_and_remove_have_rights(stage):
+    pod, has_rights = stage_pod(getattr(requests, stage)())["spec"], stage in ("deploy", "remove")
+    assert (pod["serviceAccountName"] == "paddock-deploy", pod["automountServiceAccountToken"]) == (
+        has_rights,
+    ) * 2
+
+
+def test_credentials_are_references_and_the_hubs_token_goes_only_where_it_is_used():
+    def references(request):
+        pod = stage_pod(request, s3_secret="s3", hf_secret="hub", judge_secret="judge", secrets="proxy")
+        (container,) = pod["spec"]["containers"]
+        assert container["envFrom"] == [{"secretRef": {"name": "proxy"}}]
+        return {each["name"] for each in container["env"] if "valueFrom" in each}
+
+    least = references(requests.stress_check())
+    assert references(requests.inspect()) - least == {"HF_TOKEN"}
+    assert references(requests.battle("http://judge/v1")) - least == {"JUDGE_API_KEY"}
+    assert "AWS_SECRET_ACCESS_KEY" in least
+    assert "AWS_" not in json.dumps(
+        stage_pod(requests.inspect())
+    )  # A workload identity must not be overridden.
+
+
+def test_an_own_template_cannot_lose_the_labels_and_a_broken_one_is_named(tmp_path):
+    own = tmp_path / "stage-pod.yaml.j2"
+    own.write_text("metadata:\nspec: {containers: [{name: base, image: {{ image }} }]}")
+    pod = stage_pod(requests.inspect(), templates=tmp_path)
+    assert (pod["metadata"]["labels"]["paddock/submission"], pod["spec"]["containers"][0]["image"]) == (
+        "a_v1",
+        "image",
+    )
+    own.write_text("spec: {{ imgae }}")
+    with pytest.raises(Failure, match=r"stage-pod\.yaml\.j2 cannot be used: 'imgae' is undefined"):
+        stage_pod(requests.inspect(), templates=tmp_path)
+
+
+def test_a_service_is_vllm_behind_the_front_with_whole_prefixes_and_no_text_of_the_submitters():
+    settings = Settings(image="image", min_replicas=2, front_port=9000)
+    service = manifests.inference_service(manifests.blueprint_of(settings, "a_v1", SIZING), SPEC)
+    predictor = service["spec"]["predictor"]
+    engine, front = predictor["containers"]
+    assert (predictor["minReplicas"], predictor["maxReplicas"], front["ports"][0]["containerPort"]) == (
+        2,
+        2,
+        9000,
+    )
+    assert {"--tensor-parallel-size=2", "--max-model-len=1088"} <= set(engine["args"])
+    assert engine["resources"]["limits"]["nvidia.com/gpu"] == "2"
+    assert [each["uri"] for each in predictor["storageUris"]] == [
+        "s3://bucket/artifacts/x/",
+        "s3://bucket/rewards/y/",
+    ]
+    assert "$(" not in json.dumps(service)
+    assert ServiceSpec.unpack(front["env"][0]["value"]).formatter == SPEC.formatter
+
+
+def test_the_shipped_roles_grant_just_the_rights_that_are_used():
+    roles = {
+        each["metadata"]["name"]: {rule["resources"][0]: tuple(rule["verbs"]) for rule in each["rules"]}
+        for each in yaml.safe_load_all((ROOT / "deploy/rbac.yaml").read_text())
+        if each["kind"] == "Role"
+    }
+    assert roles == {"paddock-airflow": rights.AIRFLOW, "paddock-deploy": rights.DEPLOY}
+
+
+def test_requirements_txt_is_what_the_cluster_extra_brings_and_has_no_torch():
+    pinned = (ROOT / "requirements.txt").read_text().splitlines()[1:]
+    assert pinned == runpy.run_path(ROOT / "deploy/pin_requirements.py")["pins"]()
+    assert not [pin for pin in pinned if pin.startswith(("torch", "transformers"))]
