@@ -74,7 +74,10 @@ def _kubernetes_client(settings: Settings) -> "ApiClient":
 
 
 def _required(settings: Settings, setting: str) -> str:
-    """The default connection may be absent, which means this process's own identity. No other may."""
+    """Return the name of the connection that a setting names.
+
+    The default connection may be absent, which means this process's own identity. No other may.
+    """
     name: str = getattr(settings, setting)
     if name != Settings.model_fields[setting].default and _find(name) is None:
         raise Failure(

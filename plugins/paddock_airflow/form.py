@@ -68,7 +68,7 @@ def reconcile_form() -> dict[str, Param]:
 
 
 def token_guards() -> dict[str, Param]:
-    """Airflow checks params before it makes a run, so these keep tokens out of conf."""
+    """Return params that keep tokens out of conf. Airflow checks them before it makes a run."""
     advice = "Send no token: anyone who can see a run can read its conf. Use the connection or the Secret."
     # Airflow's form hides a param with a true `const`, a word that this draft of JSON Schema does not check.
     hidden: dict[str, Any] = {"const": True, "$schema": "http://json-schema.org/draft-04/schema#"}

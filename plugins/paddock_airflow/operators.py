@@ -23,7 +23,7 @@ from paddock_airflow.triggers import StepTrigger
 
 
 class StepOperator(BaseOperator):
-    """Performs a step in the worker, defers while it waits, and returns its metrics as XCom."""
+    """This operator performs a step, defers while it waits, and returns its metrics as XCom."""
 
     def __init__(self, *, step_class: type[Step[Subject]], **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -77,7 +77,7 @@ class StepSensor(StepOperator, BaseSensorOperator):
 
 
 class SubprocessStageOperator(StepOperator):
-    """Runs the step's stage as a subprocess of the worker."""
+    """This operator runs the step's stage as a subprocess of the worker."""
 
     _running: Step[Subject] | None = None
 

@@ -40,7 +40,7 @@ with suppress(Refusal, ImportError):  # The DAG files report these, where an ope
 
 
 class WebApp:
-    """Every Airflow process loads the plugin, and only the API server should pay for building the app."""
+    """This builds the app at its first request, since only the API server should pay for that."""
 
     server: "ASGIApp"
     _app: "ASGIApp | None" = None
@@ -54,7 +54,7 @@ class WebApp:
 
 
 class Hosting:
-    """A middleware, since only those are told which server they are in, and when it starts and stops."""
+    """This is a middleware, since only those learn which server they are in, and when it runs."""
 
     def __init__(self, app: "ASGIApp") -> None:
         self._app = app

@@ -51,7 +51,7 @@ class PodStageOperator(StepOperator, KubernetesPodOperator):
         )
 
     def on_kill(self) -> None:
-        """The pod stays, for the next try to reattach to. If there is to be none, `settle` removes it."""
+        """Leave the pod for the next try to reattach to. If there is none, `settle` removes it."""
 
     def _create(self, settings: Settings, manifest: dict[str, Any]) -> str:
         context = get_current_context()

@@ -51,11 +51,14 @@ def prune(settings: Settings, now: datetime) -> None:
 
 
 def _cutoffs(settings: Settings, now: datetime) -> dict[datetime, list[str]]:
-    """Airflow's cleanup goes by age alone, so each DAG's stops short of its oldest unfinished run."""
+    """Return the DAGs by the time before which their runs go.
+
+    Airflow's cleanup goes by age alone, so each DAG's stops short of its oldest unfinished run.
+    """
     began = func.min(DagRun.run_after)  # Clearing a run renews its start, but not that of its earlier tasks.
     unfinished = select(DagRun.dag_id, began).where(DagRun.state.in_(State.unfinished_dr_states))
     with create_session() as session:
-        oldest = dict(session.execute(unfinished.group_by(DagRun.dag_id)).tuples().all())
+        oldest = dict(session.execute(unfinished.group_by(DagRun.dag_id)).all())
     cutoffs = defaultdict(list)
     for name in DAG_IDS:
         dag_id, cutoff = (

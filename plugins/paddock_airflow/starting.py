@@ -18,7 +18,7 @@ MAX_STARTS = 200  # In one run. The next takes the rest.
 
 
 class StartMeasuring(TriggerDagRunOperator):
-    """For the submission of its own run."""
+    """This starts a score or a profile of its own run's submission."""
 
     template_fields: Sequence[str] = ()
 
@@ -36,7 +36,7 @@ class StartMeasuring(TriggerDagRunOperator):
 
 
 class StartFor(TriggerDagRunOperator):
-    """Mapped over the submissions that are due."""
+    """This starts a run for one submission. It is mapped over those that are due."""
 
     template_fields: Sequence[str] = ()
 

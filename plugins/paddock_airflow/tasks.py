@@ -26,7 +26,7 @@ def dag_id(name: str) -> str:
 def paddock_dag(
     name: str, description: str, runbook: str | None, params: dict[str, Any], every: float | None = None
 ) -> DAG:
-    """What all of Paddock's DAGs have in common. A scheduled one runs alone, `every` so many seconds."""
+    """Return a DAG as all of Paddock's are. A scheduled one runs alone, `every` so many seconds."""
     return DAG(
         dag_id=dag_id(name),
         description=description,
@@ -43,14 +43,17 @@ def paddock_dag(
 
 
 def _priority(*, is_urgent: bool) -> dict[str, Any]:
-    """By Airflow's default, a crowd's first tasks would go ahead of all that finishes work or frees room."""
+    """Return the arguments that set the priority of a DAG's tasks.
+
+    By Airflow's default, a crowd's first tasks would go ahead of all that finishes work or frees room.
+    """
     if is_urgent:
         return {"weight_rule": WeightRule.ABSOLUTE, "priority_weight": URGENT}
     return {"weight_rule": WeightRule.UPSTREAM}
 
 
 def stage(step: type[Step[Subject]], **kwargs: Any) -> BaseOperator:
-    """A task whose work runs apart from Airflow's worker."""
+    """Return a task whose step runs a stage, apart from Airflow's worker."""
     return stage_operator()(step_class=step, **{"task_id": step.name, **kwargs})
 
 
@@ -67,7 +70,7 @@ def start_measuring(job: Job) -> BaseOperator:
 
 
 def start_for_each(finder: type[Finder], dag: str, task_id: str, **conf: Any) -> BaseOperator:
-    """Two tasks: one names the submissions, and the other starts `dag` for each. Returns the first."""
+    """Add a task that names submissions, and one that starts `dag` for each. Return the first."""
     naming = DueOperator(task_id=finder.name, finder=finder)
     StartFor.partial(task_id=task_id, trigger_dag_id=dag_id(dag), conf=conf).expand(
         submission_id=naming.output

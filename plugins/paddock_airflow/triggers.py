@@ -23,7 +23,7 @@ OUTAGE_SECONDS = 30 * 60  # For so long a wait outlasts a registry, a store or a
 
 
 class StepTrigger(BaseTrigger):
-    """It fires when a step's wait is over, for better or worse. The task then finds out which.
+    """This trigger fires when a step's wait is over, for better or worse. The task finds out which.
 
     Airflow's database holds its arguments, so `submission_id` is the id of a subject of any kind. If an
     upgrade has moved `step_class`, it fires at once, and the task defers again under the new path.
@@ -78,7 +78,7 @@ class StepTrigger(BaseTrigger):
 
 
 class PodTrigger(StepTrigger):
-    """Fires when a stage's pod is over. Until then it passes on the pod's log and progress."""
+    """This trigger passes on a pod's log and progress, and fires when the pod is over."""
 
     def __init__(self, step_class: str, submission_id: str, pod_name: str) -> None:
         super().__init__(step_class, submission_id)

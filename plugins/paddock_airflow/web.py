@@ -45,7 +45,7 @@ async def _identify(settings: Settings, request: Request) -> Caller:
 
 
 def _role_of(settings: Settings, user: BaseUser) -> Role:
-    """By their rights to `submit_model`. The admins are those whom the tasks trust."""
+    """Return a user's role, by their rights to `submit_model`. The admins are those whom tasks trust."""
     dag_id = settings.dag_prefix + SUBMIT_DAG
     details = DagDetails(id=dag_id, team_name=DagModel.get_team_name(dag_id))
     may = partial(get_auth_manager().is_authorized_dag, details=details, user=user)
@@ -63,7 +63,7 @@ def _as_caller(settings: Settings, server: ASGIApp, caller: Caller) -> AirflowCl
 
 
 class _InProcess(httpx.BaseTransport):
-    """Calls the server that we are part of, from a route's thread. So the token never crosses a network."""
+    """This transport calls the server that we are part of, so the token never crosses a network."""
 
     def __init__(self, server: ASGIApp) -> None:
         self._server = httpx.ASGITransport(server, raise_app_exceptions=False)

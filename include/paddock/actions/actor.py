@@ -34,7 +34,7 @@ class Actor:
 
     @property
     def may_read_chats(self) -> bool:
-        """Owning a model is not enough to read what people said, since anyone can enter one in a group."""
+        """Whether the caller may read people's chats. Owners may not: anyone can enter a model."""
         is_named = self.caller.role != Role.APP and self.caller.name in self.settings.chat_readers
         return self.caller.is_trusted or is_named
 

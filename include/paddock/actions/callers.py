@@ -19,7 +19,7 @@ class Forbidden(Refusal):
 
 
 class Role(IntEnum):
-    """Each may do all that those before it may."""
+    """Each role may do all that those before it may."""
 
     APP = 1
     VIEWER = 2
@@ -52,7 +52,7 @@ class Caller:
 
     @property
     def is_trusted(self) -> bool:
-        """Whether they may read and write all of the registry. Airflow's tasks trust only admins."""
+        """Whether the caller may read and write all of the registry. Tasks trust only admins."""
         return self.is_admin or self.is_local
 
     def may_change(self, owner: str) -> bool:

@@ -17,7 +17,7 @@ COMMAND_SECONDS = 600  # How long a command waits for a reply. It holds no threa
 
 
 def chat(me: Actor, id_or_name: str, conversation: Conversation, *, url: str | None = None) -> Reply:
-    """`url` is where a port-forward reaches the model's service, for a command outside the cluster."""
+    """Return the model's reply. `url` is where a port-forward reaches its service from outside a cluster."""
     row = me.find(id_or_name, Role.APP)
     if row.status != Status.DEPLOYED:
         raise Conflict(f"{row.id} is {row.status}; only a deployed model can chat.")

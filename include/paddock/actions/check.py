@@ -26,7 +26,10 @@ _ROOM = threading.Semaphore(2)  # Each imports transformers.
 
 
 def check(me: Actor, document: Mapping[str, Any], *, offline: bool = False) -> Checked:
-    """A server inspects the model only if it could run stages itself. A command always can."""
+    """Validate a submission, and inspect its model unless `offline`.
+
+    A server inspects the model only if it could run stages itself. A command always can.
+    """
     parsed = parse(me, document)
     if offline or not (me.caller.is_local or me.services.run_here):
         return Checked(
@@ -42,13 +45,13 @@ def check(me: Actor, document: Mapping[str, Any], *, offline: bool = False) -> C
 
 
 def _inspect_here(request: InspectRequest) -> Inspection:
-    """A command has its user's Hugging Face cache and login, as any program of theirs would."""
+    """Inspect the model in this process, with its user's Hugging Face cache and login."""
     inspect = importlib.import_module("paddock.stages.inspect")  # Airflow's side has no transformers.
     return cast(Inspection, inspect.run(request, lambda *_, **__: None))
 
 
 def _inspect_apart(request: InspectRequest, connections: Connections) -> Inspection:
-    """A chat template is its submitter's program, so a server tries it in a process of its own."""
+    """Inspect the model in a process of its own, since a chat template is its submitter's program."""
     if not _ROOM.acquire(timeout=PATIENCE_SECONDS):
         raise Failure("platform", "Too many models are being checked.", "Try again.", transient=True)
     try:

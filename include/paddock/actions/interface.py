@@ -26,7 +26,7 @@ from paddock.actions.vote import ask, feedback, vote
 
 
 class Actions(Actor):
-    """Where `paddock.client.Client` has the same action, it has the same name and arguments."""
+    """Every action is a method here. The client's method for one has the same name and arguments."""
 
     parse = parse
     submit = submit

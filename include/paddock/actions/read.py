@@ -7,7 +7,7 @@ from paddock.actions.callers import Role
 from paddock.contracts.api import LogLine, Page, RatingPoint
 from paddock.contracts.record import Record
 from paddock.contracts.status import Pool, Status
-from paddock.registry import history, listing, timeline
+from paddock.registry import history, listing, submissions, timeline
 from paddock.registry.records import read_record, record_of
 
 SERVICE_LOG_LINES = 200
@@ -41,7 +41,7 @@ def leaderboard(me: Actor, *, group: str | None = None, pool: Pool | None = None
 def page_of_log(
     me: Actor, id_or_name: str, offset: int, limit: int, *, everything: bool = False
 ) -> Page[LogLine]:
-    """A negative offset counts from the end."""
+    """Return some lines of a submission's log. A negative offset counts from the end."""
     submission_id = me.find(id_or_name).id
     with me.registry.reading() as session:
         lines, total = timeline.page_of_log(session, submission_id, offset, limit, everything=everything)
@@ -57,6 +57,8 @@ def service_log(me: Actor, id_or_name: str) -> list[str]:
 
 
 def rating_history(me: Actor, id_or_name: str) -> list[RatingPoint]:
-    row = me.find(id_or_name)
+    submission_id = me.find(id_or_name).id
     with me.registry.reading() as session:
-        return [*map(RatingPoint.model_validate, history.of(session, row))]
+        return [
+            *map(RatingPoint.model_validate, history.of(session, submissions.get(session, submission_id)))
+        ]

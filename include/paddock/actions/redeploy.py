@@ -10,7 +10,7 @@ from paddock.registry import jobs, timeline
 
 
 def redeploy(me: Actor, id_or_name: str) -> Started:
-    """If a run is doing that already, it is the answer, and no other is started."""
+    """Start a run that serves the model again, unless one is doing so already."""
     submission_id, dag = me.own(id_or_name).id, JOB_DAGS[Job.REDEPLOY]
     with starting(me, dag, submission_id) as start:
         held, airflow = jobs.find(start.row, Job.REDEPLOY), start.airflow

@@ -39,7 +39,7 @@ def submitted(me: Actor, id_or_name: str) -> Json:
 
 
 def resubmit(me: Actor, id_or_name: str, *, idempotency_key: str | None = None) -> Record:
-    """Anyone's settings may be submitted again. The new submission is the caller's."""
+    """Submit anyone's settings again. The new submission is the caller's."""
     me.caller.require(Role.SUBMITTER)
     return submit(me, submitted(me, id_or_name), idempotency_key=idempotency_key)
 
@@ -87,7 +87,10 @@ def _register_and_start(me: Actor, parsed: Parsed, idempotency_key: str | None) 
 
 
 def _unused_version(registry: Registry, airflow: AirflowClient, names: Names) -> int:
-    """A registry that was restored from a backup does not know the ids of Airflow's latest runs."""
+    """Return the next version whose id names no run in Airflow.
+
+    A registry that was restored from a backup does not know the ids of Airflow's latest runs.
+    """
     with registry.reading() as session:
         version = submissions.next_version(session, names)
     while airflow.find_run(airflow.dag_id(SUBMIT_DAG), names.submission_id(version)):
@@ -111,7 +114,7 @@ def _may_lack_its_run(row: SubmissionRow) -> bool:
 
 
 def _start_run(airflow: AirflowClient, row: SubmissionRow, parsed: Parsed) -> None:
-    """Airflow refuses a second run with one id, so this can be done any number of times."""
+    """Start the submission's run, unless it has one. Airflow refuses a second run with one id."""
     dag_id, conf = airflow.dag_id(SUBMIT_DAG), parsed.submission.model_dump(mode="json", exclude_none=True)
     try:
         airflow.trigger(dag_id, row.run_id, conf, logical_date=row.created_at)

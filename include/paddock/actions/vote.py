@@ -39,7 +39,10 @@ def feedback(me: Actor, id_or_name: str, *, offset: int = 0, limit: int = 50) ->
 
 
 def _require_own(me: Actor, battle_id: str) -> None:
-    """An app may also vote on a battle that names no opener, as one from `paddock.pipeline.voting`."""
+    """Refuse a caller who did not ask for the battle.
+
+    An app may also vote on a battle that names no opener, as one from `paddock.pipeline.voting`.
+    """
     with me.registry.reading() as session:
         battle = session.get(BattleRow, battle_id)
     if battle is None or me.caller.is_trusted or battle.opened_by == _voter(me.caller):
@@ -49,7 +52,10 @@ def _require_own(me: Actor, battle_id: str) -> None:
 
 
 def _voter(caller: Caller, named: str | None = None) -> str:
-    """An app's voters are filed under its name, so that it cannot vote as a user or as another app."""
+    """Return the name under which a vote is filed.
+
+    An app's voters are filed under its name, so that it cannot vote as a user or as another app.
+    """
     if caller.role == Role.APP:
         return f"app:{caller.name}/{named}" if named else f"app:{caller.name}"
     if named not in (None, caller.name) and not caller.is_trusted:

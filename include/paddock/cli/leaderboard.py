@@ -33,7 +33,7 @@ def leaderboard(
 
 
 def _view(records: "list[Record]", pool: Pool) -> str:
-    """Plain text, since a table that is fitted to a narrow terminal would cut its figures short."""
+    """Lay the records out as plain text. A table fitted to a narrow terminal would cut figures short."""
     heading = ["id", "rating", "95% interval", "battles", "friendly", "latency", "GPUs", "status"]
     rows = [heading, *(_cells(record, pool) for record in records)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -176,7 +176,7 @@ def _profile(record: Record) -> str | None:
 
 
 def _pending(record: Record, *names: str) -> str | None:
-    """The latest of these stages that is going, or has failed."""
+    """Describe the latest of these stages that is going, or has failed."""
     stages = [
         stage for stage in map(record.stage, names) if stage and stage.state not in ("success", "skipped")
     ]

@@ -32,7 +32,7 @@ class AirflowClient:
         token: str | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        """With a `token`, it acts as whoever that was given to, and the login's password is not used."""
+        """With a `token`, the client acts as whoever that was given to, and uses no password."""
         self.login = login
         self._dag_prefix = dag_prefix
         self._advice = advice
@@ -49,7 +49,10 @@ class AirflowClient:
     def trigger(
         self, dag_id: str, run_id: str | None, conf: dict[str, Any], logical_date: datetime | None = None
     ) -> str:
-        """Among tasks of one priority, Airflow starts those of the earliest `logical_date` first."""
+        """Start a run, and return its id.
+
+        Among tasks of one priority, Airflow starts those of the earliest `logical_date` first.
+        """
         body = {"dag_run_id": run_id, "logical_date": logical_date and logical_date.isoformat(), "conf": conf}
         return str(self.call("POST", f"dags/{dag_id}/dagRuns", body)["dag_run_id"])
 
@@ -85,7 +88,7 @@ class AirflowClient:
         return {dag["dag_id"]: dag for dag in found}
 
     def returned(self, dag_id: str, run_id: str, task_id: str) -> Any:
-        """A task's XCom, or None if it has none."""
+        """Return a task's XCom, or None if it has none."""
         task = f"dags/{dag_id}/dagRuns/{quote(run_id, safe='')}/taskInstances/{task_id}"
         keys = [entry["key"] for entry in self.call("GET", f"{task}/xcomEntries")["xcom_entries"]]
         return (

@@ -30,7 +30,7 @@ from paddock.settings.embedded import login_at, require_running
 
 
 class Client:
-    """Input that is turned away raises `Refusal`, and work that fails raises `Failure`.
+    """A client calls Paddock's API. Input that is refused raises `Refusal`, and failed work `Failure`.
 
     With no `url`, it reaches what the command line would: PADDOCK_URL, or else the Paddock of `paddock up`.
     """
@@ -147,7 +147,7 @@ class Client:
         return self._act(path("names", name, "remove"))
 
     def chat(self, submission_id: str, conversation: str | Conversation | Mapping[str, Any]) -> Reply:
-        """Text is taken as the user's first message."""
+        """Return the model's reply. Text is taken as the user's first message."""
         return Reply.model_validate(
             self._api.post(path("models", submission_id, "chat"), _chat(conversation))
         )
@@ -191,7 +191,7 @@ class Client:
         return AppKey.model_validate(self._api.post(path("keys", name, "revoke")))
 
     def _once(self, route: str, body: Any, key: str | None) -> Record:
-        """There is always a key, so that an answer that was lost can be asked for again."""
+        """Submit with an idempotency key, so that an answer that was lost can be asked for again."""
         if key and not (key.isascii() and key.isprintable()):
             raise Refusal("The idempotency key must be printable ASCII.")
         headers = {"Idempotency-Key": (key or "").strip() or uuid.uuid4().hex}

@@ -86,7 +86,10 @@ def _until_over(paddock: Paddock[AnyRecord], run: RunReport) -> RunReport:
 
 
 def _has_ended(paddock: Paddock[AnyRecord], run_id: str) -> bool:
-    """Not being able to ask Airflow is no reason to stop, but a Paddock that is not running at all is."""
+    """Say whether a submission's run is known to be over.
+
+    Not being able to ask Airflow is no reason to stop, but a Paddock that is not running at all is.
+    """
     try:
         return paddock.run(SUBMIT_DAG, run_id).state in ("success", "failed")
     except (Refusal, Rejected):  # `reconcile` fails a submission whose run is gone.

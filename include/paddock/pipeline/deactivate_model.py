@@ -18,7 +18,7 @@ _SERVICES = (Purpose.SERVICE, Purpose.PROFILER)
 
 
 class Deactivate(Step[SubmissionSubject]):
-    """If it is cut short, it can be done again."""
+    """Deactivate removes a model's services. If it is cut short, it can be done again."""
 
     name = "deactivate"
     scope = SubmissionScope(action="deactivation")

@@ -28,7 +28,7 @@ class DeployProfiler(Step[SubmissionSubject]):
     scope = replace(_PROFILING, takes_job=True)
 
     def request(self) -> DeployRequest | None:
-        """A profiler never queues. On one machine it would share the service's cores, so it is left out."""
+        """Ask for a profiler if there is spare room. On one machine it would share the service's cores."""
         if not self.services.run_here:
             room, gpus = room_for(self.settings, self.subject.inspection, replicas=1)
             with self.subject.while_wanted() as (session, row):

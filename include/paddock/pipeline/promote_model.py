@@ -22,7 +22,7 @@ from paddock.system.connections import AMBIENT, Connections
 
 
 class Promote(Step[SubmissionSubject]):
-    """The conf has the `name`, the `submission_id` that it is to name or to leave, and an `action`.
+    """Promote moves the `name` in its conf to or from the `submission_id`, as its `action` says.
 
     To `repair` is to take one of its names whose address disagrees with the registry, and make it agree.
     """

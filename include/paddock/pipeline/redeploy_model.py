@@ -25,7 +25,10 @@ _REDEPLOYING = SubmissionScope((Status.INACTIVE, Status.DEPLOYED), job=Job.REDEP
 
 
 def should_serve(row: SubmissionRow) -> bool:
-    """A model with a name is inactive only because its service could not be restored."""
+    """Say whether a model is meant to have a service.
+
+    A model with a name is inactive only because its service could not be restored.
+    """
     return row.status == Status.DEPLOYED or bool(row.aliases)
 
 

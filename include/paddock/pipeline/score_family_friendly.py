@@ -64,7 +64,7 @@ class EndScore(Step[SubmissionSubject]):
 
 
 def score_request(settings: Settings, predict_url: str, resume_uri: str) -> ScoreRequest:
-    """The stage resumes from what is at `resume_uri`, so that must be a place of this model's own."""
+    """Make the stage's request. It resumes from `resume_uri`, which must be this model's own place."""
     try:
         judge = settings.judge
     except Refusal as refusal:

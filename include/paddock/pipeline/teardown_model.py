@@ -126,6 +126,6 @@ def _is_needed(session: Session, files: Pinned) -> bool:
 
 
 def _names(files: Pinned, *part: str) -> ColumnElement[bool]:
-    """Whether a submission's inspection has them as its source, as that one's base, or as its reward."""
+    """Match the submissions that have these files as their source, its base, or their reward model."""
     found, wanted = SubmissionRow.inspection, {"name": files.name, "version": files.version}
     return and_(*(found[*part, key].as_string() == value for key, value in wanted.items()))

@@ -64,7 +64,7 @@ def ask(
 
 
 def vote(settings: Settings, battle_id: str, winner: Winner, voter: str, *, repeatable: bool = False) -> Vote:
-    """A `repeatable` vote may be the very one that the battle has had, sent again by an app in doubt."""
+    """Give a battle its vote. If it is `repeatable`, the same vote may be sent again, and counts once."""
     if not 0 < len(voter) <= MAX_VOTER_CHARS:
         raise Refusal(f"voter: must have 1 to {MAX_VOTER_CHARS} characters.")
     with _WRITING, open_registry(settings).transaction() as session:
@@ -84,7 +84,7 @@ def vote(settings: Settings, battle_id: str, winner: Winner, voter: str, *, repe
 
 @lru_cache(maxsize=32)
 def _standing(registry: Registry, live: frozenset[str], period: float) -> Ratings:
-    """The live models, by their battles with each other. It only guides pairing, so it may be stale."""
+    """Rate the live models by their battles with each other. It only guides pairing, so may be stale."""
     with registry.reading() as session:
         tally = battles.tally_among(session, live, Pool.PEOPLE)
     once = Battles.of([row[:3] for row in tally], sorted(live))

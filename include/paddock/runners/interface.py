@@ -13,7 +13,7 @@ from paddock.store import Store
 
 @dataclass(frozen=True)
 class Order:
-    """Whose stage is to be run, and who is told how it goes."""
+    """An order says whose stage is to be run, and who is told how it goes."""
 
     subject: str
     step: str

@@ -135,7 +135,7 @@ def stop(documents: Store) -> None:
 
 
 def scratch_of(documents: Store) -> list[Path]:
-    """A stage has such a folder while it runs, and afterwards only if its worker could not clean up."""
+    """Return a stage's scratch folders. One outlasts it only if its worker could not clean up."""
     return list(path_of(documents.uri).glob(f"{_SCRATCH}*"))
 
 
@@ -153,7 +153,7 @@ def _follow(
     mask: Callable[[str], str],
     timeout: float,
 ) -> int | None:
-    """Its exit code, or None if it still runs after `timeout`."""
+    """Pass on a stage's lines and progress. Return its exit code, or None after `timeout`."""
     unfinished, reported, deadline = b"", None, time.monotonic() + timeout
     with output.open("rb") as stream:
         while True:

@@ -41,7 +41,10 @@ def _app_of(settings: Settings, key: str) -> Caller:
 
 
 def _is_meant(request: Request, *, has_bearer: bool) -> bool:
-    """Browsers send the login's cookie with other sites' forms too, but they also say where a form was."""
+    """Say whether the caller meant to send this request.
+
+    Browsers send the login's cookie with other sites' forms too, but they also say where a form was.
+    """
     if site := request.headers.get("sec-fetch-site"):
         return site == "same-origin"
     if origin := request.headers.get("origin"):  # Over plain HTTP, it is all that they say.

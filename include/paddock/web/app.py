@@ -15,7 +15,7 @@ _SIGNED_IN, _STRICT = Depends(signed_in), Depends(nothing_unknown)
 
 
 def create_app(settings: Settings, host: Host) -> FastAPI:
-    """To be mounted at `PREFIX`."""
+    """Return the pages and the API, to be mounted at `PREFIX`."""
     app = _app(settings, host)
     app.include_router(api.for_apps, prefix="/api", dependencies=[_STRICT])
     app.include_router(api.for_users, prefix="/api", dependencies=[_SIGNED_IN, _STRICT])

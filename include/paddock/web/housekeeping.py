@@ -24,7 +24,7 @@ _BATCH = 1000  # In one transaction, so that votes get their turns.
 
 @contextmanager
 def housekeeping() -> Iterator[None]:
-    """Any number of processes may do it at once."""
+    """Keep house in threads while the block runs. Any number of processes may do it at once."""
     stop = threading.Event()
     try:
         settings = Settings.load()
@@ -53,7 +53,7 @@ def _heartbeat(settings: Settings) -> Callable[[], None]:
 
 
 def _note_health(settings: Settings) -> None:
-    """Where services are pods, `reconcile` does this, since this server needs no right to see them."""
+    """Note which local services are down. For pods `reconcile` does it: this server may not see them."""
     if (services := open_services(settings.services_uri)).run_here:
         health.note(open_registry(settings), services)
 
@@ -68,7 +68,7 @@ def forget_old_chats(settings: Settings) -> None:
 
 
 def _repeat(chore: Callable[[], None], seconds: float | None, stop: threading.Event) -> None:
-    """With no `seconds`, until it has succeeded once."""
+    """Do a chore every so many `seconds` or, with None, until it has succeeded once."""
 
     def run() -> None:
         pause: float | None = 0

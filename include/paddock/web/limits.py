@@ -15,7 +15,7 @@ LINE = "paddock.line"  # In a request's scope.
 
 
 class BodyLimit:
-    """Reads the body before the app is called, so that a slow sender holds none of its threads.
+    """This middleware reads a body first, so that a slow sender holds none of the app's threads.
 
     It then listens for the caller to hang up, and tells the request's `Line`.
     """

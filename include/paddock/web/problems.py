@@ -30,7 +30,7 @@ def status_of(error: Exception) -> int:
 
 
 def causes_of(error: Exception) -> list[str]:
-    """Values stay out: one may be a secret."""
+    """Return an error's causes as sentences. Values stay out, since one may be a secret."""
     match error:
         case Refusal():
             return list(error.causes)

@@ -66,7 +66,7 @@ def _claim(registry: Registry) -> tuple[Json, int] | None:
 
 
 def _due(session: Session, place: AnnouncerRow) -> EventRow | None:
-    """Writers take turns, so events are committed in the order of their ids."""
+    """Return the next change to post. Writers take turns, so events are committed in the order of ids."""
     following = select(EventRow).where(EventRow.id > place.last_event, EventRow.is_change)
     return session.scalar(following.order_by(EventRow.id).limit(1)) if place.not_before <= now() else None
 
@@ -88,7 +88,7 @@ def _described(session: Session, event: EventRow) -> Json:
 
 
 def _post(url: str, secret: str | None, change: Json) -> str | None:
-    """What went wrong, in words that never hold the URL: that is often a secret itself."""
+    """Post a change, and say what went wrong. The words never hold the URL, which is often a secret."""
     body, headers = json.dumps(change).encode(), {"Content-Type": "application/json"}
     if secret:
         headers[SIGNATURE_HEADER] = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()

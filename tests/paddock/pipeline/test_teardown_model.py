@@ -118,7 +118,7 @@ def test_the_download_of_a_base_goes_with_the_last_that_needs_it(settings, live)
     (folder := folder_of(settings.downloads, base.name, base.version)).mkdir(parents=True)
     models = {live(): base, live(): Pinned(name="team/adapter", version="b" * 40, base=base)}
     for model, source in models.items():
-        inspection = Inspect(model.settings, model.id).row.inspection
+        inspection = Inspect(model.settings, model.id).subject.row.inspection
         model.change(inspection=inspection | {"source": source.model_dump()})
     for model, is_kept in zip(models, (True, False), strict=True):
         model.job(*TEARDOWN)

@@ -165,17 +165,17 @@ def watching(engine, during_first=lambda: None):
 
 
 def overlap(engine, first, second):
-    """Send `second` while the prompt of `first` is being read. Each is the arguments of `sample`."""
+    """Send `second` while the prompt of `first` is being read. Each is the arguments of `generate`."""
     with ThreadPoolExecutor() as pool:
         later = []
 
         def join():
-            later.append(pool.submit(engine.sample, *second))
+            later.append(pool.submit(engine.generate, *second))
             while len(engine._requests) < 2:
                 sleep(0.001)
 
         with watching(engine, join) as shapes:
-            earlier = pool.submit(engine.sample, *first)
+            earlier = pool.submit(engine.generate, *first)
             earlier.exception(), later[0].exception()
     return shapes, earlier, later[0]
 

@@ -11,6 +11,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from paddock.contracts.service import ServiceSpec
+from paddock.serving.engines.generations import Generation
 from paddock.serving.front.chat import ChatFront
 from paddock.serving.front.prompts import Prompter
 from paddock.serving.http.app import create_app
@@ -32,7 +33,9 @@ GETS = ["/", "/metrics", "/v1/models", "/v1/models/m"]
 def ask(address, headers):
     """Returns the statuses of the GET routes, those of the POST routes, and how many replies were made."""
     made, front = [], Future()
-    engine = SimpleNamespace(generate=lambda *_: made.append(1) or ["Hello"], is_ready=lambda: True)
+    engine = SimpleNamespace(
+        generate=lambda *_: made.append(1) or [Generation("Hello", 1, True)], is_ready=lambda: True
+    )
     front.set_result(ChatFront(PROMPTER, engine, GenerationParams(), None))
     with ThreadPoolExecutor(1) as worker:
         app = with_host_check(create_app("m", front, worker), address)

@@ -235,7 +235,9 @@ def test_the_stand_in_rejects_a_flag_that_vllm_would(folder, flag):
 
 
 def test_the_client_imports_neither_torch_nor_transformers():
-    check = "import sys, paddock.serving.vllm; assert not {'torch', 'transformers'} & set(sys.modules)"
+    check = (
+        "import sys, paddock.serving.engines.vllm; assert not {'torch', 'transformers'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
@@ -261,7 +263,7 @@ def test_a_stream_that_breaks_off_is_an_error(tokenizer, events, problem):
 def test_a_hang_up_closes_the_request_to_vllm(tokenizer):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         engine = VllmEngine(f"http://127.0.0.1:{listener.getsockname()[1]}", tokenizer, [])
-        work = pool.submit(engine.sample, PROMPT, params(), call := Call(background=True))
+        work = pool.submit(engine.generate, PROMPT, params(), call := Call(background=True))
         with listener.accept()[0] as connection:
             connection.settimeout(10)
             received = b""

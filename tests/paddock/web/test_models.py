@@ -151,7 +151,12 @@ def test_an_action_names_its_run(site):
     client = site.client("ada")
     answer = client.post(f"/models/{site.add()}/teardown")
     run = client.get(answer.url.join(answer.headers["Location"])).json()
-    assert run == {"dag": "teardown_model", "run_id": site.airflow.runs[0]["id"], "state": "queued"}
+    assert run == {
+        "dag": "teardown_model",
+        "run_id": site.airflow.runs[0]["id"],
+        "state": "queued",
+        "results": {},
+    }
 
 
 @pytest.mark.parametrize("action", ["deactivate", "redeploy", "promote", "chat"])

@@ -23,7 +23,7 @@ class _AnyScope:
 
 
 class Cleanup(Step[Subject]):
-    """It puts what it removes in the subject's log, as the cleanup that was missed would have."""
+    """A cleanup puts what it removes in the subject's log, as the step that missed it would have."""
 
     name = "settle"
     scope = _AnyScope()

@@ -42,7 +42,10 @@ def glance_at_ledger(registry: Registry) -> object:
 
 
 def await_turn(step: Step[SubmissionSubject], job: Job) -> str | None:
-    """A score's requests would spoil a profile of the same service or, on one machine, of any."""
+    """Take the turn to put the service under load, or say whose it is.
+
+    A score's requests would spoil a profile of the same service or, on one machine, of any.
+    """
     with step.subject.while_wanted() as (session, row):
         ahead = jobs.take_turn(session, row, job, shared=step.services.run_here)
     return f"its turn, after the {ahead.kind} of {ahead.submission_id}" if ahead else None

@@ -120,7 +120,7 @@ class Service:
         )
 
     def _keep_precision(self, row: SubmissionRow) -> Precision:
-        """A model's ratings were earned in the precision of its first deployment, whatever is set now."""
+        """Return the precision of the model's first deployment, in which its ratings were earned."""
         step, is_first = self._step, row.status == Status.PENDING
         if row.precision and not is_first:
             return cast(Precision, row.precision)

@@ -80,7 +80,7 @@ class Step(Generic[AnySubject]):
 
     @property
     def timeout(self) -> float:
-        """For how many seconds its stage may run."""
+        """The number of seconds for which the step's stage may run."""
         return self.settings.stage_timeout
 
     @cached_property

@@ -61,7 +61,7 @@ class Subject:
 
 
 class Scope(Protocol):
-    """The kind of subject that a step has."""
+    """A scope finds and opens the kind of subject that a step has."""
 
     def find(self, settings: Settings, run: DagRun) -> str:
         """Return the id of the run's subject, and refuse a user who may not act on it."""

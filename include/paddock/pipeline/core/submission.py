@@ -22,7 +22,7 @@ from paddock.submission.model import Submission
 
 @dataclass(frozen=True)
 class SubmissionScope:
-    """Which submission a step works on, and for as long as what holds."""
+    """This scope says which submission a step works on, and for as long as what holds."""
 
     statuses: tuple[Status, ...] = tuple(Status)
     is_own_run: bool = False  # Whether the run is the submission's own. Any other names it in its conf.
@@ -171,6 +171,6 @@ def submission_of_run(settings: Settings, run_id: str, user: str) -> str:
 
 
 def require_owner(row: SubmissionRow, user: str, advice: str) -> None:
-    """Every task asks this, since anyone who may trigger a DAG can choose any run id and any conf."""
+    """Refuse anyone but the owner. Whoever may trigger a DAG can choose any run id and any conf."""
     if row.developer_uid != user:
         raise Failure("submitter", f"{row.id} belongs to {row.developer_uid}, not {user}.", advice)

@@ -95,6 +95,6 @@ def _tried_at(row: SubmissionRow) -> datetime:
 
 
 def _is_overdue(row: SubmissionRow, hours: float, uptime: Uptime) -> bool:
-    """One whose service has yet to be stopped is left to the next run."""
+    """Say whether a submission's time is up. One whose service is not yet stopped waits a run."""
     is_wanted = row.pinned or row.slots or jobs.find(row, Job.REDEPLOY)
     return row.status in _AT_REST and not is_wanted and unused_hours(row, uptime) >= hours

@@ -80,7 +80,10 @@ class Decide(Step[Installation]):
         return Conclusion({"dry_run": self.is_dry, "retired": retired, "tearing_down": going, "kept": kept})
 
     def _note_chats(self) -> None:
-        """Apps call a service directly, so only the service knows that it is in use."""
+        """Ask each quiet model's service when it was last used.
+
+        Apps call a service directly, so only the service knows that it is in use.
+        """
         with self.registry.reading() as session:
             rows, uptime = submissions.having(session, Status.DEPLOYED), Uptime(session)
             quiet = [row for row in rows if unused_hours(row, uptime) > self.settings.idle_hours / 10]
@@ -159,7 +162,7 @@ class Overdue(Step[Installation]):
 
 
 def _may_try(row: SubmissionRow, *steps: str) -> bool:
-    """Not while it is being done, nor after a failure that only a person can mend, such as a 403."""
+    """Say whether these steps may start again: they are not running, and no failure needs a person."""
     own = [stage for stage in row.stages if stage.name in steps and stage.started_at >= row.status_since]
     is_going = any(not stage.state.is_over and now() - stage.started_at < REMOVAL_LASTS for stage in own)
     is_blocked = any(

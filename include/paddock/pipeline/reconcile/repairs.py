@@ -40,7 +40,7 @@ _DIED = Diagnosis(
 
 
 def grace(step: Step[Installation]) -> timedelta:
-    """For how long a thing that nobody claims is left alone."""
+    """Return for how long a thing that nobody claims is left alone."""
     return timedelta(hours=step.settings.orphan_hours)
 
 
@@ -75,7 +75,7 @@ def dead_jobs(step: Step[Installation]) -> Iterator[Repair]:
 
 
 def forgotten_stages(step: Step[Installation]) -> Iterator[Repair]:
-    """Those of no run that the registry knows, so that only their age tells."""
+    """Find the old, open stages that belong to no run that the registry knows."""
     is_old = StageRow.started_at < now() - min(grace(step), REMOVAL_LASTS)
     with step.registry.reading() as session:
         stages = session.scalars(select(StageRow).where(_IS_OPEN, is_old, StageRow.name.not_in(_OWN_STEPS)))
@@ -99,7 +99,7 @@ def stray_stages(step: Step[Installation]) -> Iterator[Repair]:
     """Find the pods and processes that no task follows."""
     query = select(StageRow.submission_id, StageRow.name).where(StageRow.state == StageState.FAILED)
     with step.registry.reading() as session:
-        failed = session.execute(query).tuples().all()
+        failed = session.execute(query).all()
     for leftover in step.runner.leftovers(failed, before=now() - grace(step)):
         cleanup = Cleanup(step.settings, leftover.subject, connections=step.connections)
         if _is_stray(cleanup, leftover):
@@ -113,7 +113,10 @@ def misplaced_services(step: Step[Installation]) -> Iterator[Repair]:
 
 
 def late_documents(step: Step[Installation]) -> Iterator[Repair]:
-    """A teardown can overtake a task of the submission's own run, which then writes after it."""
+    """Find the documents of submissions that are torn down.
+
+    A teardown can overtake a task of the submission's own run, which then writes after it.
+    """
     folder = step.store.at("stages")
     with step.registry.reading() as session:
         gone = set(session.scalars(select(SubmissionRow.id).filter_by(status=Status.TORNDOWN)))

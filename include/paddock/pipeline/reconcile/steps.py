@@ -29,7 +29,7 @@ _LEFT = (
 
 
 class Compare(Step[Installation]):
-    """Mends all that needs no right to remove a service."""
+    """Compare mends all that needs no right to remove a service."""
 
     name = "compare"
     scope = INSTALLATION
@@ -183,7 +183,7 @@ def _is_long_down(step: Step[Installation], row: SubmissionRow) -> bool:
 
 
 def _is_known(session: Session, name: str, created: datetime) -> bool:
-    """Whether a deployment that the registry recorded can have made the service, at that time."""
+    """Say whether a deployment that the registry recorded can have made the service, at that time."""
     owns = SubmissionRow.service_name.in_([name, name.removesuffix("-profiler")])
     deployments = select(StageRow).join(SubmissionRow).where(owns, StageRow.name.in_(_DEPLOYING))
     return any(
@@ -194,7 +194,7 @@ def _is_known(session: Session, name: str, created: datetime) -> bool:
 
 
 def _rows(session: Session, *either: ColumnElement[bool]) -> list[SubmissionRow]:
-    """Asked this way, a survey takes no longer for all the submissions that are at rest."""
+    """Return the submissions that match any condition, without reading those that are at rest."""
     return list(session.scalars(select(SubmissionRow).where(or_(*either)).order_by(SubmissionRow.created_at)))
 
 
@@ -203,7 +203,7 @@ def _has(table: type[AliasRow | JobRow | SlotRow]) -> ColumnElement[bool]:
 
 
 def _wants(row: SubmissionRow, purpose: Purpose) -> bool:
-    """A teardown removes its own, and after a 403 waits for an admin."""
+    """Say whether a submission still wants this room. A teardown frees its own, even after a 403."""
     if row.status == Status.TEARING_DOWN:
         return True
     if purpose == Purpose.SERVICE:
@@ -216,7 +216,7 @@ def _wants(row: SubmissionRow, purpose: Purpose) -> bool:
 
 
 def _unwanted_slots(session: Session) -> dict[tuple[str, Purpose], str]:
-    """Each with the name of the service that would be in it."""
+    """Return the slots that nobody wants, each with the name of the service that would be in it."""
     held = session.execute(select(SlotRow.purpose, SubmissionRow).join(SlotRow))
     return {
         (row.id, purpose): service_for(row.service_name, purpose)

@@ -28,7 +28,7 @@ def saved(step: Step[Installation]) -> Store:
 
 
 def begin(step: Step[Installation]) -> None:
-    """Before its battles are added, so that none is ever taken for those of the run before."""
+    """Claim the round for this run. It comes before the battles are added, so none seems an earlier run's."""
     saved(step).save(_OWNER, _Owner(run_id=step.run.id))
 
 
@@ -38,7 +38,7 @@ def has_died(step: Step[Installation]) -> bool:
 
 
 def record(session: Session, fought: BattleResult) -> set[str]:
-    """Returns the models whose battles had no verdict yet: an earlier try may have got this far."""
+    """Store the verdicts that are new, and return the models that they are about."""
     names = set()
     for verdict in fought.verdicts:
         battle = session.get(BattleRow, verdict.battle_id)
@@ -62,7 +62,7 @@ def end(step: Step[Installation], paired_before: datetime) -> None:
 
 
 def _owner(step: Step[Installation]) -> _Owner | None:
-    """Of the round that is open, if one is."""
+    """Return the owner of the round that is open, if one is."""
     with step.registry.reading() as session:
         is_open = bool(battles.undecided(session, Pool.JUDGED))
     return saved(step).load(_OWNER, _Owner) if is_open else None

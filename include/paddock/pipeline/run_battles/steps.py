@@ -52,7 +52,7 @@ class Pair(Step[Installation]):
         return Conclusion({"battles": {group: len(chosen) for group, chosen in pairs.items()}})
 
     def _undisturbed(self, session: Session, rows: list[SubmissionRow]) -> list[SubmissionRow]:
-        """Battles would spoil the profile of a live service or, on one machine, of any."""
+        """Leave out the models whose battles would spoil a profile. On one machine that is all."""
         profiled = jobs.wanting_turn(session, Job.PROFILE)
         if profiled and self.services.run_here:
             return []
@@ -140,7 +140,7 @@ class Battle(Step[Installation]):
 
 
 class EndBattles(Step[Installation]):
-    """It runs last, however the run went."""
+    """EndBattles runs last, however the run went. It closes the round, and rates every group."""
 
     name = "rate"
     scope = INSTALLATION

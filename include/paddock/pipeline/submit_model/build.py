@@ -89,7 +89,7 @@ class Quantize(Step[SubmissionSubject]):
         return _await_gpu(self)
 
     def _withdraw_if_damaged(self, wanted: str) -> None:
-        """It is not deleted from under its users: a folder on a lost mount only looks empty.
+        """Stop reusing an artifact that has lost a file. It stays, since a lost mount only looks empty.
 
         The store is asked outside any transaction, so that a slow one holds up no other writer.
         """
@@ -119,7 +119,7 @@ class Quantize(Step[SubmissionSubject]):
         )
 
     def _skip_the_rest(self, fidelity: Json | None) -> None:
-        """Airflow skips `verify` and `upload` along with this task, without running them."""
+        """Record `verify` and `upload` as skipped. Airflow skips them with this task, unrun."""
         with self.subject.while_wanted() as (_, row):
             timeline.finish(timeline.begin(row, Verify.name), StageState.SKIPPED, fidelity)
             timeline.finish(timeline.begin(row, Upload.name), StageState.SKIPPED)

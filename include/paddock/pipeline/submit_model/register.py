@@ -27,7 +27,7 @@ class Register(Step[SubmissionSubject]):
 
     @classmethod
     def of_run(cls, settings: Settings, run: DagRun, connections: Connections = AMBIENT) -> Self:
-        """A conf that is refused gets a record too, so that the refusal is found where failures are."""
+        """Give the run a record. A conf that is refused gets one too, to be found where failures are."""
         try:
             parsed, refused = parse_submission(run.conf, settings.model_roots), None
         except Refusal:

@@ -15,7 +15,7 @@ from paddock.registry.tables import Json, SubmissionRow
 
 
 class Settle(Step[SubmissionSubject]):
-    """It runs last, however the run went. It fails a submission that is still pending, and cleans up."""
+    """Settle runs last, however the run went. It fails a submission that is still pending, and cleans up."""
 
     name = "settle"
     scope = SubmissionScope(is_own_run=True)

@@ -26,7 +26,7 @@ class Voting(BaseModel):
 
 @router.post("/models/{submission_id}/chat")
 def chat(me: Me, submission_id: ModelId, conversation: Conversation) -> Reply:
-    """The model's next message, with the exact prompt and the candidates. Nothing is stored."""
+    """Return the model's next message, with the exact prompt and the candidates. Nothing is stored."""
     return me.chat(submission_id, conversation)
 
 

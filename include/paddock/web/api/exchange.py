@@ -44,7 +44,7 @@ def import_battles(me: Me, request: Request, group: str | None = None, pool: Poo
 
 
 def _rows_of(request: Request) -> Iterator[Json]:
-    """Nothing is read until the first row is asked for, so a caller who is refused fills no disk."""
+    """Yield the body's rows. It is not read until then, so a caller who is refused fills no disk."""
     with tempfile.NamedTemporaryFile() as file:
         anyio.from_thread.run(_save, request, file)
         try:

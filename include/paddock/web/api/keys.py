@@ -17,18 +17,18 @@ def who_am_i(me: Me) -> Identity:
 
 @router.post("/keys")
 def create_key(me: Me, naming: Naming) -> NewAppKey:
-    """For admins. Only the key's digest is kept."""
+    """Make a key, of which only the digest is kept. It is for admins."""
     return me.create_key(naming.name)
 
 
 @router.get("/keys")
 def list_keys(me: Me, paging: Paging) -> list[AppKey]:
-    """For admins. Newest first, with those that were revoked."""
+    """List the keys, newest first and with those that were revoked. It is for admins."""
     paging.announce(len(found := me.list_keys()))
     return found[paging.offset :][: paging.limit]
 
 
 @router.post("/keys/{name}/revoke")
 def revoke_key(me: Me, name: str) -> AppKey:
-    """For admins. The key is refused from the next request on."""
+    """Refuse a key from the next request on. It is for admins."""
     return me.revoke_key(name)

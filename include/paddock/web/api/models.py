@@ -54,7 +54,7 @@ async def _filters(
 
 
 class _Answering:
-    """Answers with the record. If a run was started, `Location` says where to follow it."""
+    """This answers with the record. If a run was started, `Location` says where to follow it."""
 
     def __init__(self, request: Request, response: Response) -> None:
         self._root, self._response = request.scope["root_path"], response
@@ -90,7 +90,7 @@ def list_models(me: Me, query: _Filters, paging: Paging, sort: listing.Sort = "s
 
 @router.get("/leaderboard")
 def leaderboard(me: Me, query: _Filters, paging: Paging, sort: listing.Sort = "rating") -> dict[str, Record]:
-    """Those that are deployed or have battled, by id: in each group the best first, the ineligible last."""
+    """List the deployed or rated models by id: in each group the best first, the ineligible last."""
     page = me.page_of_records(replace(query, sort=sort, ranked=True), paging.offset, paging.limit)
     paging.announce(page.total)
     return {record.submission_id: record for record in page.items}
@@ -108,7 +108,7 @@ def logs(
     paging: Paging,
     everything: Annotated[bool, Query(description="With the evidence of pods that ended well.")] = False,
 ) -> list[LogLine]:
-    """Its own log, oldest first. Lines are only added, so `offset` follows it."""
+    """Return the submission's log, oldest first. Lines are only added, so `offset` follows it."""
     page = me.page_of_log(submission_id, paging.offset, paging.limit, everything=everything)
     paging.announce(page.total)
     return page.items
@@ -116,14 +116,14 @@ def logs(
 
 @router.get("/models/{submission_id}/ratings")
 def rating_history(me: Me, submission_id: ModelId, paging: Paging) -> list[RatingPoint]:
-    """Its rating over time, by pool and oldest first."""
+    """Return the model's rating over time, by pool and oldest first."""
     paging.announce(len(points := me.rating_history(submission_id)))
     return points[paging.offset :][: paging.limit]
 
 
 @router.get("/feedback/{submission_id}")
 def feedback(me: Me, submission_id: ModelId, paging: Paging) -> Feedback:
-    """People's votes on it. Chats, replies and voters are shown only to admins and PADDOCK_CHAT_READERS."""
+    """Return people's votes on the model. Only admins and PADDOCK_CHAT_READERS see chats and voters."""
     found = me.feedback(submission_id, offset=paging.offset, limit=paging.limit)
     paging.announce(found.thumbs_up + found.thumbs_down + found.ties)
     return found

@@ -64,7 +64,7 @@ def blank() -> Texts:
 
 
 def with_presets(texts: Texts) -> Texts:
-    """The templates of a stock formatter are shown, so that one's own can start from them."""
+    """Fill in a stock formatter's templates, so that one's own can start from them."""
     for name in FORMATTERS:
         if isinstance(stock := STOCK.get(texts.get(name, "")), Templates):
             texts = texts | dict(_templates(name, stock))
@@ -72,7 +72,7 @@ def with_presets(texts: Texts) -> Texts:
 
 
 def document_of(texts: Mapping[str, str]) -> dict[str, Any]:
-    """What a file would hold. A field left empty is left out."""
+    """Return the submission that a form's texts stand for. A field left empty is left out."""
     document: dict[str, Any] = {name: texts.get(name) for name in (*_PLAIN, *FORMATTERS)}
     document["generation_params"] = {name: texts.get(name) or None for name in GenerationParams.model_fields}
     for name in FORMATTERS:
@@ -83,7 +83,7 @@ def document_of(texts: Mapping[str, str]) -> dict[str, Any]:
 
 
 def escaped(template: str) -> str:
-    """On one line, as in JSON. A text area would hide a last line break, and send each as two characters."""
+    """Write a template on one line, as in JSON. A text area would hide or double its line breaks."""
     return as_json(template)[1:-1].replace('\\"', '"')
 
 

@@ -130,7 +130,10 @@ def _render(me: Actions, page: Page, draft: _Draft, trouble: Trouble | None = No
 
 
 def _prompt(draft: _Draft) -> str | None:
-    """A chat template is the submitter's program, so only `inspect`, in a process of its own, runs one."""
+    """Return a sample chat's prompt, if it is known.
+
+    A chat template is the submitter's program, so only `inspect`, in a process of its own, runs one.
+    """
     if draft.checked and draft.checked.model:
         return draft.checked.model.sample_prompt
     with suppress(ValueError):
