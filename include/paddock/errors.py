@@ -1,4 +1,4 @@
-"""The two ways in which work ends badly: its input is refused, or it fails."""
+"""Paddock's two kinds of error: a `Refusal` of bad input, and a `Failure` of the work itself."""
 
 import errno
 from typing import Literal
@@ -31,9 +31,9 @@ EXTRAS = {
 
 
 class Refusal(Exception):
-    """Input that cannot be used, with every cause. A cause starts with its field where it has one.
+    """The input cannot be used. The error lists every cause, each starting with its field if it has one.
 
-    Where a cause advises a command, `on_a_page` is what the web pages say instead.
+    If a cause advises a command, `on_a_page` is the text that the web pages show instead.
     """
 
     def __init__(self, *causes: str, on_a_page: str | None = None) -> None:
@@ -43,11 +43,11 @@ class Refusal(Exception):
 
 
 class NotFound(Refusal):
-    """What was named does not exist."""
+    """The input names something that does not exist."""
 
 
 class Conflict(Refusal):
-    """The input is sound, but what it names is in no state for it."""
+    """The input is valid, but the thing that it names is in the wrong state for the action."""
 
 
 class Diagnosis(BaseModel):
@@ -61,7 +61,7 @@ class Diagnosis(BaseModel):
 
 
 class Failure(Exception):
-    """Work that could not be done: whose fault it was, the cause, and what to do."""
+    """The work could not be done. The error says whose fault it was, the cause, and what to do."""
 
     def __init__(self, fault: Fault, message: str, advice: str, *, transient: bool = False) -> None:
         self.diagnosis = Diagnosis(fault=fault, message=message, advice=advice, transient=transient)
@@ -82,7 +82,7 @@ class Overran(Failure):
 
 
 def diagnose(error: BaseException) -> Diagnosis:
-    """Say whose fault any error is. What is not known to be the submitter's is the platform's."""
+    """Turn any error into a diagnosis. The fault is the platform's unless known to be the submitter's."""
     match error:
         case Failure():
             return error.diagnosis
@@ -111,7 +111,7 @@ def diagnose(error: BaseException) -> Diagnosis:
 
 
 def is_expected(error: BaseException) -> bool:
-    """Whether the error's message says it all, so that a traceback would only be noise."""
+    """Return whether the error's message is enough by itself, so that no traceback is needed."""
     if isinstance(error, ModuleNotFoundError):
         return error.name in EXTRAS
     known = Failure | Refusal | UnusableModel | HubUnavailable | S3Error
@@ -119,7 +119,10 @@ def is_expected(error: BaseException) -> bool:
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """Libraries that are written in Rust pass on only the system's words."""
+    """Return whether the error means that the disk is full.
+
+    The message is checked too, because libraries written in Rust pass on no error number.
+    """
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return True
     return "No space left on device" in str(error)

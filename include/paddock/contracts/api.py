@@ -1,4 +1,4 @@
-"""What actions and the API answer with, beside records and replies."""
+"""The models that actions and the API return, other than records and replies."""
 
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
@@ -10,7 +10,7 @@ from paddock.contracts.record import Record
 from paddock.contracts.status import Pool, Winner
 from paddock.submission.model import Submission
 
-PREFIX = "/paddock"  # Where Airflow's server has the pages and the API.
+PREFIX = "/paddock"  # The path of the pages and the API on Airflow's server.
 
 Item = TypeVar("Item")
 
@@ -59,9 +59,9 @@ class RunReport(BaseModel):
 
 
 class Started(Record):
-    """A record in which an action has just taken hold."""
+    """A submission's record just after an action began, with the run that finishes the action."""
 
-    run: RunReport | None = Field(exclude=True)  # It does the rest. None if the action is done already.
+    run: RunReport | None = Field(exclude=True)  # None if the action is done already.
 
 
 class Checked(BaseModel):
@@ -71,7 +71,10 @@ class Checked(BaseModel):
 
 
 class Thumb(BaseModel):
-    """A person's vote, as one of its two models saw it. What was said is null once it is past retention."""
+    """A person's verdict, as one of the battle's two models saw it.
+
+    The conversation and the replies are null once their retention period has passed.
+    """
 
     time: datetime
     thumbs_up: bool | None = Field(description="Whether its reply won. Null for a tie.")

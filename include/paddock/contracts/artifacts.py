@@ -1,4 +1,4 @@
-"""What an artifact was made from, and the manifest that seals it."""
+"""An artifact's source, and the manifest that marks the artifact as complete."""
 
 import hashlib
 from pathlib import Path
@@ -28,20 +28,20 @@ class FileEntry(BaseModel):
 
 
 class Pinned(BaseModel):
-    """A repo at a commit, or a folder or S3 prefix with the fingerprint of its files."""
+    """A source fixed at one version: a repo at a commit, or a folder or S3 prefix with its fingerprint."""
 
     name: str
     version: str
-    base: "Pinned | None" = Field(None, exclude_if=lambda base: base is None)  # Of an adapter.
+    base: "Pinned | None" = Field(None, exclude_if=lambda base: base is None)  # An adapter's base model.
 
     @property
     def locations(self) -> list[str]:
-        """Every repo, folder or prefix that its files are in."""
+        """List every repo, folder or prefix that holds the source's files, including an adapter's base."""
         return [self.name, *(self.base.locations if self.base else [])]
 
 
 class Fidelity(BaseModel):
-    """How closely a quantized model follows its original, on a fixed chat."""
+    """A measure of how closely a quantized model follows its original, on a fixed chat."""
 
     kl: float  # The mean divergence of the next token's distribution, in nats.
     top_token_agreement: float

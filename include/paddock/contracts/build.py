@@ -24,7 +24,10 @@ class InspectRequest(Request):
 
     @property
     def needs(self) -> Needs:
-        """The model may turn out to be an adapter, whose base is on the Hub or under any of the roots."""
+        """Ask for access to the Hub and to every model root.
+
+        The model may turn out to be an adapter, whose base can be in any of them.
+        """
         named = (self.submission.model_repo, self.submission.reward_repo or self.default_reward_repo)
         return Needs(hub=True).reading(*named, *self.model_roots)
 

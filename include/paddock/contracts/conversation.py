@@ -1,4 +1,4 @@
-"""What a caller sends to a service, and what comes back."""
+"""The conversation that a caller sends to a service, and the reply that comes back."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ MAX_TEXT_CHARS = 100_000
 
 
 class TooLong(Refusal):
-    """What the caller wants read whole is more than the service reads."""
+    """The input is longer than the service reads, and the caller does not want it truncated."""
 
 
 class Message(BaseModel):

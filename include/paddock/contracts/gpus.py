@@ -35,7 +35,10 @@ class GpuOffer(BaseModel):
 
     @property
     def usable_bytes(self) -> int:
-        """On each GPU, less an estimate for activations and CUDA graphs, which vLLM scales to the card."""
+        """Return the bytes of each GPU that the weights and the KV cache may fill.
+
+        This leaves out an estimate for activations and CUDA graphs, which vLLM scales to the card.
+        """
         memory = self.gpu.memory_gib
         return max(int((memory * self.memory_utilization - max(2, 0.07 * memory)) * 2**30), 0)
 
@@ -51,7 +54,7 @@ class Sizing(BaseModel):
 
 
 def gpu_named(name: str, memory_gib: float | None = None) -> Gpu:
-    """Read a name as drivers and node labels write it, such as "NVIDIA-A100-SXM4-80GB"."""
+    """Look up a GPU by the name that drivers and node labels use, such as "NVIDIA-A100-SXM4-80GB"."""
     if memory_gib is not None:
         return Gpu(name=name, memory_gib=memory_gib)
     words = _words(name)

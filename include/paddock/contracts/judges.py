@@ -1,4 +1,4 @@
-"""Who judges a reply's safety, and who judges a battle."""
+"""The descriptions of the two judges: one for a reply's safety, and one for battles."""
 
 from pydantic import BaseModel, Field
 

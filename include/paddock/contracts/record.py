@@ -89,21 +89,18 @@ class Record(BaseModel):
     num_wins: int | None = None
     win_ratio: float | None = None
     celo_rating: float | None = None
-    ratings: dict[
-        str, dict[str, Any]
-    ] = {}  # By pool, with intervals, ties and flags. The four above are the deciding pool's.
+    # The ratings by pool, with intervals, ties and flags. The four fields above are the deciding pool's.
+    ratings: dict[str, dict[str, Any]] = {}
     pinned: bool = False
     aliases: dict[str, str | None] = {}  # Each stable name, with its own address if it has one.
     retirement: dict[str, Any] | None = None
     family_friendly_score: float | None = None
     family_friendly_standard_error: float | None = None
-    family_friendly: dict[str, Any] | None = (
-        None  # The score's interval, samples, judge, chat set and worst replies.
-    )
+    # The score's interval, samples, judge, chat set and worst replies.
+    family_friendly: dict[str, Any] | None = None
     latencies: list[dict[str, int | float]] | None = None
-    profile: dict[str, Any] | None = (
-        None  # When it was taken, and whether of a profiler or of the live service.
-    )
+    # When the profile was taken, and whether it measured a profiler or the live service.
+    profile: dict[str, Any] | None = None
     gpu_counts: dict[str, int] | None = None
     gpu_hours: float | None = None
     throughput_3p7s: float | None = None

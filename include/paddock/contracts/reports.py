@@ -1,4 +1,4 @@
-"""What any stage tells whoever runs it: its lines, its progress and its outcome."""
+"""The reports that a stage sends to its runner: log lines, progress and the outcome."""
 
 from typing import Any, Protocol
 
@@ -27,7 +27,7 @@ class Outcome(BaseModel):
 
 
 class Watcher(Protocol):
-    """Whoever is told what a stage says, be it a process or a pod."""
+    """A watcher receives a stage's log lines and progress, whether the stage is a process or a pod."""
 
     def log(self, *lines: str, routine: bool = False) -> None: ...
 

@@ -1,4 +1,4 @@
-"""What every stage's request has: the stage's name, and what the stage needs in order to run."""
+"""The base of every stage's request: the stage's name, and what the stage needs in order to run."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,20 +12,23 @@ REQUEST = "request.json"
 
 @dataclass(frozen=True)
 class Needs:
-    """A runner gives a stage these, and nothing else. Every pod can also reach the store."""
+    """The secrets, rights and resources that a stage needs.
+
+    A runner gives the stage these and nothing else, except that every pod can reach the store.
+    """
 
     hub: bool = False  # The token for the Hugging Face Hub.
     s3: bool = False  # The keys to S3.
     judge_key: bool = False
     kubernetes: bool = False  # The right to make and remove services.
     gpus: int = 0
-    cpu: str = "250m"  # This and the next two are a pod's, unless PADDOCK_RESOURCES names others.
+    cpu: str = "250m"  # This and the next two size a pod, unless PADDOCK_RESOURCES overrides them.
     memory: str = "512Mi"
     most_memory: str = "2Gi"
     is_long: bool = False  # Whether the stage takes too long for a worker to wait on its pod.
 
     def reading(self, *locations: str | None) -> Self:
-        """Add what it takes to reach these repos, folders and URIs."""
+        """Return these needs plus the credentials for reading the given repos, folders and URIs."""
         given = [each for each in locations if each]
         is_repo = ("://" not in each and not location.is_folder(each) for each in given)
         return replace(self, hub=self.hub or any(is_repo), s3=self.s3 or any(map(location.is_s3, given)))

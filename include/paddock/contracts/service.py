@@ -1,4 +1,4 @@
-"""What a service is made from, and what can be known of it from outside."""
+"""A service's spec, and its state as seen from outside."""
 
 import base64
 import zlib
@@ -36,7 +36,7 @@ class ServiceSpec(BaseModel):
     max_waiting: int = Field(64, ge=0)  # People's requests, beyond those being answered.
 
     def pack(self) -> str:
-        """As text in which neither Kubernetes nor KServe can find anything to expand."""
+        """Encode the spec as base64 text, so that neither Kubernetes nor KServe expands anything in it."""
         return base64.b64encode(zlib.compress(self.model_dump_json().encode())).decode()
 
     @classmethod
@@ -54,7 +54,10 @@ class ServiceState(BaseModel):
 
 
 class Blueprint(BaseModel):
-    """All that `deploy` needs to render an InferenceService, since its pod has no settings or templates."""
+    """A blueprint holds all that `deploy` needs to render an InferenceService.
+
+    It travels in the request, because the stage's pod has no settings or templates.
+    """
 
     templates: dict[str, str]
     values: dict[str, Any]

@@ -1,4 +1,4 @@
-"""A submission's statuses, and the one table of what may follow what."""
+"""A submission's statuses, and the table of the changes allowed between them."""
 
 from enum import StrEnum
 from typing import Literal
@@ -43,7 +43,7 @@ class StageState(StrEnum):
 
 
 class Purpose(StrEnum):
-    """What a submission holds room for."""
+    """The purpose says what a submission's slot in the capacity ledger is for."""
 
     SERVICE = "service"
     PROFILER = "profiler"
@@ -51,7 +51,7 @@ class Purpose(StrEnum):
 
 
 class Job(StrEnum):
-    """Work on a submission after its own run, by the DAG that does it. One run at a time holds each."""
+    """A job is work on a submission after its `submit_model` run. One run at a time holds each job."""
 
     SCORE = "score"
     PROFILE = "profile"
@@ -60,7 +60,7 @@ class Job(StrEnum):
 
 
 class Pool(StrEnum):
-    """Who gave a battle's verdict. The two are never rated together."""
+    """A pool groups battles by who gave the verdict. The two pools are never rated together."""
 
     PEOPLE = "people"
     JUDGED = "judged"

@@ -1,1 +1,1 @@
-"""`paddock doctor`: whether an installation has all that it needs, and what is missing."""
+"""The checks of `paddock doctor`, which reports what an installation is missing."""

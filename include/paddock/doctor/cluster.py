@@ -56,7 +56,10 @@ class ClusterChecks:
         return "the InferenceService CRD is installed"
 
     def _stage_pods(self) -> str:
-        """Admission checks a dry run as it would a real pod: its account, the quota, the security policy."""
+        """Check that the cluster accepts a pod for each of the three service accounts.
+
+        Kubernetes checks a dry run as it would a real pod: its account, the quota and the security policy.
+        """
         gpus = min(1, self._settings.quantize_gpus)
         as_a_service = self._manifest("inspect", Needs(hub=True, judge_key=True))
         as_a_service["spec"]["serviceAccountName"] = self._settings.service_account

@@ -1,4 +1,4 @@
-"""What the checks find."""
+"""Run the doctor's checks one by one, and collect their results."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,10 @@ class Findings:
         return all(finding.ok for finding in self.all)
 
     def check(self, name: str, probe: Callable[[], str]) -> bool:
-        """A probe returns what is well, or raises what is not. No error keeps the next from running."""
+        """Run one check, record its finding, and return whether it passed.
+
+        `probe` returns a message if all is well, and raises if not. Its error does not stop later checks.
+        """
         try:
             finding = Finding(check=name, ok=True, message=probe())
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The checks that both modes have."""
+"""The checks that apply to both the local and the kubernetes mode."""
 
 import secrets
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""How the embedded Airflow is configured, and its secrets."""
+"""The embedded Airflow's configuration and secrets."""
 
 import base64
 import json
@@ -46,7 +46,7 @@ def airflow_home(settings: Settings) -> Path:
 
 
 def own_dags(settings: Settings) -> Path:
-    """Where users put DAGs of their own, such as one that trains a model and then submits it."""
+    """Return the folder for users' own DAGs, such as one that trains a model and then submits it."""
     folder = airflow_home(settings) / "dags"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -59,7 +59,10 @@ def login(settings: Settings, port: int) -> Login:
 
 
 def environment(settings: Settings, port: int, tasks_port: int) -> dict[str, str]:
-    """`tasks_port` is that of the second API server, which only Airflow's own tasks call."""
+    """Build the environment variables of the embedded installation's processes.
+
+    `tasks_port` is the port of the second API server, which only Airflow's own tasks call.
+    """
     home, url = airflow_home(settings), login(settings, port).url
     users = [f"{USERNAME}:admin", *EmbeddedSettings.load().users]
     for user in users:

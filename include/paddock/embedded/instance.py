@@ -30,7 +30,10 @@ START_SECONDS = 300
 
 
 def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lambda: None) -> Login:
-    """Returns once the DAGs are parsed and unpaused. If that fails, nothing is left running."""
+    """Start the installation, and return its login once the DAGs are parsed and unpaused.
+
+    If the start fails, nothing is left running.
+    """
     if settings.mode != "local":
         raise Refusal(f"PADDOCK_MODE: `paddock up` runs the local mode, not {settings.mode}.")
     machine.require_airflow()
@@ -59,7 +62,7 @@ def up(settings: Settings, port: int | None, on_launch: Callable[[], None] = lam
 
 
 def wait(settings: Settings) -> None:
-    """Return once `down` has been run. If the launcher gives up instead, stop the rest and say why."""
+    """Block until `paddock down` is run. If the launcher ends first, stop the rest and raise the cause."""
     while running(settings):
         time.sleep(0.5)
     with _lock(settings):
@@ -68,9 +71,9 @@ def wait(settings: Settings) -> None:
 
 
 def down(settings: Settings) -> int | None:
-    """End every process that `up` started, and return the port that it was on, if it had not been stopped.
+    """Stop every process that `up` started, and return the port, or None if it was stopped already.
 
-    Services' specs stay, so they come back with the next `up`.
+    The services' specs are kept, so the services come back with the next `up`.
     """
     with _lock(settings):
         if not (settings.home / INSTANCE_FILE).exists():
@@ -149,7 +152,10 @@ def _what_is_not_ready(airflow: AirflowClient, since: datetime) -> str:
 
 
 def _marked(settings: Settings, instance: Instance | None) -> list[psutil.Process]:
-    """Where the instance's file is damaged, any mark counts that goes with this home."""
+    """Find the live processes that have this instance's mark in their environment.
+
+    If the instance's file is damaged, match every marked process with the same PADDOCK_HOME.
+    """
 
     def is_marked(environment: dict[str, str]) -> bool:
         if instance:

@@ -1,4 +1,4 @@
-"""What the embedded installation needs of the machine."""
+"""Check that this machine has the packages, memory and ports that the embedded installation needs."""
 
 from importlib.util import find_spec
 
@@ -27,12 +27,15 @@ def require_room(port: int) -> None:
 
 
 def spare_port(taken: int) -> int:
-    """Return a free port below those of outgoing connections, one of which could take it meanwhile."""
+    """Return a free port other than `taken`.
+
+    It is below the range of outgoing connections, so that none of them takes it before it is used.
+    """
     return free_port({taken}, range(26_000, 28_000))
 
 
 def shortfalls() -> list[str]:
-    """What would let Airflow start, but no model be served."""
+    """List the problems that would let Airflow start but keep any model from being served."""
     found = []
     if absent := [package for package in _TO_SERVE if not find_spec(package)]:
         found.append(f"No model can be served without {', '.join(absent)}. {how_to_install('local')}")

@@ -1,4 +1,5 @@
-"""The registry: what was submitted and what became of it. It decides; Airflow's run states do not.
+"""The registry: the database of submissions and what became of them.
 
-Functions here take the session of one `Registry.transaction()`, so that callers can join several in one.
+It is the source of truth, not Airflow's run states. Functions here take the session of one
+`Registry.transaction()`, so that a caller can combine several in one transaction.
 """

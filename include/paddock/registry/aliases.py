@@ -44,7 +44,7 @@ def require_promotable(row: SubmissionRow, name: str) -> None:
 
 
 def require_unnamed(row: SubmissionRow) -> None:
-    """Apps depend on a model that has a name."""
+    """Raise `Conflict` if the model has a stable name or is being given one, since apps depend on it."""
     if (promoting := timeline.find_open(row, "promote")) and now() - promoting.started_at < _PROMOTING_LASTS:
         raise Conflict(f"{row.id} is being promoted.")
     for alias in row.aliases:

@@ -1,4 +1,4 @@
-"""Who builds an artifact, and who refers to it."""
+"""Track which submission builds each artifact, and which submissions use it."""
 
 import secrets
 
@@ -14,12 +14,16 @@ def find(session: Session, address: str) -> ArtifactRow | None:
 
 
 def sealed(row: SubmissionRow) -> ArtifactRow | None:
-    """The artifact that a submission refers to, if it is ready to be served."""
+    """Return the submission's artifact if it is ready to be served, or else None."""
     return row.artifact if row.artifact and row.artifact.state == ArtifactState.SEALED else None
 
 
 def claim(session: Session, row: SubmissionRow, address: str) -> str | None:
-    """Refer `row` to the sealed artifact or to a build of its own, or name the live builder to wait for."""
+    """Give the submission the artifact at `address`, reusing a sealed one or starting a new build.
+
+    If another pending submission is building it, return that submission's id to wait for. Otherwise return
+    None.
+    """
     artifact, earlier = find(session, address), row.artifact
     if earlier and earlier is not artifact:  # Its source has changed, and its run was cleared.
         row.artifact = None
@@ -39,13 +43,17 @@ def claim(session: Session, row: SubmissionRow, address: str) -> str | None:
 
 
 def discard(session: Session, artifact: ArtifactRow) -> None:
-    """Mark it for deletion, and free its address for a new build."""
+    """Mark the artifact for deletion, and free its address for a new build."""
     artifact.state, artifact.address = ArtifactState.DELETING, None
     session.flush()
 
 
 def discard_if_unused(session: Session, artifact: ArtifactRow) -> None:
-    """In one transaction with the check, so that a new submission either keeps it or builds its own."""
+    """Discard the artifact if no live submission uses it.
+
+    The check and the change share a transaction, so a new submission either keeps the artifact or builds its
+    own.
+    """
     users = select(SubmissionRow.id).where(
         SubmissionRow.artifact_prefix == artifact.prefix, SubmissionRow.status.in_(LIVE)
     )
@@ -54,14 +62,17 @@ def discard_if_unused(session: Session, artifact: ArtifactRow) -> None:
 
 
 def withdraw(session: Session, artifact: ArtifactRow) -> None:
-    """Free its address for a new build. Whoever refers to it keeps it."""
+    """Free the artifact's address for a new build. Submissions that already use the artifact keep it."""
     artifact.address = None
     session.flush()
     discard_if_unused(session, artifact)
 
 
 def discarded(session: Session) -> list[ArtifactRow]:
-    """But for those that a teardown is deleting: it may be waiting for an admin."""
+    """List the artifacts that are marked for deletion.
+
+    Those that a teardown is deleting are left out, because the teardown may be waiting for an admin.
+    """
     in_teardown = exists().where(
         SubmissionRow.artifact_prefix == ArtifactRow.prefix, SubmissionRow.status == Status.TEARING_DOWN
     )

@@ -16,7 +16,7 @@ from paddock.system.clock import now
 
 
 def add(session: Session, group: str, pool: Pool, pair: tuple[str, str], conversation: Json) -> BattleRow:
-    """Its id is random: whoever knows that of a person's battle may vote on it."""
+    """Open a battle. Its id is random, because anyone who knows the id of a person's battle may vote."""
     left, right = pair
     battle = BattleRow(
         id=secrets.token_hex(12),
@@ -57,7 +57,7 @@ def drop_undecided(session: Session, pool: Pool, before: datetime) -> None:
 
 
 def results(session: Session, group: str, pool: Pool, *, newest_first: bool = False) -> Iterable[Any]:
-    """Each as (left, right, winner, left_length, right_length)."""
+    """Return each decided battle as (left, right, winner, left_length, right_length)."""
     columns = (
         BattleRow.left,
         BattleRow.right,
@@ -75,7 +75,10 @@ def count(session: Session, group: str | None, pool: Pool | None) -> int:
 
 
 def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterable[Any]:
-    """Each as (left, right, winner, how often). One index holds all of that, so no battle is read."""
+    """Count the decided battles among these models, as (left, right, winner, count).
+
+    One index holds all of those columns, so no battle's row is read.
+    """
     keys = (BattleRow.left, BattleRow.winner, BattleRow.right)
     among = (BattleRow.left.in_(names), *_decided(None, pool))
     found = session.execute(select(*keys, func.count()).where(*among).group_by(*keys))
@@ -83,7 +86,7 @@ def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterabl
 
 
 def votes_on(session: Session, name: str, offset: int, limit: int) -> tuple[list[BattleRow], Counter[str]]:
-    """Some of people's votes on a model, newest first, and how many of all it has won, lost and tied."""
+    """Return a page of people's votes on a model, newest first, and its total wins, losses and ties."""
     outcomes: Counter[str] = Counter()
     for side in (BattleRow.left, BattleRow.right):
         query = select(BattleRow.winner, func.count()).where(side == name, *_decided(None, Pool.PEOPLE))
@@ -101,7 +104,10 @@ def votes_on(session: Session, name: str, offset: int, limit: int) -> tuple[list
 
 
 def forget_chats(session: Session, before: datetime, limit: int) -> int:
-    """Erase what was said in some of people's older battles. The verdicts and lengths stay, for ratings."""
+    """Erase the chats and replies of up to `limit` of people's older battles, and return how many.
+
+    The verdicts and the lengths stay, because ratings need them.
+    """
     old = select(BattleRow.id).where(HAS_CHAT, BattleRow.pool == Pool.PEOPLE, BattleRow.created_at < before)
     ids = session.scalars(old.limit(limit)).all()
     erase = update(BattleRow).values(conversation=None, left_reply=None, right_reply=None)
@@ -121,7 +127,7 @@ def count_since(session: Session, row: SubmissionRow, pool: Pool, since: datetim
 
 
 def counts(session: Session) -> dict[tuple[str, Pool], int]:
-    """Of the battles with a verdict, by group and pool."""
+    """Count the battles that have a verdict, by group and pool."""
     keys = (BattleRow.ranking_group, BattleRow.pool)
     found = session.execute(select(*keys, func.count()).where(*_decided(None, None)).group_by(*keys))
     return {(group, pool): count for group, pool, count in found}

@@ -14,9 +14,10 @@ from paddock.system.clock import now
 def request(
     session: Session, submission_id: str, capacity: int, purpose: Purpose = Purpose.SERVICE, gpus: int = 0
 ) -> int:
-    """Join the queue, or stay in it. Returns the place in it from 1, or 0 once the slot is granted.
+    """Ask for a slot, and return the place in the queue (from 1), or 0 once the slot is granted.
 
-    A small request never overtakes a large one, which would otherwise wait for ever.
+    Asking again keeps the place. A small request never overtakes a large one, which would otherwise wait for
+    ever.
     """
     slot = session.merge(SlotRow(submission_id=submission_id, purpose=purpose))
     if slot.granted_at:
@@ -32,7 +33,7 @@ def request(
 
 
 def join(session: Session, submission_id: str, gpus: int) -> None:
-    """Take a place in the queue for a service, ahead of asking for the room."""
+    """Put the submission in the queue for a service slot, before it asks for the slot with `request`."""
     if session.get(SlotRow, (submission_id, Purpose.SERVICE)) is None:
         session.add(SlotRow(submission_id=submission_id, purpose=Purpose.SERVICE, gpus=gpus))
 
@@ -43,7 +44,7 @@ def leave_queues(row: SubmissionRow) -> None:
 
 
 def take_spare(session: Session, submission_id: str, capacity: int, purpose: Purpose, gpus: int = 0) -> bool:
-    """Take room that is free and that nobody is waiting for, or else nothing."""
+    """Take a slot only if there is room that nobody is waiting for, and return whether it is held."""
     if holds(session, submission_id, purpose):
         return True
     slot = SlotRow(submission_id=submission_id, purpose=purpose, gpus=gpus, granted_at=now())
@@ -69,7 +70,7 @@ def release(session: Session, submission_id: str, purpose: Purpose = Purpose.SER
 
 
 def gpu_hours(row: SubmissionRow) -> float | None:
-    """For how long GPUs have been set aside for it, up to now. None if none ever was."""
+    """Return the GPU-hours reserved for the submission so far, or None if it never held a GPU."""
     spent = [
         each for each in (row.gpu_seconds, *(slot.gpu_seconds for slot in row.slots)) if each is not None
     ]

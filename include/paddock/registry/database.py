@@ -23,7 +23,10 @@ class Registry:
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
-        """Writers take turns from their first statement, so what one has read stays true until it commits."""
+        """Open a session that may write, and commit it at the end of the block.
+
+        Writers take turns from their first statement, so what one has read stays true until it commits.
+        """
         with Session(self.engine, expire_on_commit=False) as session, session.begin():
             yield session
 
@@ -31,7 +34,7 @@ class Registry:
         return Session(self.engine.execution_options(reading=True))
 
     def schema(self) -> str | None:
-        """None for an empty database. One that a later release wrote is refused."""
+        """Return the schema's version, or None for an empty database. Fail if a later release wrote it."""
         with self.reading() as session:
             if not inspect(session.connection()).has_table("alembic_version"):
                 return None
@@ -54,7 +57,7 @@ class Registry:
             )
 
     def upgrade(self, to: str = SCHEMAS[-1]) -> None:
-        """One transaction: it happens whole or not at all."""
+        """Migrate the schema in one transaction, so that a failed upgrade changes nothing."""
         if self.schema() == to:
             return
         from alembic import command

@@ -1,4 +1,4 @@
-"""What differs between SQLite and PostgreSQL. In both, writers take turns and readers never wait for them."""
+"""Open an engine for SQLite or PostgreSQL. In both, writers take turns and readers never wait for them."""
 
 import os
 import sqlite3

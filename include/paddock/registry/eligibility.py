@@ -1,4 +1,4 @@
-"""Whether a model may be ranked. One that may not is served all the same."""
+"""Decide whether a model may be ranked. An ineligible model is still served."""
 
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def ineligible_reason(settings: Settings, row: "SubmissionRow") -> str | None:
-    """Every rule that it breaks. What has not been measured breaks none."""
+    """Name every rule that the model breaks, or return None. A figure not yet measured breaks no rule."""
     reasons = [
         f"{name}!={value}" for name, value in settings.required_params.items() if not _has(row, name, value)
     ]
@@ -27,7 +27,10 @@ def ineligible_reason(settings: Settings, row: "SubmissionRow") -> str | None:
 
 
 def _has(row: "SubmissionRow", name: str, value: object) -> bool:
-    """Whether it is served with this generation parameter. One that its row lacks has the default."""
+    """Return whether the model is served with this value of a generation parameter.
+
+    A parameter that the row lacks has its default.
+    """
     params = GenerationParams.model_validate((row.submission or {}).get("generation_params", {}))
     if name == "stopping_words" and params.stopping_words is None and value is not None:
         return (row.inspection or {}).get("stopping_words") == value

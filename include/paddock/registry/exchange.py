@@ -1,4 +1,4 @@
-"""Battles out of the registry as rows of a file, and back in."""
+"""Export the registry's battles as rows of a file, and import such rows."""
 
 import json
 from collections import Counter
@@ -65,7 +65,7 @@ _KEPT = _Row.model_fields.keys() - {"id"}  # The column is battle_id, and anothe
 
 
 def export_rows(registry: Registry, group: str | None, pool: Pool | None) -> Iterator[Json]:
-    """Only battles with a verdict: the others are still blind."""
+    """Yield a row for each battle that has a verdict. The others are left out, as they are still blind."""
     with registry.reading() as session:
         for battle in battles.whole(session, group, pool):
             row = _Row.model_validate(battle).model_copy(update={"id": battle.id})
@@ -128,7 +128,7 @@ def _checked(
 
 
 def _new(session: Session, rows: list[Json], contents: list[matching.Content]) -> dict[str, int]:
-    """Give the id and the place of each row that is no stored battle, by its id or else by its content."""
+    """Map the id of each row that is not stored yet to its index. Rows match by id, or else by content."""
     places = _identified(rows, contents)
     new = dict(places)
     for batch in _batches(places):
@@ -153,7 +153,7 @@ def _new(session: Session, rows: list[Json], contents: list[matching.Content]) -
 
 
 def _identified(rows: list[Json], contents: list[matching.Content]) -> dict[str, int]:
-    """Give each battle's id and its place. Exports that were joined may both hold a battle."""
+    """Map each battle's id to the index of its first row, since joined exports may repeat a battle."""
     places: dict[str, int] = {}
     seen: Counter[str] = Counter()
     for place, (row, content) in enumerate(zip(rows, contents, strict=True)):
@@ -183,7 +183,10 @@ def _require_ratable(session: Session, rows: list[Json]) -> None:
 
 
 def _as_object(chat: Any) -> Any:
-    """CSV holds it as JSON text. Another tool's may be a list of turns, or plain text."""
+    """Convert an imported chat to a JSON object.
+
+    CSV holds a chat as JSON text, and another tool's chat may be a list of turns or plain text.
+    """
     if isinstance(chat, str) and chat.startswith("{"):
         return json.loads(chat)
     return chat if isinstance(chat, dict) else {"as_imported": chat}

@@ -1,4 +1,4 @@
-"""Whether deployed models answer, and where."""
+"""Track whether each deployed model's service answers, and at which address."""
 
 from paddock.contracts.service import ServiceState, predict_url
 from paddock.contracts.status import Status
@@ -14,7 +14,7 @@ from paddock.system.processes import describe_exit
 
 
 def why_down(state: ServiceState) -> str | None:
-    """Return None for a service that is ready, or is loading for the first time."""
+    """Say why the service is down, or return None if it is ready or is loading for the first time."""
     if state.phase == "absent":
         return "It has no service."
     if state.trouble:
@@ -44,7 +44,7 @@ def note(registry: Registry, services: Services) -> None:
 
 
 def address_of(settings: Settings, row: SubmissionRow) -> str:
-    """Return where a deployed model's chats go. It fails where another program might get them instead."""
+    """Return the URL for a deployed model's chats. Fail if another program might be listening there."""
     services = open_services(settings.services_uri)
     if url := services.url(row.service_name, str(row.service_url), was_down=bool(row.down)):
         return predict_url(url, row.service_name)

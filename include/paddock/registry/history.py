@@ -6,11 +6,11 @@ from sqlalchemy.orm import Session
 from paddock.contracts.status import Pool
 from paddock.registry.tables import RatingPointRow, RatingRow, SubmissionRow
 
-_GROWTH = 1.05  # Of a model's battles, from one point to the next: a million make under 300 points.
+_GROWTH = 1.05  # A model's battles grow by this factor between points: a million make under 300 points.
 
 
 def extend(session: Session, group: str, pool: Pool) -> None:
-    """Keep the ratings just stored, of the models that have battled enough since their last point."""
+    """Add the current rating to the history of each model that has battled enough since its last point."""
     last = select(func.max(RatingPointRow.battles)).filter_by(
         name=RatingRow.name, ranking_group=group, pool=pool
     )
@@ -22,7 +22,7 @@ def extend(session: Session, group: str, pool: Pool) -> None:
 
 
 def of(session: Session, row: SubmissionRow) -> list[RatingPointRow | RatingRow]:
-    """By pool and oldest first, ending in the present rating."""
+    """Return a submission's rating history by pool, oldest first and ending with the current rating."""
     past = session.scalars(select(RatingPointRow).filter_by(name=row.id, ranking_group=row.ranking_group))
     present = [rating for rating in row.ratings if rating.ranking_group == row.ranking_group]
     both: list[RatingPointRow | RatingRow] = [*past, *present]

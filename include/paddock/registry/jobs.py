@@ -1,4 +1,4 @@
-"""Which run holds a job, and whose turn it is to put a service under load."""
+"""Track which run holds each job, and whose turn it is to put a service under load."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,7 +13,7 @@ def find(row: SubmissionRow, kind: Job) -> JobRow | None:
 
 
 def drop(session: Session, row: SubmissionRow, *kinds: Job) -> None:
-    """The tasks of their runs then have nothing to do."""
+    """Remove these jobs from the submission, so that the tasks of their runs have nothing left to do."""
     row.jobs = [job for job in row.jobs if job.kind not in kinds]
     session.flush()
 
@@ -25,14 +25,17 @@ def give(session: Session, row: SubmissionRow, kind: Job, run_id: str) -> None:
 
 
 def cancel(session: Session, row: SubmissionRow, *kinds: Job, why: str, actor: str) -> None:
-    """Drop jobs that are not done. Someone is waiting for a redeploy, so an event says why it ends."""
+    """Drop unfinished jobs. A cancelled redeploy leaves an event saying why, since someone waits for it."""
     if Job.REDEPLOY in kinds and find(row, Job.REDEPLOY):
         submissions.note_dropped(row, "redeploy", why, actor)
     drop(session, row, *kinds)
 
 
 def take_turn(session: Session, row: SubmissionRow, kind: Job, *, shared: bool) -> JobRow | None:
-    """Take the turn, or name the job to wait for. `shared` says that all services share one machine."""
+    """Take the turn to put a service under load and return None, or return the job to wait for.
+
+    `shared` means that all services share one machine, and so one turn.
+    """
     job = session.get_one(JobRow, (row.id, kind))
     job.wants_turn = True
     query = select(JobRow).where(JobRow.wants_turn).order_by(JobRow.has_turn.desc(), JobRow.created_at)
@@ -42,5 +45,5 @@ def take_turn(session: Session, row: SubmissionRow, kind: Job, *, shared: bool) 
 
 
 def wanting_turn(session: Session, kind: Job) -> set[str]:
-    """The submissions whose job of this kind has its turn, or waits for it."""
+    """Return the ids of the submissions whose job of this kind has the turn or waits for it."""
     return set(session.scalars(select(JobRow.submission_id).where(JobRow.kind == kind, JobRow.wants_turn)))

@@ -1,4 +1,7 @@
-"""App keys. They are long and random, so a plain digest keeps one as safe as a slow one would."""
+"""Create, revoke and look up app keys.
+
+A key is long and random, so a plain SHA-256 digest protects it as well as a slow hash would.
+"""
 
 import hashlib
 import re
@@ -17,7 +20,7 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
 
 
 def create(session: Session, name: str, actor: str) -> tuple[AppKeyRow, str]:
-    """The row, and the key, which cannot be had again."""
+    """Create a key, and return its row and the key itself. The key is not stored, so it is seen only once."""
     if not _NAME.fullmatch(name):
         raise Refusal("name: must be 1 to 40 lower-case letters, digits, dots, hyphens and underscores.")
     if _valid(session, name=name):
@@ -40,7 +43,7 @@ def newest_first(session: Session) -> list[AppKeyRow]:
 
 
 def name_of(session: Session, key: str) -> str | None:
-    """None for a key that was revoked, or never made."""
+    """Return the key's name, or None if the key is revoked or unknown."""
     row = _valid(session, digest=_digest(key))
     return row.name if row else None
 

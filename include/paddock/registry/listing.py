@@ -47,7 +47,10 @@ class Query:
 def standings(
     session: Session, query: Query, offset: int = 0, limit: int | None = None
 ) -> Sequence[Row[Any]]:
-    """What was not measured goes last. Ratings compare only within a group, so it is sorted by first."""
+    """Return a page of the matching submissions with their ratings. Unmeasured values sort last.
+
+    A sort by rating orders by group first, because ratings compare only within a group.
+    """
     columns = [getattr(SubmissionRow, name) for name in (*_SUBMITTED, *_MEASURED)]
     columns += [getattr(RatingRow, name) for name in _RATED]
     key = _SORTS[query.sort]
@@ -66,7 +69,7 @@ def standings(
 def rows(
     session: Session, query: Query, offset: int = 0, limit: int | None = None
 ) -> Iterator[SubmissionRow]:
-    """With all that a record needs."""
+    """Yield the matching submissions, loaded with everything that a record needs."""
     ids = [row.id for row in standings(session, query, offset, limit)]
     for start in range(0, len(ids), _BATCH):
         yield from submissions.whole(session, ids[start : start + _BATCH])

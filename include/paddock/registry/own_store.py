@@ -1,4 +1,7 @@
-"""Know the registry's store by a marker inside it, wherever it is moved, and work on no other."""
+"""Make sure that Paddock works only on the registry's own store.
+
+A marker file inside the store identifies it, wherever it is moved.
+"""
 
 import secrets
 
@@ -21,7 +24,7 @@ class Marker(BaseModel):
 
 
 def require_own(registry: Registry, store: Store) -> Store:
-    """Return the store if it is the registry's. One that nobody has claimed yet is claimed."""
+    """Return the store if it belongs to the registry, and fail otherwise. An unclaimed store is claimed."""
     with registry.reading() as session:
         own_id = session.scalar(select(StoreRow.id))
         has_artifacts = session.scalar(select(ArtifactRow.prefix).limit(1)) is not None
@@ -35,7 +38,7 @@ def require_own(registry: Registry, store: Store) -> Store:
         newest = select(ArtifactRow.prefix).order_by(ArtifactRow.created_at.desc()).limit(_ARTIFACTS_TRIED)
         sealed = session.scalars(newest.filter_by(state=ArtifactState.SEALED)).all()
     is_own = marker.id == own_id if marker else not (sealed or (own_id and has_artifacts))
-    # An artifact's prefix is random, so it tells a store too: one from before markers, or a backup's.
+    # An artifact's prefix is random, so it also identifies a store that predates markers, or a backup.
     if is_own or any(MANIFEST in store.at("artifacts", prefix).sizes() for prefix in sealed):
         adopt(registry, store)
         return store

@@ -1,4 +1,7 @@
-"""Limits on what one user has live. The API and the tasks both ask, since a DAG can be triggered directly."""
+"""Limit how many submissions one user has live.
+
+The API and the tasks both check, since a DAG can be triggered directly.
+"""
 
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
@@ -11,7 +14,10 @@ from paddock.settings import Settings
 
 
 def require_room(session: Session, settings: Settings, owner: str, row: SubmissionRow | None = None) -> None:
-    """For a new submission, or for `row`, which is pending or is to be redeployed."""
+    """Raise `Conflict` if the owner's quota has no room for one more submission.
+
+    That one is a new submission, or `row`, which is pending or about to be redeployed.
+    """
     if not (settings.max_live_per_user or settings.max_pending_per_user):
         return
     may_be_live = or_(SubmissionRow.status.in_([Status.PENDING, Status.DEPLOYED]), SubmissionRow.jobs.any())
@@ -24,7 +30,10 @@ def require_room(session: Session, settings: Settings, owner: str, row: Submissi
 
 
 def _goes_before(other: SubmissionRow, row: SubmissionRow | None) -> bool:
-    """Of two that were registered at once, the later must not turn the earlier away."""
+    """Return whether `other` counts against the quota ahead of `row`.
+
+    Of two submissions registered at once, the later must not get the earlier refused.
+    """
     if other.status == Status.PENDING:
         return row is None or row.status != Status.PENDING or other.changes[-1].id < row.changes[-1].id
     return other.status == Status.DEPLOYED or jobs.find(other, Job.REDEPLOY) is not None

@@ -23,7 +23,10 @@ def contenders(rows: Iterable[SubmissionRow]) -> list[str]:
 
 
 def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
-    """A model that only gives errors stays the most doubtful, and would be given nearly every battle."""
+    """Return the ids of the eligible models that are neither down nor resting after errors.
+
+    A model that only gives errors keeps the least certain rating, and would get nearly every battle.
+    """
     rested = (row for row in rows if row.resting_until is None or row.resting_until <= now())
     return contenders(row for row in rested if not row.down)
 
@@ -31,7 +34,10 @@ def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
 def fit(
     session: Session, settings: Settings, group: str, pool: Pool, newcomers: Iterable[str] = ()
 ) -> Ratings:
-    """The stored ratings anchor the scale. A group too large for one fit is rated on its latest battles."""
+    """Fit the ratings of one group and pool, with the stored ratings anchoring the scale.
+
+    A group too large for one fit is rated on its latest battles.
+    """
     anchors = {row.name: row.rating for row in session.scalars(select(RatingRow).where(*_of(group, pool)))}
     newcomers = list(newcomers)
     try:

@@ -58,7 +58,7 @@ def read_record(registry: Registry, submission_id: str) -> Record:
 
 
 def fidelity_of(row: SubmissionRow) -> Fidelity | None:
-    """What `verify` found, for this submission or for the one whose artifact it reuses."""
+    """Return the fidelity that `verify` measured, for this submission or the one whose artifact it reuses."""
     metrics = next((stage.metrics for stage in row.stages if stage.name == "verify"), None)
     return Fidelity.model_validate(metrics) if metrics and "kl" in metrics else None
 
@@ -82,7 +82,7 @@ def _rated(row: SubmissionRow) -> Json:
 
 
 def _lifted(measured: Json | None, rest: str, *own: str) -> Json:
-    """Some figures are fields of the record itself, and the rest go under one."""
+    """Turn a measurement into record fields: one for each key in `own`, and the others under `rest`."""
     if measured is None:
         return {}
     return {key: measured[key] for key in own} | {

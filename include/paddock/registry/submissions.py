@@ -80,7 +80,7 @@ def newest_first(session: Session, status: Status | None = None) -> list[Submiss
 
 
 def whole(session: Session, ids: list[str]) -> list[SubmissionRow]:
-    """In the order given, with all that a record needs."""
+    """Load these submissions in the order given, with everything that a record needs."""
     query = select(SubmissionRow).where(SubmissionRow.id.in_(ids)).options(*map(selectinload, _PARTS))
     return sorted(session.scalars(query), key=lambda row: ids.index(row.id))
 
@@ -104,7 +104,7 @@ def deployed_by_group(session: Session) -> dict[str, list[SubmissionRow]]:
 
 
 def move(session: Session, row: SubmissionRow, old: Status, new: Status, *, actor: str, reason: str) -> bool:
-    """Compare and set. False if the status was no longer `old`, and then nothing has changed."""
+    """Change the status from `old` to `new`. If it is no longer `old`, change nothing and return False."""
     if new not in TRANSITIONS[old]:
         raise ValueError(f"{new} cannot follow {old}")
     change = update(SubmissionRow).where(SubmissionRow.id == row.id, SubmissionRow.status == old)

@@ -32,7 +32,7 @@ HAS_CHAT = text("(conversation IS NOT NULL OR left_reply IS NOT NULL OR right_re
 
 
 class _Utc(TypeDecorator[datetime]):
-    """SQLite forgets the time zone."""
+    """This column type returns times in UTC, since SQLite does not store the time zone."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -42,7 +42,11 @@ class _Utc(TypeDecorator[datetime]):
 
 
 class _Text(TypeDecorator[str]):
-    """PostgreSQL refuses NUL, and both refuse half a character. A log line or an argument can hold either."""
+    """This column type replaces the characters that cannot be stored.
+
+    PostgreSQL refuses NUL, and both databases refuse a lone surrogate. A log line or an argument can hold
+    either.
+    """
 
     impl = Text
     cache_ok = True
@@ -102,7 +106,7 @@ class SubmissionRow(Base):
     developer_uid: Mapped[str]
     status: Mapped[Status] = mapped_column(index=True)
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
-    submission: Mapped[Json | None]  # None if it came through Airflow's own doors, and was refused.
+    submission: Mapped[Json | None]  # None if it was triggered directly in Airflow, and refused.
     refused: Mapped[Json | None]  # What was sent then, less anything that may be a secret.
     warnings: Mapped[list[str]]
     inspection: Mapped[Json | None]
@@ -112,7 +116,7 @@ class SubmissionRow(Base):
     service_url: Mapped[str | None]
     failure: Mapped[Json | None]
     gpu_seconds: Mapped[float | None]  # Of the slots that it has given back. None if none had a GPU.
-    score: Mapped[Json | None]  # The latest that was measured, as are the next.
+    score: Mapped[Json | None]  # This and `profile` hold the latest measurement.
     profile: Mapped[Json | None]
     ineligible_reason: Mapped[str | None]
     pinned: Mapped[bool] = mapped_column(default=False)
@@ -165,12 +169,12 @@ class SubmissionRow(Base):
 
     @property
     def predict_url(self) -> str:
-        """Only for one that has a service."""
+        """Return the URL that chats are posted to. It is valid only while the submission has a service."""
         return predict_url(str(self.service_url), self.service_name)
 
     @property
     def changes(self) -> list["EventRow"]:
-        """The events in which its status changed."""
+        """Return the events in which the submission's status changed."""
         return [event for event in self.events if event.is_change]
 
     @property
@@ -187,11 +191,11 @@ class EventRow(Base):
     status: Mapped[Status]
     actor: Mapped[str]
     reason: Mapped[str]
-    is_change: Mapped[bool] = mapped_column(default=True, server_default=true())  # Or the status stayed.
+    is_change: Mapped[bool] = mapped_column(default=True, server_default=true())  # False: same status.
 
 
 class StageRow(Base):
-    """A stage's latest try."""
+    """A row records the latest try of one of a submission's steps."""
 
     __tablename__ = "stages"
 
@@ -207,7 +211,7 @@ class StageRow(Base):
 
 
 class SlotRow(Base):
-    """The capacity ledger: a submission that holds room for something, or waits for it."""
+    """A row of the capacity ledger says that a submission holds a slot, or waits for one."""
 
     __tablename__ = "slots"
 
@@ -218,7 +222,7 @@ class SlotRow(Base):
 
     @property
     def size(self) -> int:
-        """The ledger counts GPUs. Where nothing takes one, it counts services."""
+        """Return the slot's size in the ledger: its GPUs, or 1 if it takes no GPU."""
         return self.gpus or 1
 
     @property
@@ -229,7 +233,7 @@ class SlotRow(Base):
 
 
 class JobRow(Base):
-    """A run's hold on one kind of work for a submission, from its first task to its last."""
+    """A row says which run holds one of a submission's jobs, from the run's first task to its last."""
 
     __tablename__ = "jobs"
 
@@ -237,12 +241,15 @@ class JobRow(Base):
     kind: Mapped[Job] = mapped_column(primary_key=True)
     run_id: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
-    wants_turn: Mapped[bool] = mapped_column(default=False)  # To load a service that others might.
+    wants_turn: Mapped[bool] = mapped_column(default=False)  # A turn to put a service under load.
     has_turn: Mapped[bool] = mapped_column(default=False)
 
 
 class BattleRow(Base):
-    """One chat, two replies and a verdict. Its models are only names, since an import may bring others'."""
+    """A battle is one chat, two replies and a verdict.
+
+    Its models are plain names, not foreign keys, since an import may bring models from elsewhere.
+    """
 
     __tablename__ = "battles"
     __table_args__ = (
@@ -270,7 +277,7 @@ class BattleRow(Base):
 
 
 class RatingRow(Base):
-    """From the latest fit of its group and pool."""
+    """A row holds a model's rating from the latest fit of its group and pool."""
 
     __tablename__ = "ratings"
 
@@ -289,7 +296,7 @@ class RatingRow(Base):
 
 
 class RatingPointRow(Base):
-    """A rating as it once stood."""
+    """A row holds one past rating of a model."""
 
     __tablename__ = "rating_points"
 
@@ -304,7 +311,7 @@ class RatingPointRow(Base):
 
 
 class AliasRow(Base):
-    """A stable name for a deployed model."""
+    """An alias is a stable name for a deployed model."""
 
     __tablename__ = "aliases"
 
@@ -322,11 +329,11 @@ class LogRow(Base):
     time: Mapped[datetime] = mapped_column(default=now)
     stage: Mapped[str]
     text: Mapped[str]
-    routine: Mapped[bool] = mapped_column(default=False)  # Kept as evidence, of something that went well.
+    routine: Mapped[bool] = mapped_column(default=False)  # True for evidence of work that went well.
 
 
 class AppKeyRow(Base):
-    """A key with which an app may chat and vote. The key itself is never kept."""
+    """An app key lets an app chat and vote. Only the key's digest is stored."""
 
     __tablename__ = "app_keys"
 
@@ -339,18 +346,18 @@ class AppKeyRow(Base):
 
 
 class AnnouncerRow(Base):
-    """How far the webhook has got through the events. There is one row while a webhook is set."""
+    """This row records the last event that the webhook has handled. It exists only while a webhook is set."""
 
     __tablename__ = "announcer"
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, default=1)
     last_event: Mapped[int]
-    tries: Mapped[int] = mapped_column(default=0)  # Of the event after that.
+    tries: Mapped[int] = mapped_column(default=0)  # Attempts to post the next event.
     not_before: Mapped[datetime] = mapped_column(default=now)
 
 
 class UptimeRow(Base):
-    """A stretch of time for which Paddock ran without a break."""
+    """A row records a stretch of time in which Paddock ran without a break."""
 
     __tablename__ = "uptimes"
 
@@ -359,7 +366,7 @@ class UptimeRow(Base):
 
 
 class StoreRow(Base):
-    """The id in the marker of the registry's store. There is one row once a store has been claimed."""
+    """This row holds the id in the store's marker file. It exists once a store has been claimed."""
 
     __tablename__ = "store"
 

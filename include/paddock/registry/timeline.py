@@ -1,4 +1,4 @@
-"""A submission's stages and its log, and the failure that they add up to."""
+"""Record a submission's steps (its `stages`), its log and its failure."""
 
 from collections.abc import Iterable
 
@@ -20,13 +20,16 @@ def find(row: SubmissionRow, name: str) -> StageRow | None:
 
 
 def find_open(row: SubmissionRow, name: str) -> StageRow | None:
-    """The stage, unless it is over: `settle` closes that of a run that was marked failed."""
+    """Return the named step's row unless the step is over.
+
+    A step can be ended from outside: `settle` closes the steps of a run that was marked failed.
+    """
     stage = find(row, name)
     return stage if stage and not stage.state.is_over else None
 
 
 def begin(row: SubmissionRow, name: str) -> StageRow:
-    """Start a stage afresh, or carry on with one that was waiting."""
+    """Mark a step as running. A step that was waiting keeps its start time."""
     stage = find(row, name)
     if stage is None:
         row.stages.append(stage := StageRow(name=name))
@@ -38,7 +41,7 @@ def begin(row: SubmissionRow, name: str) -> StageRow:
 
 
 def await_run(row: SubmissionRow, name: str, awaited: str = "its run to start") -> None:
-    """Show a stage as waiting before Airflow has come to its task."""
+    """Show a step as waiting before Airflow has started its task."""
     if find_open(row, name) is None:
         stage = begin(row, name)
         stage.state, stage.progress = StageState.WAITING, Progress(note=f"waiting for {awaited}").model_dump()
@@ -53,7 +56,7 @@ def finish(
 
 
 def close(row: SubmissionRow, names: Iterable[str], why: Diagnosis) -> None:
-    """Fail those of the stages that are still open. One that was to be tried again keeps its own reason."""
+    """Fail those of the named steps that are still open. A step awaiting a retry keeps its own diagnosis."""
     for stage in filter(None, (find_open(row, name) for name in names)):
         diagnosis = Diagnosis.model_validate(stage.failure) if stage.failure else why
         finish(stage, StageState.FAILED, stage.metrics, diagnosis)
@@ -66,7 +69,7 @@ def fail(session: Session, row: SubmissionRow, stage: str, diagnosis: Diagnosis,
 
 
 def resume(session: Session, row: SubmissionRow, stage: str, actor: str) -> None:
-    """Make a failed submission pending again, and forget the stages that did not finish."""
+    """Make a failed submission pending again, and forget the steps that did not finish."""
     if submissions.move(
         session, row, Status.FAILED, Status.PENDING, actor=actor, reason=f"resumed at {stage}"
     ):
@@ -95,7 +98,7 @@ def read_log(session: Session, submission_id: str) -> list[LogRow]:
 def page_of_log(
     session: Session, submission_id: str, offset: int, limit: int, *, everything: bool
 ) -> tuple[list[LogRow], int]:
-    """Some lines, and how many there are. A negative offset counts from the end."""
+    """Return a page of the log and the total number of lines. A negative offset counts from the end."""
     wanted = [LogRow.submission_id == submission_id, *([] if everything else [~LogRow.routine])]
     total = session.scalar(select(func.count()).where(*wanted)) or 0
     start = max(0, total + offset) if offset < 0 else offset

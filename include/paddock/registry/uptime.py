@@ -1,4 +1,4 @@
-"""When Paddock was running. Only that time counts against a model that nobody uses."""
+"""Record when Paddock was running. Only that time counts towards retiring an idle model."""
 
 from datetime import datetime, timedelta
 

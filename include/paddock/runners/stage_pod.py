@@ -21,7 +21,10 @@ SHOWN_LOG_LINES = 5
 
 
 class _Notes(BaseModel):
-    """Kept in the store, so that whoever follows the pod next repeats no line and forgets no eviction."""
+    """These notes record how many log lines were copied from a pod, and whether it was evicted.
+
+    They are kept in the store, so that the next process to follow the pod can carry on from them.
+    """
 
     copied_lines: int = 0
     eviction: Diagnosis | None = None
@@ -46,7 +49,10 @@ class StagePod:
         self._shown: Progress | None = None
 
     def follow(self) -> bool:
-        """Pass on its new lines and its progress. Returns whether it is over, for better or worse."""
+        """Send the pod's new log lines and progress to the watcher, and return whether the wait is over.
+
+        The wait is over once the pod has ended, vanished, timed out or become unable to start.
+        """
         pod = self._namespace.get("pods", self.name)
         if pod is None:
             return True
@@ -67,7 +73,7 @@ class StagePod:
         return (datetime.now(UTC) - pods.created_at(pod)).total_seconds() > self._start_timeout
 
     def collect(self, stage: str) -> Outcome:
-        """Read what became of a pod that is over, and remove it."""
+        """Return the stage's outcome and remove the pod, once `follow` has returned True."""
         pod, outcome = self._namespace.get("pods", self.name), self._documents.load(OUTCOME, Outcome)
         # Being evicted or deleted reaches a stage only as SIGTERM, so the pod knows more than it does.
         if outcome is None or outcome.failure == stopped(stage):
@@ -76,9 +82,9 @@ class StagePod:
         return outcome
 
     def remove(self, *, routine: bool = False) -> None:
-        """Save the evidence, delete the pod, and return once it is gone.
+        """Log the pod's output, events and manifest, then delete the pod and wait until it is gone.
 
-        It writes nothing to the store, where a teardown may have cleared its documents already.
+        This writes nothing to the store, where a teardown may have cleared the pod's documents already.
         """
         if (pod := self._namespace.get("pods", self.name)) is None:
             return self._watcher.log(*evidence.events(self._namespace, self.name), routine=routine)
@@ -117,7 +123,7 @@ class StagePod:
         )
 
     def _copy_log(self, *, ended: bool) -> int:
-        """Pass on the lines that are new. Returns how many it has in all."""
+        """Send the pod's new log lines to the watcher, and return the log's total number of lines."""
         *lines, unfinished = self._read_log().split("\n")
         lines += [unfinished] if ended and unfinished else []
         if new := lines[self._notes.copied_lines :]:

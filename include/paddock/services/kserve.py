@@ -16,7 +16,7 @@ _LATELY = timedelta(hours=1)
 
 
 class KServeServices:
-    """It sees only what its own installation has labelled."""
+    """This class manages InferenceServices, and sees only those with its own installation's label."""
 
     run_here, has_addresses = False, True
 
@@ -71,7 +71,10 @@ class KServeServices:
         return {service["metadata"]["name"]: pods.created_at(service) for service in ours}
 
     def route(self, alias: str, name: str | None, port: int) -> str | None:
-        """A Service that selects the pods of one InferenceService. One change moves all new traffic."""
+        """Point a Kubernetes Service named `alias` at one InferenceService's pods, or delete it.
+
+        Changing its selector moves all new traffic at once.
+        """
         present = self._namespace.get("services", alias)
         if present and not self._is_ours(present):
             message = f"The Service {alias} exists already, and is not this installation's."
@@ -116,7 +119,11 @@ class KServeServices:
 
 
 def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceState:
-    """`Ready` is False during a normal start, and `modelStatus` ignores the front: the pods tell more."""
+    """Work out a service's state from its InferenceService and its pods.
+
+    The pods are needed because `Ready` is False during a normal start, and `modelStatus` ignores the chat
+    front.
+    """
     status, ready = service.get("status", {}), pods.condition(service, "Ready")
     # Its Deployment replaces a pod that was evicted.
     live = [pod for pod in its_pods if not pods.is_leaving(pod) and pod["status"]["phase"] != "Failed"]
@@ -128,9 +135,8 @@ def state_of(service: Object, its_pods: list[Object], now: datetime) -> ServiceS
     evicted = [
         pod for pod in its_pods if pod["status"]["phase"] == "Failed" and now - pods.created_at(pod) < _LATELY
     ]
-    if len(evicted) > 1 and (
-        trouble := pods.trouble(evicted[-1], now)
-    ):  # Each new pod would restart the clock.
+    # Repeated evictions count as death, since each new pod would restart the wait for it to load.
+    if len(evicted) > 1 and (trouble := pods.trouble(evicted[-1], now)):
         return ServiceState(phase="died", trouble=trouble.diagnosis)
     for pod in live:
         trouble = pods.trouble(pod, now)
@@ -160,7 +166,10 @@ def _usual_url(service: Object) -> str:
 
 
 def _crash_looping(pod: Object) -> ServiceState | None:
-    """One crash may be bad luck, unless the service itself says that its model is at fault."""
+    """Return a "died" state if one of the pod's containers keeps crashing, or else None.
+
+    One crash may be bad luck, so it counts only if the exit code says that the model is at fault.
+    """
     for container in pods.containers(pod):
         code = pods.last_exit(container).get("exitCode")
         crashes = container["restartCount"] + ("running" not in container["state"])

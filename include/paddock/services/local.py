@@ -32,7 +32,7 @@ class LocalSpec(ServiceSpec):
 
 
 class ProcessNote(BaseModel):
-    """The supervisor's note of a service: its latest process, and how the last one ended."""
+    """The supervisor notes here a service's latest process, and how the last one ended."""
 
     process: ProcessId
     started_at: datetime
@@ -128,7 +128,7 @@ class LocalServices:
 
 
 def _in_store(spec: LocalSpec, store: Store) -> LocalSpec:
-    """Return the spec with the places at which this store has its files."""
+    """Return the spec with its URIs pointing into this store, for the files that the store has."""
     uris = {key: uri for key, uri in spec.model_dump(include={"model_uri", "reward_uri"}).items() if uri}
     places = {key: store.at(*uri.split("/")[-2:]) for key, uri in uris.items()}
     return spec.model_copy(update={key: place.uri for key, place in places.items() if place.sizes()})

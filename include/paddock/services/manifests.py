@@ -1,4 +1,4 @@
-"""An InferenceService's manifest, and what it has in common with a stage's pod. None holds a secret."""
+"""Build an InferenceService's manifest, and the parts shared with a stage's pod. None holds a secret."""
 
 from typing import Any
 
@@ -29,7 +29,10 @@ def labels(settings: ClusterSettings, subject: str) -> dict[str, str]:
 
 
 def blueprint_of(settings: ClusterSettings, subject: str, sizing: Sizing | None) -> Blueprint:
-    """Without a sizing, the engine is transformers, on the CPU and in the front's own container."""
+    """Gather the templates, values and labels of a service's manifest from the settings.
+
+    Without a sizing, the engine is transformers, on the CPU and in the chat front's own container.
+    """
     gpus = sizing.gpus if sizing else 0
     named = {"vllm_image", "front_port", "engine_port", "min_replicas", "max_replicas"}
     values = common_values(settings, gpus) | settings.model_dump(include=named)

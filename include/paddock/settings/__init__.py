@@ -168,7 +168,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
 
     @staticmethod
     def of_home_alone() -> "Settings":
-        """Return the defaults at this home, for what must work even while a setting is refused."""
+        """Return the defaults for this home, for commands that must work while a setting is invalid."""
         return Settings.model_construct(home=_home())
 
     @field_validator("store_uri")
@@ -215,12 +215,12 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
 
     @property
     def is_embedded(self) -> bool:
-        """Whether commands use the Airflow that `paddock up` starts."""
+        """Return whether commands use the Airflow that `paddock up` starts."""
         return not (self._on_cluster or self.url or self.airflow_url)
 
     @property
     def migrates_registry(self) -> bool:
-        """Whether the registry is migrated as it is opened. A cluster's is left to its operator."""
+        """Return whether opening the registry also migrates it. On a cluster, the operator does that."""
         return not self._on_cluster
 
     @property
@@ -235,16 +235,16 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
 
     @property
     def downloads(self) -> Path:
-        """The folder into which local stages download from the Hub."""
+        """Return the folder into which local stages download from the Hub."""
         return self.home / "downloads"
 
     @property
     def longest_service_name(self) -> int:
-        """KServe allows 48 characters, and 52 with the namespace."""
+        """Return the limit on a service's name. KServe allows 48 characters, and 52 with the namespace."""
         return min(48, 52 - len(self.namespace)) if self._on_cluster else 48
 
     def prepare(self) -> None:
-        """Refuse settings that are each valid but make no installation, and give a local one its home."""
+        """Refuse settings that do not work together, and create the home folder in the local mode."""
         problems = self.cluster_problems() if self._on_cluster else []
         if self._on_cluster and not self.registry_url.startswith("postgres"):
             problems.append("PADDOCK_REGISTRY_URL: the kubernetes mode needs a postgresql:// URL.")
@@ -256,7 +256,7 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
             self.prepare_home()
 
     def prepare_home(self) -> None:
-        """Make the home, or close one that exists to other users, since it holds chats and passwords."""
+        """Create the home folder and keep other users out of it, since it holds chats and passwords."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         found = self.home.stat()
         if not found.st_mode & 0o077:

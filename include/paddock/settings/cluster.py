@@ -99,14 +99,17 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
     @field_validator("front_port", "engine_port", mode="before")
     @classmethod
     def _unless_of_a_service(cls, port: Any) -> Any:
-        """Kubernetes sets PADDOCK_FRONT_PORT to an address, where a Service is named paddock-front."""
+        """Use the default port if Kubernetes, and not the operator, set the variable.
+
+        Kubernetes sets PADDOCK_FRONT_PORT to an address when a Service is named paddock-front.
+        """
         if str(port).startswith("tcp://"):
             raise PydanticUseDefault
         return port
 
     @property
     def serving_gpus(self) -> int:
-        """Those for quantizing are set aside, so that services cannot starve it."""
+        """Return the number of GPUs for services. The rest are set aside so that quantizing never starves."""
         return self.max_gpus - self.quantize_gpus
 
     @property
@@ -121,7 +124,7 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
         return self.resources.get(name, _CONTAINERS[name])
 
     def resources_of_stage(self, name: str, needs: Needs) -> Resources:
-        """Return the operator's own for this stage or for all stages, or else what the stage asks for."""
+        """Return a stage's resources: those set for it or for all stages, or else those that it asks for."""
         asked: Resources = {
             "requests": {"cpu": needs.cpu, "memory": needs.memory},
             "limits": {"memory": needs.most_memory},

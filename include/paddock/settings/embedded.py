@@ -49,7 +49,7 @@ class Instance(BaseModel):
 
 
 def last_instance(settings: Settings) -> Instance | None:
-    """Return what `up` noted of its processes, unless that is absent or a power cut has damaged it."""
+    """Read the file in which `up` noted its processes. Return None if it is absent or damaged."""
     try:
         return Instance.model_validate_json((settings.home / INSTANCE_FILE).read_bytes())
     except (FileNotFoundError, ValidationError):

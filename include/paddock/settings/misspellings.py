@@ -18,7 +18,7 @@ _OF_A_SERVICE = re.compile(r"\w+_(SERVICE_(HOST|PORT\w*)=.*|PORT_\d+_(TCP|UDP|SC
 
 
 def in_environment(settings: frozenset[str]) -> Iterator[str]:
-    """Yield a cause for each variable that looks like one of the `settings`, and is none."""
+    """Yield a message for each environment variable that looks like a misspelling of one of `settings`."""
     for name, value in os.environ.items():
         is_suspect = (
             name.upper().startswith("PAD") and value and not _OF_A_SERVICE.fullmatch(f"{name}={value}")
@@ -28,7 +28,10 @@ def in_environment(settings: frozenset[str]) -> Iterator[str]:
 
 
 def in_file(text: str, settings: frozenset[str], home: Path) -> Iterator[str]:
-    """Yield a cause for each such line of a settings file. Values stay out, since one may be a secret."""
+    """Yield a message for each line of a settings file that is malformed or would be ignored.
+
+    The messages leave out values, since a value may be a secret.
+    """
     for line in parse_stream(io.StringIO(text)):
         blank_lines = line.original.string.count("\n") - line.original.string.lstrip().count("\n")
         if line.error or (line.key and line.value is None):

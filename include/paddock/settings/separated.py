@@ -8,7 +8,10 @@ from pydantic_settings import NoDecode
 
 
 def separated_by(pattern: str) -> BeforeValidator:
-    """Goes with `NoDecode`. Spaces around an item, and empty items, are dropped."""
+    """Return a validator that splits text at `pattern`, strips each item and drops the empty ones.
+
+    Use it with `NoDecode`, so that the text is not parsed as JSON first.
+    """
 
     def split(value: Any) -> Any:
         items = re.split(pattern, value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""The settings of the API, and of what it promises: limits, retention and the webhook."""
+"""The settings of the API, its limits, the retention of chats and the webhook."""
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings

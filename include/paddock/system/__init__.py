@@ -1,1 +1,1 @@
-"""What any program needs of the machine and of Kubernetes. Nothing here knows of models."""
+"""General tools for processes, the machine and Kubernetes. Nothing here knows about models."""

@@ -1,10 +1,13 @@
-"""Python's garbage collector, in processes that spend much of their short lives importing."""
+"""Tune Python's garbage collector for short-lived processes that spend much of their time importing."""
 
 import atexit
 import gc
 
 
 def collect_rarely() -> None:
-    """Importing numba or torch makes many lasting objects, which are otherwise walked again and again."""
+    """Make the garbage collector run less often.
+
+    Importing numba or torch makes many lasting objects, which it would otherwise scan again and again.
+    """
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)  # Nor is there any point in walking them at exit.

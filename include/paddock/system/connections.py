@@ -13,7 +13,10 @@ Variables = dict[str, str]
 
 @dataclass(frozen=True)
 class Connections:
-    """Airflow's tasks fill these from its connections. Left empty, each library finds its own."""
+    """These functions supply the clients and secrets for S3, Kubernetes, the Hub and the judge.
+
+    Airflow's tasks fill them from Airflow's connections. By default, each library finds its own credentials.
+    """
 
     s3: "Callable[[], S3Client] | None" = None
     kubernetes: "Callable[[], ApiClient] | None" = None

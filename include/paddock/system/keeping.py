@@ -10,13 +10,16 @@ from paddock.system import logs
 from paddock.system.clock import now
 from paddock.system.processes import ProcessId, describe_exit
 
-FIRST_PAUSE, LONGEST_PAUSE = 1, 60  # Seconds before a restart. Each doubles the next.
+FIRST_PAUSE, LONGEST_PAUSE = 1, 60  # Seconds before a restart. The pause doubles each time.
 
 log = logging.getLogger(__name__)
 
 
 class KeptProcess:
-    """It is started at once. `command` is asked anew for each start, and its output goes to `log_file`."""
+    """A kept process starts at once, and `tend` restarts it whenever it has died.
+
+    `command` is called again for each start. The process's output goes to `log_file`.
+    """
 
     def __init__(
         self,
@@ -40,7 +43,7 @@ class KeptProcess:
         return self._restart_at is None
 
     def tend(self) -> bool:
-        """Rotate its log and restart it when due. Return whether it has just died or been started."""
+        """Rotate the log, and restart the process when due. Return whether it just died or just restarted."""
         logs.rotate(self.log_file)
         if self._restart_at is None and (code := self.popen.poll()) is not None:
             log.warning("%s %s; starting it again in %g s", self.name, describe_exit(code), self._pause)
@@ -53,7 +56,7 @@ class KeptProcess:
         return False
 
     def note_recovery(self) -> None:
-        """Forget its earlier deaths, since it works again."""
+        """Forget the last exit code and reset the restart pause, now that the process works again."""
         self.last_exit, self._pause = None, FIRST_PAUSE
 
     def _start(self) -> None:

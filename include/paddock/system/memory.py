@@ -1,4 +1,4 @@
-"""How much memory this process may use. In a container, psutil reports the host's."""
+"""Find how much memory this process may use. In a container, psutil alone would report the host's."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ import psutil
 MEMBERSHIP = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
 
-# By a hierarchy's controllers, of which the second version of cgroups names none.
+# The file that holds the limit, by controller name. In cgroups v2 that name is empty.
 _LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
 
@@ -18,12 +18,15 @@ def total() -> int:
 
 
 def available() -> int:
-    """An upper bound: swap counts, and so does what others in the same container have taken."""
+    """Return an upper bound on the available memory, in bytes.
+
+    It includes swap, and does not subtract what other processes in the same container use.
+    """
     return min([psutil.virtual_memory().available + psutil.swap_memory().free, *_limits()])
 
 
 def _limits() -> Iterator[int]:
-    """Those of this process's control group and of each one above it."""
+    """Yield the memory limits of this process's control group and of each group above it."""
     for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else []:
         _, controllers, path = line.split(":", 2)
         if file := _LIMIT_FILES.get(controllers):

@@ -52,12 +52,15 @@ def _boot() -> str | None:
 
 
 def python_module(name: str, *arguments: object) -> list[str]:
-    """The command that runs a module in this Python, unbuffered and with the working folder off its path."""
+    """Return the command that runs a module in this Python.
+
+    Its output is unbuffered, and the working folder is kept off its import path.
+    """
     return [sys.executable, "-P", "-u", "-m", name, *map(str, arguments)]
 
 
 def without_secrets() -> dict[str, str]:
-    """Return the environment for a stage or a service, either of which runs submitters' templates."""
+    """Return the environment without its secrets, since stages and services run submitters' templates."""
     private = (*_PRIVATE, *SECRETS, "AWS_ACCESS_KEY_ID")
     return {name: value for name, value in os.environ.items() if not name.startswith(private)}
 

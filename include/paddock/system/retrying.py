@@ -6,7 +6,10 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chai
 
 
 def retrying(pauses: Sequence[float], may_pass: Callable[[BaseException], bool]) -> Retrying:
-    """Return a caller of functions that outlasts errors that may pass. It raises the last one as it is."""
+    """Return a retrier that calls a function again after each pause, while `may_pass` accepts its error.
+
+    When the pauses run out, it raises the last error unchanged.
+    """
     return Retrying(
         retry=retry_if_exception(may_pass),
         stop=stop_after_attempt(len(pauses) + 1),

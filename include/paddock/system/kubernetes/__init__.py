@@ -1,1 +1,1 @@
-"""The Kubernetes API, what its objects say, and the templates that they are made from."""
+"""Call the Kubernetes API, read the status of its objects, and render their templates."""

@@ -1,4 +1,4 @@
-"""One namespace of the Kubernetes API, in the verbs that RBAC grants and the JSON that kubectl prints."""
+"""A small client for one Kubernetes namespace. Objects are plain JSON, as kubectl prints them."""
 
 import json
 import time
@@ -63,7 +63,7 @@ class Namespace:
         return self._json("PATCH", path, f"apply {resource}", query, manifest)
 
     def delete(self, resource: Resource, name: str) -> None:
-        """Return once it is gone, with all that it owns."""
+        """Delete the object, and wait until it and everything that it owns are gone."""
         query = {"propagationPolicy": "Foreground"} if resource == "inferenceservices" else {}
         self._unless_absent("DELETE", self._path(resource, name), f"delete {resource}", query)
         deadline = time.monotonic() + DELETION_SECONDS
@@ -78,7 +78,7 @@ class Namespace:
             time.sleep(0.3)
 
     def log(self, pod: str, container: str, **options: str) -> str:
-        """Empty for a container that has not started, or whose pod is gone."""
+        """Return a container's log, or "" if the container has not started or its pod is gone."""
         path, query = self._path("pods", pod, "log"), {"container": container, **options}
         try:
             return self._send("GET", path, "get pods/log", query)
@@ -161,7 +161,7 @@ class Namespace:
 
 
 def _strictly(dry_run: bool) -> dict[str, str]:
-    """A field that the cluster does not know is an error, not something to drop without a word."""
+    """Return the query parameters that make the cluster reject an unknown field instead of dropping it."""
     return {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
 
 

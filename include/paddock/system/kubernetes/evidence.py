@@ -1,6 +1,6 @@
-"""What is worth keeping of a pod or a service before it is deleted, as lines of a log.
+"""Collect the logs, events and manifest of a pod or a service before it is deleted, as log lines.
 
-Evidence that cannot be read is said to be missing: it never stands in the way of a clean-up.
+If something cannot be read, a line says so. That never stops a clean-up.
 """
 
 from collections.abc import Container, Iterator
@@ -17,7 +17,7 @@ _SECRET_WORDS = ("SECRET", "TOKEN", "PASSWORD", "KEY")
 
 
 def logs(namespace: Namespace, pod: Object, lines: int, but: Container[str] = ()) -> Iterator[str]:
-    """The end of each container's log, after that of its previous life if it has been restarted."""
+    """Yield the last lines of each container's log. For a restarted one, its previous log comes first."""
     for container in pods.containers(pod):
         name = container["name"]
         restarted = container["restartCount"] and "running" in container["state"]

@@ -1,4 +1,4 @@
-"""What a pod's status says: whether it is held up or has died, and why. Pure functions of its JSON."""
+"""Work out from a pod's JSON whether it is held up or has died, and why. These are pure functions."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -23,7 +23,7 @@ class Trouble:
 
 
 def containers(pod: Pod) -> list[dict[str, Any]]:
-    """The status of each container, init containers first."""
+    """Return the status of each container, init containers first."""
     status = pod.get("status", {})
     return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
 
@@ -41,7 +41,7 @@ def is_leaving(thing: dict[str, Any]) -> bool:
 
 
 def last_exit(container: dict[str, Any]) -> dict[str, Any]:
-    """How it ended last, even if it has been started again since."""
+    """Return how the container last ended, even if it has been restarted since."""
     ended: dict[str, Any] = container["state"].get("terminated") or container["lastState"].get(
         "terminated", {}
     )

@@ -14,7 +14,7 @@ STAGE_POD, SERVICE = "stage-pod.yaml.j2", "inference-service.yaml.j2"
 
 
 def read_templates(own: Path | None) -> dict[str, str]:
-    """By name. An operator's own take the place of ours, which they can extend as `paddock/NAME`."""
+    """Read the templates by name. An operator's own replace ours, and can extend them as `paddock/NAME`."""
     package = Path(__file__).parents[2]
     in_wheel, in_checkout = package / "templates", package.parent / "templates"
     ours = _read(in_wheel if in_wheel.is_dir() else in_checkout)
@@ -22,7 +22,10 @@ def read_templates(own: Path | None) -> dict[str, str]:
 
 
 def render(templates: dict[str, str], name: str, values: dict[str, Any]) -> dict[str, Any]:
-    """Every `{{ value }}` is written as JSON, so none can break out of its place in the YAML."""
+    """Render a template into a manifest.
+
+    Every `{{ value }}` is written as JSON, so that no value can break out of its place in the YAML.
+    """
     environment = SandboxedEnvironment(
         loader=DictLoader(templates),
         undefined=StrictUndefined,

@@ -1,4 +1,4 @@
-"""The pages. Each is drawn whole on the server, and does only what its caller could do through the API."""
+"""The web pages. Each is rendered on the server, and does only what its caller could do through the API."""
 
 from fastapi import APIRouter
 

@@ -1,4 +1,4 @@
-"""What each plot shows."""
+"""Choose the data, titles and notes of each plot."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -43,7 +43,7 @@ def ratings_over_time(histories: Mapping[str, Sequence[RatingPoint]]) -> Plot | 
 
 
 def rating_against_latency(standings: Iterable[Standing]) -> Plot | None:
-    """The frontier is the models that no other beats on both."""
+    """Plot rating against latency, highlighting the models that no other beats on both."""
     frontier: list[Point] = []
     others: list[Point] = []
     points = [point for each in standings if (point := _placed(each))]

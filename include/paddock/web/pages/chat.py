@@ -67,7 +67,10 @@ def battle(me: Me, page: ThisPage, posted: Posted) -> Response:
 
 
 def _conversation(posted: dict[str, str]) -> Conversation:
-    """A turn says whose it is, and not their name, so that either can be renamed in mid-chat."""
+    """Rebuild the conversation from the posted form.
+
+    Each turn records its side and not a name, so that the bot or the user can be renamed in mid-chat.
+    """
     names = {name: posted.get(name) or None for name in ("memory", "prompt", "bot_name", "user_name")}
     empty = Conversation.parse(names)
     try:

@@ -1,4 +1,4 @@
-"""Two records, row by row."""
+"""Compare two submissions' records, row by row."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -28,7 +28,7 @@ def settings(left: Record, right: Record) -> list[Row]:
 
 
 def chances(left: Record, right: Record) -> dict[Pool, float]:
-    """Of the left one winning, in each pool where both are on one scale."""
+    """Return the chance that the left model wins, for each pool in which the two ratings are comparable."""
     if left.ranking_group != right.ranking_group:
         return {}
     pairs = {pool: (left.ratings.get(pool), right.ratings.get(pool)) for pool in Pool}

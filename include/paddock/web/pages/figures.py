@@ -1,4 +1,4 @@
-"""Numbers, times and templates as the pages write them. What was not measured is a dash, never 0."""
+"""Format numbers, times and templates for the pages. A figure that was not measured is a dash, never 0."""
 
 import json
 from collections.abc import Callable
@@ -46,7 +46,7 @@ def as_json(value: Any, indent: int | None = None) -> str:
 
 
 def formatter_name(formatter: Formatter | None) -> str:
-    """Empty where it was left to Paddock."""
+    """Return a stock formatter's name, "custom" for any other, or "" if the choice was left to Paddock."""
     stock = (name for name, each in STOCK.items() if each == formatter)
     return "" if formatter is None else next(stock, "custom")
 

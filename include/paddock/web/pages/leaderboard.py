@@ -48,7 +48,7 @@ def leaderboard(me: Me, page: ThisPage, asked: Annotated[Ranking, Query()]) -> R
 
 @router.get("/leaderboard.csv")
 def export(me: Me, asked: Annotated[Ranking, Query()]) -> Response:
-    """Every page of it."""
+    """Return the whole leaderboard, not just one page, as a CSV file."""
     with me.registry.reading() as session:
         view = _filled(session, me.settings, asked, listing.groups(session))
         rows = standings(session, view.query(me.caller.name))
@@ -70,7 +70,7 @@ def submissions(me: Me, page: ThisPage, filters: Annotated[Filters, Query()]) ->
 
 
 def _filled(session: Session, settings: Settings, asked: Ranking, groups: list[str]) -> Ranking:
-    """Left out, the pool is the deciding one, and the group the one with the most models deployed."""
+    """Fill in the defaults: the deciding pool, and the group with the most deployed models."""
     group = asked.group
     if group not in groups:
         live = Counter(row.ranking_group for row in queries.deployed(session))

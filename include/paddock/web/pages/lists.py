@@ -1,4 +1,4 @@
-"""What a list's address asks for: its filters, its order and its page."""
+"""The query parameters of a list: its filters, its order and its page."""
 
 import math
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class Ranking(Filters):
 
     @property
     def descends(self) -> bool:
-        """Unless it is reversed, the best comes first."""
+        """Return whether the sort is descending. The best comes first unless `reverse` is set."""
         return (self.sort in _LOWEST_FIRST) == self.reverse
 
     def query(self, user: str) -> listing.Query:

@@ -1,4 +1,4 @@
-"""What every page has: its caller, its links, its template, and a page for its errors."""
+"""The parts that all pages share: links, template rendering, form parsing and the error page."""
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from paddock.errors import Failure, Refusal
 from paddock.web.pages import assets, figures
 from paddock.web.problems import causes_of, status_of
 
-# Should a submitter's or a model's text ever escape its escaping, it still could not run or load anything.
+# Even if a submitter's or a model's text were left unescaped, these stop it from running or loading anything.
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
     "frame-ancestors 'self'",
@@ -60,7 +60,7 @@ class Page:
         return f"{self._root}/{path}?{given}" if given else f"{self._root}/{path}"
 
     def with_query(self, path: str, /, **changes: object) -> str:
-        """With this request's filters, as changed."""
+        """Return the URL of `path` with this request's query parameters, updated by `changes`."""
         return self.url(path, **{**self._request.query_params, **changes})
 
     def submission(self, submission_id: str) -> str:
@@ -74,12 +74,12 @@ class Page:
 
     def render(self, template: str, trouble: Trouble | None = None, **context: object) -> Response:
         html = _TEMPLATES.get_template(template).render(page=self, trouble=trouble, **context)
-        # A reply or a pasted file can hold half a character.
+        # A reply or a pasted file can hold a lone surrogate, which UTF-8 cannot encode.
         return HTMLResponse(html.encode(errors="replace"), trouble.status if trouble else 200, HEADERS)
 
 
 class PageRoute(APIRoute):
-    """Answers an error with a page, and sends someone who is not signed in to Airflow's login."""
+    """This route shows an error as a page, and sends someone who is not signed in to Airflow's login."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -104,7 +104,7 @@ async def _page(request: Request) -> Page:
 
 
 async def _posted(request: Request) -> dict[str, str]:
-    """A browser sends each line break of a form as two characters."""
+    """Read the posted form, with line endings normalized, since browsers send CRLF."""
     async with request.form(max_files=0) as form:
         return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
 

@@ -1,4 +1,4 @@
-"""Where a plot's marks go. `templates/plot.html` draws them as SVG."""
+"""Compute the positions of a plot's marks. `templates/plot.html` draws them as SVG."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,9 +17,9 @@ _CLOCK_STEPS = (*(n * _MINUTE for n in (1, 5, 15, 30)), *(n * _HOUR for n in (1,
 class Point(NamedTuple):
     x: float
     y: float
-    note: str  # What pointing at it says.
+    note: str  # The tooltip.
     interval: tuple[float, float] | None = None
-    submission_id: str | None = None  # Where it leads.
+    submission_id: str | None = None  # The submission that the point links to.
     label: str | None = None  # What is written beside it.
 
 
@@ -32,7 +32,7 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Scale:
-    """From values to pixels."""
+    """A scale maps values to pixels along one axis."""
 
     low: float
     high: float
@@ -87,7 +87,7 @@ class Plot:
         over_time: bool = False,
         width: int = WIDTH,
     ) -> Self | None:
-        """None if there is nothing to draw."""
+        """Build a plot with scales that fit the series, or return None if there is nothing to draw."""
         series = list(series)
         if not (points := [point for each in series for point in each.points]):
             return None
@@ -99,7 +99,7 @@ class Plot:
         return self._path((point.x, point.y) for point in series.points)
 
     def band(self, series: Series) -> str:
-        """Along the tops of the intervals, and back along their bottoms."""
+        """Return the outline of the series' intervals: along their tops, and back along their bottoms."""
         spans = [(point.x, point.interval) for point in series.points if point.interval]
         return self._path(
             [*((x, high) for x, (_, high) in spans), *((x, low) for x, (low, _) in spans[::-1])]

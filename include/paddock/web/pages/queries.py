@@ -1,4 +1,4 @@
-"""What only the pages ask of the registry."""
+"""The registry queries that only the pages use."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -11,7 +11,10 @@ from paddock.registry.tables import AliasRow, RatingRow, SubmissionRow
 
 
 def ranker(session: Session, group: str, pool: Pool) -> Callable[[float], int]:
-    """From a rating to its place among the group's eligible models, whatever a list is filtered by."""
+    """Return a function that gives a rating's rank among the group's eligible models.
+
+    The rank does not depend on how a list is filtered.
+    """
     eligible = select(SubmissionRow.id).filter_by(ranking_group=group, ineligible_reason=None)
     query = select(RatingRow.rating).filter_by(ranking_group=group, pool=pool)
     ratings = sorted(session.connection().scalars(query.where(RatingRow.name.in_(eligible))).all())
@@ -19,7 +22,7 @@ def ranker(session: Session, group: str, pool: Pool) -> Callable[[float], int]:
 
 
 def aliases(session: Session) -> dict[str, list[str]]:
-    """By the submission that they name."""
+    """Map each submission's id to its stable names."""
     found: dict[str, list[str]] = {}
     for alias in session.scalars(select(AliasRow).order_by(AliasRow.name)):
         found.setdefault(alias.submission_id, []).append(alias.name)
@@ -32,7 +35,7 @@ def down(session: Session) -> set[str]:
 
 
 def deployed(session: Session) -> list[Row[tuple[str, str | None, str, str | None]]]:
-    """The newest first."""
+    """List the deployed submissions, newest first."""
     row = SubmissionRow
     query = select(row.id, row.model_name, row.ranking_group, row.ineligible_reason)
     return list(session.execute(query.filter_by(status=Status.DEPLOYED).order_by(row.created_at.desc())))

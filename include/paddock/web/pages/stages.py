@@ -1,4 +1,4 @@
-"""A submission's stages as the lines of a timeline."""
+"""Turn a submission's steps (its `stages`) into the lines of a timeline."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Line:
 
 
 def timeline(record: Record) -> list[Line]:
-    """Those of its own run, with the ones still ahead of it, and then whatever was done to it later."""
+    """List the steps of the submission's own run, including any still ahead, and then all later steps."""
     own = [_line(stage) if (stage := record.stage(name)) else Line(name) for name in SUBMIT_STEPS]
     is_unfinished = record.status in (Status.PENDING, Status.FAILED)
     later = [
@@ -38,7 +38,7 @@ def timeline(record: Record) -> list[Line]:
 
 
 def setbacks(record: Record) -> list[Stage]:
-    """The later stages that failed, where that still matters."""
+    """Return the later steps whose failure still matters in the submission's current status."""
     names = _MATTERING.get(record.status, ())
     return [stage for stage in record.stages if stage.name in names and stage.failure and stage.state.is_over]
 

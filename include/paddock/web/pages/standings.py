@@ -1,4 +1,4 @@
-"""A line of the leaderboard. Its fields are the export's columns."""
+"""The lines of the leaderboard. A line's fields are also the columns of the CSV export."""
 
 from typing import NamedTuple
 
