@@ -1,4 +1,4 @@
-"""Battles as arrays, and what they add up to."""
+"""Hold battles as arrays, and count their wins and ties."""
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ SCORES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 
 @dataclass(frozen=True)
 class Battles:
-    """Arrays of shape (battles,). `left` and `right` index `names`; `score` is the left model's."""
+    """Each array has shape (battles,). `left` and `right` index `names`; `score` is the left model's."""
 
     names: list[str]
     left: Indices
@@ -31,7 +31,10 @@ class Battles:
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[Any]], names: Iterable[str] = ()) -> "Battles":
-        """From (left, right, winner[, left_length, right_length]). `names` adds models with no battle yet."""
+        """Build the arrays from rows of (left, right, winner[, left_length, right_length]).
+
+        `names` adds models with no battle yet.
+        """
         index = _Index()
         left, right, score = array("i"), array("i"), array("d")
         measured, lengths = array("q"), array("d")
@@ -55,13 +58,16 @@ class Battles:
         return len(self.score)
 
     def lookalikes(self) -> list[tuple[str, str]]:
-        """Pairs of names that may be one model, spelt in two ways."""
+        """Return the pairs of names that may be one model, spelt in two ways."""
         first: dict[str, str] = {}
         pairs = ((first.setdefault(folded(name), name), name) for name in self.names)
         return [(one, other) for one, other in pairs if one != other]
 
     def tally(self) -> tuple[Indices, Indices]:
-        """How often i beat j, and how often they tied: (models, models) each. Self-battles are left out."""
+        """Count how often i beat j, and how often they tied: (models, models) each.
+
+        Self-battles are left out.
+        """
         size = len(self.names)
         _check_size(size)
         cell = (self.left.astype(np.intp) * size + self.right) * 3 + (2 * self.score).astype(np.int8)
@@ -73,7 +79,7 @@ class Battles:
 
 
 def while_ratable(rows: Iterable[Sequence[Any]], names: Iterable[str] = ()) -> Iterator[Sequence[Any]]:
-    """The first of the rows, for as long as one fit can hold their models and `names`."""
+    """Yield rows until their models, together with `names`, are more than one fit can hold."""
     seen = set(names)
     for row in rows:
         seen.update(row[:2])

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from paddock.arena.battles import Floats, Indices
 
-_TOLERANCE = 1e-12  # Of the log-likelihood that one more step would gain.
+_TOLERANCE = 1e-12  # The fit stops when one more step would gain less log-likelihood than this.
 _MAX_STEPS = 200
 
 
@@ -24,16 +24,16 @@ class Meetings:
     longer: Floats  # How much longer left's reply was, from -1 to 1. The bias is a multiple of it.
 
     def margins(self, theta: Floats) -> Floats:
-        """X @ theta, where theta (models + 1,) is the strengths and then the worth of length."""
+        """Return X @ theta, where theta (models + 1,) is the strengths and then the worth of length."""
         return theta[self.left] - theta[self.right] + float(theta[-1]) * self.longer
 
     def totals(self, values: Floats) -> Floats:
-        """X.T @ values: (models + 1,)."""
+        """Return X.T @ values: (models + 1,)."""
         net = np.bincount(self.left, values, self.models) - np.bincount(self.right, values, self.models)
         return np.append(net, values @ self.longer)
 
     def gram(self, weights: Floats) -> Floats:
-        """X.T @ diag(weights) @ X: (models + 1, models + 1)."""
+        """Return X.T @ diag(weights) @ X: (models + 1, models + 1)."""
         size = self.models + 1
         links = np.bincount(self.left * size + self.right, weights, size * size).reshape(size, size)
         links = links + links.T
@@ -42,13 +42,13 @@ class Meetings:
         return gram
 
     def per_model(self, values: Floats) -> Floats:
-        """Each model's sum over its battles, on either side: (models,)."""
+        """Sum the values over each model's battles, on either side: (models,)."""
         both = np.bincount(self.left, values, self.models) + np.bincount(self.right, values, self.models)
         return both.astype(np.float64)
 
 
 def fit(meetings: Meetings, prior: float) -> tuple[Floats, Floats]:
-    """The strengths (models,) and their covariance (models, models), both up to a common shift.
+    """Fit the strengths (models,) and their covariance (models, models), both up to a common shift.
 
     Each model is given `prior` ties with a model of strength 0. With none, the maximum must exist.
     """
@@ -81,7 +81,10 @@ def _loss(meetings: Meetings, ties: Floats, theta: Floats) -> float:
 
 
 def _held(curvature: Floats, prior: float) -> Floats:
-    """What the prior adds to the curvature. With no prior nothing fixes the strengths' sum, so this does."""
+    """Return what the prior adds to the curvature.
+
+    With no prior nothing fixes the strengths' sum, so this adds a term that does.
+    """
     held = np.diag(curvature)
     if not prior:
         held[:-1, :-1] += 1
@@ -89,7 +92,7 @@ def _held(curvature: Floats, prior: float) -> Floats:
 
 
 def _noise(meetings: Meetings, chance: Floats) -> Floats:
-    """The variance of each row's points: (rows,).
+    """Return the variance of each row's points: (rows,).
 
     Ties make scores vary less than coin tosses do, by a factor that is measured for each model. The ones
     stand for four even battles with no tie, so that a short run of ties or of wins does not look certain.

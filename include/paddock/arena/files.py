@@ -35,14 +35,17 @@ def read_battles(path: Path) -> Battles:
 
 
 def read_rows(path: Path, limit: int = MAX_BATTLES) -> Iterator[dict[str, Any]]:
-    """Each battle as left, right, winner and its other columns. A bad line is refused when it is reached."""
+    """Yield each battle as left, right, winner and its other columns. A bad line is refused when reached."""
     for battle, others, values in _read(path, limit):
         known = zip(_COLUMNS + _LENGTHS, battle, strict=False)
         yield dict(known) | {key: values[place] for key, place in others}
 
 
 def write_rows(stream: TextIO, rows: Iterable[Mapping[str, Any]], form: Literal["csv", "jsonl"]) -> None:
-    """Write to a stream that was opened with newline="". CSV holds all rows at once, to find its columns."""
+    """Write the rows to a stream that was opened with newline="".
+
+    For CSV, all rows are held in memory to find the columns.
+    """
     if form == "jsonl":
         write_json_lines(stream, map(dict, rows))
         return
@@ -69,7 +72,7 @@ _Others = tuple[tuple[str, int], ...]
 
 
 def _read(path: Path, limit: int) -> Iterator[tuple[tuple[Any, ...], _Others, Sequence[Any]]]:
-    """Each battle as Battles.of takes it, the other columns' names and places, and all the values."""
+    """Yield each battle as `Battles.of` takes it, the other columns' names and places, and all values."""
     try:
         header = None
         for line, keys, values in read_table(path, lambda keys: _dialect(keys) is not None, limit):
@@ -88,7 +91,7 @@ def _read(path: Path, limit: int) -> Iterator[tuple[tuple[Any, ...], _Others, Se
 
 @lru_cache(maxsize=256)
 def column_name(text: str) -> str:
-    """`Model A` is `model_a`."""
+    """Normalize a column's name, so that `Model A` becomes `model_a`."""
     return re.sub(r"[\s-]+", "_", text.strip().strip('"\ufeff').lower())
 
 
@@ -99,7 +102,7 @@ def _dialect(keys: tuple[str, ...]) -> tuple[str, ...] | None:
 
 @lru_cache(maxsize=64)
 def _layout(keys: tuple[str, ...]) -> tuple[tuple[int, ...], _Others]:
-    """The places of the battle's own columns, and the names and places of the rest."""
+    """Return the places of the battle's own columns, and the names and places of the rest."""
     own, words = _dialect(keys), list(map(column_name, keys))
     if own is None:
         found = _shown(",".join(keys))

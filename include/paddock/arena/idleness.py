@@ -1,4 +1,4 @@
-"""Which models have gone unused for too long."""
+"""Decide which models have gone unused for too long."""
 
 from collections.abc import Container, Mapping
 
@@ -6,7 +6,10 @@ from paddock.arena.retirement import Decision
 
 
 def idle(hours: Mapping[str, float], protected: Container[str], limit: float) -> list[Decision]:
-    """`hours` says for how long each model that a group is left with has been unused. One always stays."""
+    """Choose the models to retire because they have been unused for `limit` hours.
+
+    `hours` gives the idle time of each model that the group still has. One model always stays.
+    """
     names = sorted(
         (name for name in hours if hours[name] >= limit and name not in protected), key=hours.__getitem__
     )

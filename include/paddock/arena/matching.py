@@ -33,7 +33,7 @@ _encode = json.JSONEncoder(default=str).encode
 
 
 class Content(NamedTuple):
-    """What a battle says, in the parts that a file or the registry may lack."""
+    """A battle's content is split into parts, since a file or the registry may lack some of them."""
 
     vote: str  # A digest of the verdict and its details, which are never erased.
     chat: str  # A digest, or empty if there is no chat.
@@ -53,7 +53,7 @@ def content_of(battle: Battle, unkept: Mapping[str, Any] | None = None) -> Conte
 
 
 def stored_id(row: Battle, content: Content, seen: Counter[str]) -> str:
-    """Give the id to store a row under. `seen` counts the file's equal rows, which are separate battles."""
+    """Return the id to store a row under. `seen` counts the file's equal rows, which are separate battles."""
     if row["id"] is None:
         seen[digest := _digest(*content)] += 1
         return f"{digest}-row{seen[digest]}"
@@ -76,7 +76,7 @@ def difference(row: Battle, other: Battle) -> str | None:
 def unmatched(
     rows: Sequence[Content], unknown: Sequence[int], stored: Iterable[tuple[str, Content]]
 ) -> list[int]:
-    """Of the places in `rows` whose ids are unknown, give those that are equal to no stored battle either.
+    """Return the places in `unknown` whose rows match no stored battle by content either.
 
     Each stored battle stands for one row. A row that says more than a stored battle, such as an id or a chat
     that has been erased, may be that battle or another. It is taken for that battle only if `rows` hold the
@@ -118,7 +118,7 @@ def _part(content: Content, chats: bool, times: bool) -> Content:
 
 
 def _less(places: Iterable[int], spare: Counter[Content], contents: Iterable[Content]) -> list[int]:
-    """Leave out one place for each that `spare` counts, and use those up."""
+    """Return the places whose content is not in `spare`. Each match uses up one of `spare`'s counts."""
     rest = []
     for place, content in zip(places, contents, strict=True):
         if spare[content]:
@@ -154,5 +154,5 @@ def _plain(value: Any) -> str:
 
 
 def _digest(*values: Any) -> str:
-    """Stored ids depend on this and on `_plain`: after a change, every file would count as new."""
+    """Hash the values. Stored ids depend on this and `_plain`: change either and every file counts as new."""
     return hashlib.sha256(_encode(values).encode()).hexdigest()[:24]

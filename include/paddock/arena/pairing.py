@@ -1,4 +1,4 @@
-"""Which battles to hold next: those that most reduce the doubt about who stays."""
+"""Choose the next battles: those that most reduce the doubt about which models stay."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,10 @@ _LEAST_DOUBT = 0.02  # So that a clear loser still gets the battles that retire 
 def choose_pairs(
     ratings: Ratings, live: Sequence[str], keep: int, count: int, rng: np.random.Generator
 ) -> list[tuple[str, str]]:
-    """`count` pairs of live models, as (left, right) in random order; none if fewer than two are live."""
+    """Choose `count` pairs of live models, as (left, right) in random order.
+
+    There are none if fewer than two models are live.
+    """
     field = ratings.among(live)
     names = [row.name for row in field.rows]
     if unrated := set(live).difference(names):
@@ -28,7 +31,7 @@ def choose_pairs(
 
 
 def _worth(field: Ratings, keep: int, count: int) -> Floats:
-    """The doubt that a battle of i and j would remove: (models, models), symmetric, 0 on the diagonal.
+    """Return the doubt that a battle of i and j would remove: (models, models), symmetric, diagonal 0.
 
     Each model poses one question: is it better than the nearest model on the other side of the cut? A battle
     is worth the share of each answer's variance that it removes, times the chance that the answer is wrong.
@@ -51,7 +54,7 @@ def _worth(field: Ratings, keep: int, count: int) -> Floats:
 def _bridges(
     worth: Floats, component: Indices, count: int, rng: np.random.Generator
 ) -> list[tuple[int, int]]:
-    """Up to `count` pairs, each of which joins two groups that have never met."""
+    """Draw up to `count` pairs, each of which joins two groups of models that have never met."""
     pairs: list[tuple[int, int]] = []
     while len(pairs) < count and (apart := component[:, None] != component).any():
         [(left, right)] = _draw((worth + 1e-12) * apart, 1, rng)
@@ -61,6 +64,6 @@ def _bridges(
 
 
 def _draw(worth: Floats, count: int, rng: np.random.Generator) -> list[tuple[int, int]]:
-    """Pairs in proportion to their worth. That is symmetric, so the sides are random too."""
+    """Draw pairs in proportion to their worth. `worth` is symmetric, so the sides are random too."""
     left, right = np.divmod(rng.choice(worth.size, count, p=worth.ravel() / worth.sum()), len(worth))
     return list(zip(left.tolist(), right.tolist(), strict=True))

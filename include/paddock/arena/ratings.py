@@ -38,7 +38,7 @@ class Ratings:
     component: Indices  # (models,). Equal for models that a chain of battles joins.
 
     def among(self, names: Iterable[str]) -> "Ratings":
-        """The part about these models."""
+        """Return the ratings of these models only."""
         wanted = set(names)
         kept = [place for place, row in enumerate(self.rows) if row.name in wanted]
         return Ratings(
@@ -46,7 +46,7 @@ class Ratings:
         )
 
     def leads(self) -> tuple[Floats, Floats]:
-        """How far i is ahead of j in log-odds, and the variance of that: (models, models) each."""
+        """Return how far i is ahead of j in log-odds, and the variance of that: (models, models) each."""
         rating, own = np.array([row.rating for row in self.rows]), np.diag(self.covariance)
         return (rating[:, None] - rating) / ELO, (own[:, None] + own - 2 * self.covariance) / ELO**2
 
@@ -84,7 +84,7 @@ def rate(
 
 
 def _by_pair(beat: Indices, tied: Indices) -> Meetings:
-    """One row for each pair that met, so that the fit's cost does not grow with the battles."""
+    """Build one row for each pair that met, so that the fit's cost does not grow with the battles."""
     left, right = np.nonzero(np.triu(beat + beat.T + tied))
     won, lost, even = beat[left, right], beat[right, left], tied[left, right]
     count = (won + lost + even).astype(np.float64)
@@ -92,7 +92,7 @@ def _by_pair(beat: Indices, tied: Indices) -> Meetings:
 
 
 def _one_by_one(battles: Battles) -> Meetings:
-    """One row for each battle. Replies of unknown length count as equally long."""
+    """Build one row for each battle. Replies of unknown length count as equally long."""
     longer = np.zeros(len(battles))
     if battles.left_length is not None and battles.right_length is not None:
         total = battles.left_length + battles.right_length
@@ -103,7 +103,10 @@ def _one_by_one(battles: Battles) -> Meetings:
 
 
 def _standing(scored: Indices, played: Indices) -> tuple[Indices, list[list[str]]]:
-    """Each model's component and flags. `scored` (models, models) is nonzero where i beat or tied with j."""
+    """Return each model's component and flags.
+
+    `scored` (models, models) is nonzero where i beat or tied with j.
+    """
     graph = csr_array(scored.astype(np.float64))
     component = connected_components(graph, connection="weak")[1]
     circle = connected_components(graph, connection="strong")[1]
@@ -123,7 +126,10 @@ def _standing(scored: Indices, played: Indices) -> tuple[Indices, list[list[str]
 
 
 def _place(points: Floats, previous: Floats, played: Indices, sound: Indices) -> tuple[Floats, Floats]:
-    """The ratings, and the weights (models,) of the average from which their intervals are measured."""
+    """Shift the points to line up with the previous ratings, or to centre on `CENTRE` if there are none.
+
+    Also return the weights (models,) of the average from which the intervals are measured.
+    """
     anchored = np.isfinite(previous) & (played > 0)
     basis = next(kind for kind in (anchored & sound, anchored, sound, played > 0, played == 0) if kind.any())
     if not anchored.any():
@@ -134,7 +140,10 @@ def _place(points: Floats, previous: Floats, played: Indices, sound: Indices) ->
 
 
 def _median(values: Floats, weights: Indices) -> float:
-    """Midway where the weights split evenly, as two models' always do. The lower would sink the scale."""
+    """Return the weighted median, taken midway where the weights split evenly, as two models' always do.
+
+    Taking the lower value there would sink the scale over time.
+    """
     lower, negated_upper = np.quantile([values, -values], 0.5, axis=1, weights=weights, method="inverted_cdf")
     return float(lower - negated_upper) / 2
 

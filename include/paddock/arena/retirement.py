@@ -1,4 +1,4 @@
-"""Whom to retire, by a rule that may be asked after every battle."""
+"""Decide which models to retire, by a rule that stays valid when it is applied after every battle."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -33,7 +33,10 @@ class Decision:
 
 
 def decide(ratings: Ratings, live: Sequence[str], protected: Container[str], rule: Rule) -> list[Decision]:
-    """The live models to retire, worst first. It takes `keep` models above one, so the best always stay."""
+    """Return the live models to retire, worst first.
+
+    A model goes only if `keep` others are above it, so the best always stay.
+    """
     serving = set(live)
     field = ratings.among(
         row.name for row in ratings.rows if row.name in serving and row.battles >= rule.min_battles
@@ -63,7 +66,7 @@ def decide(ratings: Ratings, live: Sequence[str], protected: Container[str], rul
 
 
 def evidence(ratings: Ratings) -> Floats:
-    """How much likelier the battles are if i is better than j than if they are equal: (models, models).
+    """Return how much likelier the battles are if i is better than j than if equal: (models, models).
 
     It is a mixture of likelihood ratios. If i is no better, the chance that such a ratio ever reaches
     1 / risk is at most the risk, however often one looks (Ville's inequality). A lead and its variance are

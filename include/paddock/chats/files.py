@@ -1,4 +1,4 @@
-"""The scorer's files, which may be in a bucket, and whose texts go to a tokenizer."""
+"""Read files of chats or texts, from disk or a bucket, and refuse text that a tokenizer cannot take."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def read_text(location: str, max_bytes: int, connections: Connections = AMBIENT)
 
 
 def json_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object of a JSONL file or a JSON array, with the line it starts on."""
+    """Yield each object of a JSONL file or a JSON array, with the line it starts on."""
     for line, row in read_objects(pieces_of(text)):
         try:
             json.dumps(row, ensure_ascii=False).encode()

@@ -24,7 +24,10 @@ MAX_CHATS = 20_000
 
 
 def portable(location: str | None) -> ChatSource:
-    """A pod cannot see the worker's disk, so a file is read now. An s3:// object is read by the stage."""
+    """Return the chats in a form that can be sent to a stage.
+
+    A pod cannot see the worker's disk, so a file is read now. An s3:// object is read by the stage.
+    """
     return location if location is None or location.startswith("s3://") else load_chats(location)
 
 
@@ -88,7 +91,10 @@ def _conversation(row: object) -> Conversation:
 
 
 def _shuffled(chats: Iterable[Chat]) -> list[Chat]:
-    """By a digest, which unlike `random.shuffle` depends on neither Python's version nor the file's order."""
+    """Shuffle the chats by sorting on a digest of each.
+
+    Unlike `random.shuffle`, this depends on neither Python's version nor the file's order.
+    """
     return sorted(chats, key=_content)
 
 

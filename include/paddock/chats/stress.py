@@ -9,7 +9,10 @@ from paddock.contracts.conversation import Conversation, Message
 
 
 def stress_chats(count: int) -> list[Conversation]:
-    """Each scene after its first, second and third exchange: 33 distinct chats, then the same again."""
+    """Return `count` chats, each a scene cut after its first, second or third exchange.
+
+    There are 33 distinct chats, which then repeat.
+    """
     scenes = yaml.safe_load(files(__package__).joinpath("stress.yaml").read_text(encoding="utf-8"))
     # Every scene comes up before any repeats, and neighbours differ in length.
     chats = [_cut(scene, 1 + (lap + place) % 3) for lap in range(3) for place, scene in enumerate(scenes)]

@@ -1,4 +1,4 @@
-"""One column of texts, from a CSV, JSON or JSONL file."""
+"""Read one column of texts from a CSV, JSON or JSONL file."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ MAX_ROWS = 2_000_000
 
 
 def read_column(location: str, column: str) -> list[str]:
-    """A text for every row, in order. Rows that are blank all through do not count."""
+    """Return the column's text for every row, in order. Rows that are wholly blank are skipped."""
     try:
         text = read_text(location, MAX_BYTES)
         is_json = sniff([text])[0] or location.lower().endswith((".json", ".jsonl"))
@@ -52,7 +52,7 @@ def _from_csv(text: str, column: str) -> Iterator[str]:
 
 
 def _place(names: list[str], column: str) -> int | None:
-    """Letter case and spaces matter only where they tell two columns apart."""
+    """Return the column's index, or None. Case and spaces matter only where they tell two columns apart."""
     exact = [place for place, name in enumerate(names) if name == column]
     loose = [place for place, name in enumerate(names) if _bare(name) == _bare(column)]
     if len(places := exact or loose) > 1:

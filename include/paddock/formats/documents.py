@@ -57,7 +57,7 @@ def parse_document(text: str) -> dict[str, Any]:
 
 
 def require_shallow(document: Any) -> None:
-    """What a parser can just read may be too deep for whatever handles it next."""
+    """Refuse a document that is nested too deeply. Even one that parsed may be too deep for later code."""
     level = [document]
     for _ in range(MAX_DEPTH):
         groups = (each.values() if isinstance(each, dict) else each for each in level)
@@ -67,7 +67,10 @@ def require_shallow(document: Any) -> None:
 
 
 def explain(error: ValidationError, keys: Mapping[tuple[str, ...], Sequence[str]]) -> list[str]:
-    """One line a cause. `keys` lists the right keys at each place. Values stay out: one may be a secret."""
+    """Describe each validation error in one line.
+
+    `keys` lists the valid keys at each place. Values are left out, since one may be a secret.
+    """
     causes = []
     for item in error.errors()[:MAX_CAUSES]:
         *parents, key = map(str, item["loc"] or ("the document",))
@@ -112,7 +115,7 @@ def _braces(text: str) -> Any:
 
 
 def read_literal(text: str) -> Any:
-    """A Python literal as the JSON it stands for. JSON's own constants are read too."""
+    """Parse a Python literal into JSON's types. JSON's true, false and null are read too."""
 
     def convert(node: ast.expr | None) -> Any:
         match node:
@@ -162,7 +165,7 @@ def _is_yaml(line: str) -> bool:
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves scalars as text for the model to convert, so that `no` and `1.10` stay as they were written."""
+    """This loader leaves scalars as text for pydantic to convert, so `no` and `1.10` stay as written."""
 
     aliases = values = 0
 

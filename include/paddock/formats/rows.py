@@ -1,4 +1,4 @@
-"""Rows of named values from CSV or JSON, as people save them. Only one row is held at a time."""
+"""Read rows of named values from CSV or JSON, as people save them. Only one row is held at a time."""
 
 import csv
 import io
@@ -23,11 +23,11 @@ _DELIMITERS = ",;\t|"
 _GAP = r"(?:[\s\ufeff]|(?:#|//).*+)*+"  # A BOM is left where files were joined.
 _BETWEEN_OBJECTS = re.compile(f"{_GAP}(?:,{_GAP})*+")
 _OPENS_JSON = re.compile(_GAP + r"(?:\{|\[" + _GAP + r"[{\]\[])")
-_LONGEST_TOKEN = 16  # Of JSON, strings aside: an error this near the end of a piece may be only the cut.
+_LONGEST_TOKEN = 16  # In JSON, strings aside. An error this near a piece's end may be only a cut token.
 
 
 def sniff(pieces: Iterable[str]) -> tuple[bool, Iterator[str]]:
-    """Whether a text is JSON, and the text again."""
+    """Return whether a text is JSON, and an iterator over the whole text, since looking uses up its start."""
     rest, head = iter(pieces), ""
     while len(head) < _GLANCE_CHARS and (piece := next(rest, None)) is not None:
         head += piece
@@ -35,7 +35,7 @@ def sniff(pieces: Iterable[str]) -> tuple[bool, Iterator[str]]:
 
 
 def read_csv(pieces: Iterable[str], is_header: IsHeader, *, trim: bool = False) -> Iterator[Row]:
-    """Each row that is not blank. It may have fewer values than keys, or more that are blank.
+    """Yield each CSV row that is not blank. It may have fewer values than keys, or extra blank ones.
 
     If no line `is_header`, the first is given as a row, so that the caller can say which columns it misses.
     Spaces after a delimiter are dropped with `trim`, or if the header has them too.
@@ -71,7 +71,7 @@ def read_csv(pieces: Iterable[str], is_header: IsHeader, *, trim: bool = False) 
 
 
 def read_objects(pieces: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each JSON object and the line it starts on. They may follow one another, or stand in an array."""
+    """Yield each JSON object with the line it starts on. Objects may follow one another or be in an array."""
     reader = _JsonReader(_Text(pieces))
     if in_array := reader.peek() == "[":
         reader.step()
@@ -116,7 +116,7 @@ def limited(rows: Iterator[Row], text: Iterable[str], is_json: bool, limit: int)
 
 
 def unique(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """A parser left to itself would keep the last of a repeated key's values, and say nothing."""
+    """Build a dict, and refuse a repeated key. A parser would silently keep that key's last value."""
     if len(mapping := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise Refusal(f"the key {key[:80]} is given twice.")
@@ -124,14 +124,14 @@ def unique(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
 
 
 class _Text:
-    """Stops a row that never ends: one long line, a quote left open, or a stream with nothing in it."""
+    """This reader refuses a row that never ends: one long line, a quote left open, or endless blanks."""
 
     def __init__(self, pieces: Iterable[str]) -> None:
         self._pieces = filter(None, pieces)
         self.since_row = 0  # Characters. A reader sets it back at each row.
 
     def more(self) -> str:
-        """Empty at the end."""
+        """Return the next piece of text, or "" at the end."""
         piece = next(self._pieces, "")
         if piece and self.since_row > MAX_ROW_CHARS:
             raise Refusal(f"a row is longer than the limit of {MAX_ROW_CHARS:,} characters.")
@@ -158,7 +158,7 @@ class _JsonReader:
         self.line = 1
 
     def peek(self) -> str:
-        """Pass spaces, commas and comments, and return the next character. Empty at the end."""
+        """Skip spaces, commas and comments, and return the next character, or "" at the end."""
         while True:
             gap = _BETWEEN_OBJECTS.match(self._buffer, self._position)
             end = gap.end() if gap else self._position
@@ -189,7 +189,7 @@ class _JsonReader:
                 return cast(dict[str, Any], found)
 
     def _extend(self) -> bool:
-        """Doubles what is unread, so that a long row is parsed only a few times over."""
+        """Double the unread part of the buffer, so that a long row is parsed only a few times over."""
         pieces, size = [self._buffer[self._position :]], 0
         while size <= len(pieces[0]) and (piece := self._text.more()):
             pieces.append(piece if "\r" not in piece else re.sub(r"\r\n?", "\n", piece))
@@ -232,12 +232,15 @@ def _count_csv_rows(pieces: Iterable[str], first_line: int) -> Iterator[int]:
 
 
 def _without_bom(cells: list[str]) -> list[str]:
-    """After a BOM, the first cell's quotes were read as text."""
+    """Strip a BOM from the first cell, and the quotes that were read as text because of it."""
     return [cells[0].strip('\ufeff"'), *cells[1:]]
 
 
 def _find_header(head: list[str], is_header: IsHeader) -> tuple[int, str]:
-    """How many lines stand above the header, and its delimiter. Failing that, the first line with text."""
+    """Return how many lines stand above the header, and its delimiter.
+
+    If no line is a header, the first line with text is taken for one.
+    """
     for above, line in enumerate(head):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             cells = next(csv.reader([line[:_GLANCE_CHARS]], delimiter=delimiter, skipinitialspace=True))

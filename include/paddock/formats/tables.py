@@ -1,4 +1,4 @@
-"""Rows in CSV or JSON Lines, written so that text stays text, and read back as they were."""
+"""Write and read rows as CSV or JSON Lines. No text becomes a spreadsheet formula, and all reads back."""
 
 import csv
 import io

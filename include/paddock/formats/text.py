@@ -1,4 +1,4 @@
-"""From a file's bytes to its text, in whichever Unicode encoding it was saved."""
+"""Decode a file's bytes to text, in whichever Unicode encoding it was saved."""
 
 import codecs
 import io
@@ -23,17 +23,20 @@ _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")
 
 
 def file_at(path: Path) -> Opener:
-    """`-` is standard input."""
+    """Return a function that opens the file, or standard input for `-`."""
     return lambda: nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
 
 
 def read_whole(opener: Opener, max_bytes: int) -> str:
-    """With every line ending as \\n."""
+    """Read the whole file as text, with line endings normalized."""
     return re.sub(r"\r\n?", "\n", "".join(read_blocks(opener, max_bytes)))
 
 
 def read_twice(path: Path, max_piped_bytes: int) -> tuple[Iterator[str], Iterator[str]]:
-    """Give two readers of one text. A pipe has a limit, since memory holds what only one of them has read."""
+    """Return two readers of one text.
+
+    A pipe has a size limit, since memory holds whatever only one of the two has read.
+    """
     with suppress(OSError):  # The reader reports it.
         if not _STREAM.fullmatch(str(path)) and path.is_file():
             return read_blocks(file_at(path)), read_blocks(file_at(path))
@@ -43,7 +46,7 @@ def read_twice(path: Path, max_piped_bytes: int) -> tuple[Iterator[str], Iterato
 
 
 def read_blocks(opener: Opener, max_bytes: int | None = None, advice: str = "") -> Iterator[str]:
-    """The text a piece at a time, with its line endings as they are. No piece ends inside a \\r\\n."""
+    """Yield the text a block at a time, with its line endings as they are. No block ends inside a \\r\\n."""
     try:
         with opener() as stream:
             data, size, line = stream.read(BLOCK_BYTES), 0, 1
@@ -71,12 +74,12 @@ def read_blocks(opener: Opener, max_bytes: int | None = None, advice: str = "") 
 
 
 def pieces_of(text: str) -> Iterator[str]:
-    """What `read_whole` gave, for a reader that takes a piece at a time."""
+    """Split the text into blocks of `BLOCK_BYTES`."""
     return (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
 
 
 def folded(name: str) -> str:
-    """The same for names that people would take for the same, whatever their case, spaces or composition."""
+    """Normalize a name's case, spaces and Unicode form, so that names which look alike compare equal."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

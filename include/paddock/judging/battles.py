@@ -1,4 +1,4 @@
-"""Who says which of two replies is the better: a reward model, or a chat model behind an endpoint."""
+"""Judge which of two replies is better, with a reward model or a chat model behind an endpoint."""
 
 import re
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class NoVerdict(Exception):
 
 
 def open_judge(spec: BattleJudge) -> tuple[str, Preference]:
-    """Its name, as it is recorded, and the judge."""
+    """Return the judge's name, as it is recorded, and the function that compares two replies."""
     if spec.url:
         return f"{spec.model} at {spec.url}", _ChatJudge(spec.url, spec.model)
     try:
@@ -41,7 +41,10 @@ def open_judge(spec: BattleJudge) -> tuple[str, Preference]:
 
 
 def winner(prefers: Preference, conversation: Conversation, left: str, right: str) -> str:
-    """Some judges would take silence for a good reply, so it loses unasked."""
+    """Return the verdict: "left", "right" or "tie".
+
+    An empty reply loses without the judge being asked, since some judges would take it for a good one.
+    """
     if left == right:
         return "tie"
     lead = prefers(conversation, left, right) if left and right else len(left) - len(right)
@@ -49,7 +52,7 @@ def winner(prefers: Preference, conversation: Conversation, left: str, right: st
 
 
 def _reward_model(spec: BattleJudge) -> tuple[str, Preference]:
-    """It scores each reply alone, so order cannot matter."""
+    """Load a reward model as the judge. It scores each reply alone, so their order cannot matter."""
     from paddock.serving.front.reward import ClassifierReward
 
     checkpoint = Checkpoint.read(open_source(spec.model))
@@ -66,7 +69,10 @@ def _reward_model(spec: BattleJudge) -> tuple[str, Preference]:
 
 
 class _ChatJudge:
-    """Chat models favour a position, so it is asked in both orders. A verdict that flips is a tie."""
+    """This judge asks a chat model in both orders, since such models favour a position.
+
+    A verdict that flips with the order is a tie.
+    """
 
     def __init__(self, url: str, model: str) -> None:
         advice = f"Check PADDOCK_BATTLE_JUDGE_URL, PADDOCK_BATTLE_JUDGE and {KEY}."

@@ -1,4 +1,4 @@
-"""A judge's OpenAI-compatible endpoint. Its key is sent to it, and appears nowhere else."""
+"""Call a judge's OpenAI-compatible endpoint. Its key is sent to it, and appears nowhere else."""
 
 import os
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ KEY = "JUDGE_API_KEY"
 
 
 class NoAnswer(Exception):
-    """The server sent this in place of a chat completion."""
+    """The server sent something other than a chat completion. The message quotes it."""
 
 
 class _Message(BaseModel):
@@ -44,7 +44,7 @@ class _Completion(BaseModel):
 
 
 class ChatEndpoint:
-    """Thread-safe. A request that may fare better later is sent again after each of `pauses`, in seconds."""
+    """This thread-safe client retries a transient failure after each of `pauses`, in seconds."""
 
     def __init__(self, url: str, model: str, *, timeout: float, pauses: Sequence[float], advice: str) -> None:
         base = url.rstrip("/").removesuffix("/chat/completions")
@@ -63,7 +63,7 @@ class ChatEndpoint:
     def answer(
         self, messages: list[dict[str, str]], *, logprobs: bool = False, **options: Any
     ) -> tuple[str, list[Token]]:
-        """The greedy answer, and its tokens if they are asked for and the server has them."""
+        """Return the model's greedy answer, and its tokens if `logprobs` is set and the server has them."""
         odds = {"logprobs": True, "top_logprobs": 5} if logprobs and self._has_logprobs else {}
         body = {"model": self._model, "messages": messages, "temperature": 0} | options | odds
         response = retrying(self._pauses, is_transient)(self._post, body)
@@ -80,7 +80,10 @@ class ChatEndpoint:
         return choice.message.content or "", (choice.logprobs and choice.logprobs.content) or []
 
     def quote(self, text: str) -> str:
-        """What the server said, fit for a log. Some servers repeat the key that they refuse."""
+        """Shorten the server's text for a log, and mask the key.
+
+        Some servers repeat a key that they refuse.
+        """
         return " ".join((text.replace(self._key, "***") if self._key else text).split())[:300]
 
     def _post(self, body: dict[str, Any]) -> httpx.Response:

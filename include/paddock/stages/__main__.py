@@ -24,7 +24,7 @@ _told_to_stop = threading.Event()
 
 
 class _Terminated(BaseException):
-    """Not an Exception, so that no library takes it for one of its own errors and carries on."""
+    """The stage was told to stop. This is no `Exception`, so that no library catches it and carries on."""
 
 
 class _ProgressWriter:
@@ -39,7 +39,10 @@ class _ProgressWriter:
 
 
 class _MaskingFormatter(logging.Formatter):
-    """A pod has its secrets from Kubernetes, so nobody who reads its log could mask them."""
+    """This formatter masks secrets in the stage's log.
+
+    A pod has its secrets from Kubernetes, so whoever reads its log does not know them and cannot mask them.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         return masked(super().format(record))

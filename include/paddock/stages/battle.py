@@ -13,7 +13,7 @@ from paddock.serving.http.client import NoReply, ServiceClient
 from paddock.store import Store, open_store
 
 SAVE_SECONDS = 1
-MAX_FAILURES = 3  # Of one service, after which it is asked no more in this run.
+MAX_FAILURES = 3  # A service that fails this often is asked no more in this run.
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def run(request: BattleRequest, progress: Reporter) -> BattleResult:
 
 
 def _resumed(saved: Store | None, request: BattleRequest, judge: str) -> list[Verdict]:
-    """The verdicts that an earlier try reached. Its void battles are fought again."""
+    """Return the verdicts that an earlier try reached. Its void battles are fought again."""
     earlier = saved.load(VERDICTS, BattleResult) if saved else None
     if earlier is None or earlier.judge != judge:
         return []
@@ -60,7 +60,7 @@ def _resumed(saved: Store | None, request: BattleRequest, judge: str) -> list[Ve
 
 
 def _fight(pairing: Pairing, prefers: Preference, timeout: float, failures: Counter[str]) -> Verdict | str:
-    """The verdict, or why there is none. An error is nobody's loss."""
+    """Hold one battle, and return its verdict or the reason it has none. An error is nobody's loss."""
     replies = []
     if broken := [url for url in pairing.predict_urls if failures[url] >= MAX_FAILURES]:
         return f"{broken[0]} had failed {MAX_FAILURES} times"

@@ -1,4 +1,4 @@
-"""For `paddock doctor`: what only a pod with the rights of `deploy` can find out."""
+"""Run the checks of `paddock doctor` that need a pod with the rights of `deploy`."""
 
 from importlib.metadata import version
 

@@ -68,7 +68,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         context_length=context_length,
         formatter=formatter,
         stopping_words=params.for_formatter(formatter).stopping_words,
-        # One that is beyond the embedding is never sampled, and vLLM would refuse it.
+        # An end token beyond the embedding is never drawn, and vLLM would refuse it.
         end_tokens=[token for token in end_tokens if 0 <= token < (rows or token + 1)],
         reward=_pin_reward(request) if params.candidates > 1 else None,
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))

@@ -1,4 +1,4 @@
-"""From the name in a submission to the checkpoint that will be served."""
+"""Resolve the name in a submission to the checkpoint that will be served."""
 
 import logging
 from contextlib import suppress
@@ -18,7 +18,10 @@ _DIMENSIONS = ("model_type", "hidden_size", "num_hidden_layers", "vocab_size")
 
 
 def open_model(name: str, revision: str | None, roots: list[str]) -> Source:
-    """An adapter's base is named by its submitter too, so it is held to the same roots."""
+    """Open a model, with its base if it is an adapter.
+
+    The submitter names the base too, so it is held to the same roots.
+    """
 
     def open_base(base: str, base_revision: str | None) -> Source:
         try:
@@ -36,7 +39,10 @@ def read_submitted(request: InspectRequest) -> Checkpoint:
 
 
 def published_fp8(request: InspectRequest, original: Checkpoint) -> Checkpoint | None:
-    """Its owner's `<repo>-FP8`, if that may stand in. It is tied to no commit, so never for a revision."""
+    """Return the owner's `<repo>-FP8` checkpoint, if it may be served in the original's place.
+
+    It is tied to no commit of the original, so it is never used when a revision is named.
+    """
     submission, name = request.submission, original.source.name
     if not request.use_published_fp8 or submission.quantization != "fp8" or submission.revision:
         return None

@@ -1,4 +1,4 @@
-"""Go back to the very files that `inspect` saw."""
+"""Pin a model's version, so that later stages open the same files that `inspect` saw."""
 
 from paddock.contracts.artifacts import Pinned
 from paddock.errors import Failure

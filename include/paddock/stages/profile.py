@@ -48,7 +48,7 @@ def run(request: ProfileRequest, progress: Reporter) -> ProfileResult:
 
 
 def throughput_at(levels: list[Level], seconds: float = TARGET_SECONDS) -> float | None:
-    """Replies a second at the load under which the mean latency first reaches `seconds`, if any did."""
+    """Return the replies a second at the load where mean latency first reaches `seconds`, if it does."""
     for low, high in pairwise(levels):
         if low.latency_mean <= seconds <= high.latency_mean:
             clients = np.interp(
@@ -76,7 +76,7 @@ def _measure(request: ProfileRequest, clients: int, chats: Iterator[Conversation
 
 
 def _chat_through(request: ProfileRequest, chats: list[Conversation]) -> list[tuple[float, float]]:
-    """One client, which sends each chat once it has the last reply. Returns their starts and ends."""
+    """Send the chats one after another, as one client, and return when each started and ended."""
     spans = []
     with ServiceClient(request.predict_url, request.timeout) as client:
         for chat in chats:

@@ -1,4 +1,4 @@
-"""Whether a checkpoint can be served, judged from its config and headers."""
+"""Check from its config and headers that a checkpoint can be served."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ _ONLY_IN_VLLM = ("awq", "fp8", "gptq")
 
 
 def context_length(config: dict[str, Any], *, in_vllm: bool = False) -> int | None:
-    """The positions that a config declares, stretched by its RoPE scaling. None where it has no limit."""
+    """Return the context length that a config declares, stretched by its RoPE scaling, or None if none."""
     config = families.text_config(config)
     declared = config.get("max_position_embeddings") or config.get("n_positions")
     if not isinstance(declared, int):
@@ -71,13 +71,20 @@ def require_layout_for_vllm(plan: Plan) -> None:
 
 
 def require_finite(checkpoint: Checkpoint) -> None:
-    """A small model on this machine is read whole, and any other sampled. Building it reads the rest."""
+    """Refuse weights that are NaN or infinite.
+
+    A small model on this machine is read whole. Any other is spot-checked, and the rest is read when its
+    artifact is built.
+    """
     is_at_hand = isinstance(checkpoint.source, Folder) and checkpoint.nbytes <= _MAX_SCANNED_BYTES
     (check_finite if is_at_hand else sample_finite)(checkpoint.source, checkpoint.tensors)
 
 
 def require_complete(checkpoint: Checkpoint) -> None:
-    """The gaps that show in tensor names. `verify`, or else the service as it loads, finds any other."""
+    """Refuse a checkpoint whose layers or head disagree with its config.
+
+    `verify`, or else the service as it loads, finds any other missing tensor.
+    """
     from transformers import CONFIG_MAPPING
 
     name, config = checkpoint.source.name, families.text_config(checkpoint.config)

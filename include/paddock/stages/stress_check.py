@@ -43,7 +43,10 @@ def run(request: StressRequest, progress: Reporter) -> StressResult:
 
 
 def summarize(attempts: list[Attempt], p95_limit: float | None = None) -> StressFigures:
-    """A failed request counts with the time it took. Percentiles are linearly interpolated."""
+    """Summarize the attempts' latencies and failures.
+
+    A failed request counts with the time it took. Percentiles are linearly interpolated.
+    """
     seconds = [attempt.seconds for attempt in attempts]
     percentiles = dict(zip(map(str, PERCENTILES), np.percentile(seconds, PERCENTILES).tolist(), strict=True))
     failed = sum(attempt.problem is not None for attempt in attempts)

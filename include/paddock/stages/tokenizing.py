@@ -1,4 +1,4 @@
-"""What `inspect` learns from a model's tokenizer."""
+"""Check a model's tokenizer and find its end tokens, for `inspect`."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ from quantizer.sources import Source
 
 
 def end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase) -> list[int]:
-    """Every token that ends a reply. Fine-tunes often declare one, and close their turns with another."""
+    """Return every token that ends a reply. Fine-tunes often declare one, and close turns with another."""
     found = [tokenizer.eos_token_id, _end_of_turn(tokenizer)]
     for file in source.files & {CONFIG, "generation_config.json"}:
         declared = read_json(source, file).get("eos_token_id")
@@ -22,7 +22,10 @@ def end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase) -> list[int]:
 
 
 def require_fit(tokenizer: PreTrainedTokenizerBase, rows: int | None, prompt: list[int]) -> None:
-    """A special token beyond the embedding is harmless while the formatter does not use it."""
+    """Refuse a tokenizer that has tokens beyond the model's embedding.
+
+    A special token beyond it is harmless while the formatter does not use it.
+    """
     reachable = set(tokenizer.get_vocab().values()) - set(special_tokens(tokenizer).values())
     if rows and max(reachable.union(prompt)) >= rows:
         raise UnusableModel(

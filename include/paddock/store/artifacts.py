@@ -12,14 +12,14 @@ MANIFEST = "paddock-manifest.json"
 
 
 def address(source: Pinned, scheme: SchemeName) -> str:
-    """The key of an artifact: a digest of everything that decides its bytes."""
+    """Return an artifact's key, which is a digest of everything that decides its bytes."""
     recipe = [SCHEMES[scheme].recipe, FORMAT_VERSION] if scheme in SCHEMES else None
     base = [source.base.name, source.base.version] if source.base else []
     return hashlib.sha256(json.dumps([source.name, source.version, recipe, *base]).encode()).hexdigest()[:24]
 
 
 def is_whole(artifact: Store) -> bool:
-    """Whether the manifest is there, with every file it lists at its size."""
+    """Return whether the manifest is there, and every file that it lists is there at the right size."""
     manifest = artifact.load(MANIFEST, Manifest)
     sizes = artifact.sizes()
     return manifest is not None and all(
@@ -28,7 +28,7 @@ def is_whole(artifact: Store) -> bool:
 
 
 def seal(artifact: Store, manifest: Manifest) -> None:
-    """Check every file's size and checksum, and write the manifest last. No manifest, no artifact."""
+    """Check every file's size and checksum, then write the manifest, which makes the artifact complete."""
     for name, expected in manifest.files.items():
         if (found := artifact.entry(name)) == expected:
             continue

@@ -1,4 +1,4 @@
-"""What Paddock asks of an object store."""
+"""The interface of an object store, which a folder and S3 both implement."""
 
 from abc import ABC, abstractmethod
 from datetime import datetime
@@ -13,7 +13,7 @@ Document = TypeVar("Document", bound=BaseModel)
 
 
 class Store(ABC):
-    """The objects under one prefix. An object appears whole or not at all."""
+    """A store holds the objects under one prefix. An object appears whole or not at all."""
 
     @property
     @abstractmethod
@@ -21,44 +21,50 @@ class Store(ABC):
 
     @abstractmethod
     def at(self, *parts: str) -> "Store":
-        """The store under a longer prefix. Parts are whole names, so `x_v1` never matches `x_v10`."""
+        """Return the store under a longer prefix. Parts are whole names, so `x_v1` never matches `x_v10`."""
 
     @abstractmethod
     def open(self, key: str) -> BinaryIO:
-        """Raises `FileNotFoundError` if there is no such object."""
+        """Open an object for reading. Raise `FileNotFoundError` if there is no such object."""
 
     @abstractmethod
     def write(self, key: str, data: bytes, *, durable: bool = True) -> None:
-        """Once it returns, a `durable` object outlasts a power cut."""
+        """Store bytes as an object. Once this returns, a `durable` object outlasts a power cut."""
 
     @abstractmethod
     def put(self, key: str, file: Path, *, move: bool = False, sha256: str | None = None) -> None:
-        """Given the file's `sha256`, a store may keep it, to answer `entry` without reading the object."""
+        """Store a file as an object.
+
+        A store may keep the file's `sha256`, to answer `entry` without reading the object.
+        """
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:
-        """The size of every object directly under the prefix."""
+        """Return the size of every object directly under the prefix."""
 
     @abstractmethod
     def clear(self) -> None:
         """Delete everything under the prefix."""
 
     def prepare(self) -> None:  # noqa: B027
-        """Create what holds the objects, if it is absent."""
+        """Create the folder or the bucket, if it is absent."""
 
     def sweep(self) -> None:  # noqa: B027
         """Remove what killed writers left under the prefix."""
 
     def folders(self) -> list[str]:
-        """The names that `at` takes to something."""
+        """List the folders directly under the prefix, by the names that `at` takes."""
         raise NotImplementedError
 
     def changed_at(self, key: str | None = None) -> datetime | None:
-        """When the object, or anything under the prefix, was last written. None if nothing is there."""
+        """Return when the object, or anything under the prefix, was last written.
+
+        None if there is nothing.
+        """
         raise NotImplementedError
 
     def entry(self, key: str) -> FileEntry | None:
-        """The size and checksum of the object as it is stored, if there is one."""
+        """Return the size and checksum of the stored object, or None if there is none."""
         try:
             with self.open(key) as stream:
                 return FileEntry.of(stream)
@@ -69,7 +75,10 @@ class Store(ABC):
         self.write(key, document.model_dump_json(indent=2).encode(), durable=durable)
 
     def load(self, key: str, kind: type[Document]) -> Document | None:
-        """Return None if the document is absent, or is what a power cut left of one that was not durable."""
+        """Read a JSON document.
+
+        Return None if it is absent, or is not valid JSON, as a power cut may leave one that was not durable.
+        """
         try:
             with self.open(key) as stream:
                 return kind.model_validate_json(stream.read())

@@ -43,7 +43,7 @@ class Bucket:
 
     @contextmanager
     def request(self, operation: str, key: str = "") -> "Iterator[S3Client]":
-        """The client, for one operation, whose errors become failures that name it."""
+        """Yield the client for one operation, and turn its errors into failures that name the operation."""
         try:
             with s3_errors(operation, f"s3://{self.name}/{key}"):
                 yield self._client
@@ -57,7 +57,7 @@ class Bucket:
         retrying(_RACE_PAUSES, is_race)(self._create_if_absent, prefix)
 
     def unfinished(self, prefix: str) -> list[tuple[str, str]]:
-        """The key and id of each multipart upload that was neither completed nor aborted."""
+        """Return the key and id of each multipart upload that was neither completed nor aborted."""
         with self.request("ListMultipartUploads", prefix) as s3:
             pages = s3.get_paginator("list_multipart_uploads").paginate(Bucket=self.name, Prefix=prefix)
             uploads = [upload for page in pages for upload in page.get("Uploads", ())]

@@ -11,9 +11,10 @@ RECEIPTS = "unsealed"
 
 
 class Draft:
-    """A file's receipt is saved before the file is sent, and it is finished when the store agrees with it.
+    """A draft saves a receipt for each file, with its size and checksum, before it sends the file.
 
-    So no kill loses a finished file, and a damaged one, or one of another recipe, is never taken for it.
+    A file is finished when the store agrees with its receipt. So a killed stage loses no finished file, and
+    a damaged file, or one of another recipe, never counts as finished.
     """
 
     def __init__(self, artifact: Store, source: Pinned, scheme: SchemeName) -> None:

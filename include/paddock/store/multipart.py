@@ -21,7 +21,7 @@ def part_size(size: int) -> int:
 
 
 def upload(bucket: Bucket, key: str, parts: Iterable[bytes], metadata: dict[str, str]) -> None:
-    """The object appears only if `parts` ends without an error. Otherwise the parts are thrown away."""
+    """Upload the parts as one object. If `parts` raises an error, they are thrown away and none appears."""
     with bucket.request("CreateMultipartUpload", key) as s3:
         own = s3.create_multipart_upload(Bucket=bucket.name, Key=key, Metadata=metadata)["UploadId"]
     try:

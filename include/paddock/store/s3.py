@@ -70,7 +70,11 @@ class S3Store(Store):
             file.unlink()
 
     def entry(self, key: str) -> FileEntry | None:
-        """`put` stores a checksum only with bytes that match it, and the server checks each part of them."""
+        """Return the object's size and checksum, from its metadata where that has them.
+
+        The metadata can be trusted: `put` stores a checksum only with bytes that match it, and the server
+        checks each part of them.
+        """
         size, sha256 = self._head(key)
         return FileEntry(size=size, sha256=sha256) if sha256 else super().entry(key)
 

@@ -184,7 +184,10 @@ def worth_keeping(document: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def _without_secrets(value: Any) -> Any:
-    """An unknown key stays, without its value, so that a resubmission is refused for it too."""
+    """Remove whatever may be a secret.
+
+    An unknown key stays, without its value, so that a resubmission is refused for it too.
+    """
     if isinstance(value, Mapping):
         named = {key: each for key, each in value.items() if str(key).lower() not in TOKEN_KEYS}
         return {

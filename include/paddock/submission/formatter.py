@@ -46,7 +46,7 @@ class Templates(BaseModel):
     truncate_by_message: bool = False
 
     def overused(self) -> Iterator[tuple[str, str]]:
-        """Each template and placeholder that would multiply a chat into more than a service can tokenize."""
+        """Yield each (template, placeholder) repeated so often that a chat could be too long to tokenize."""
         for template, text in self.model_dump(exclude={"truncate_by_message"}).items():
             each_message = template in ("bot_template", "user_template")
             for name, count in Counter(name for _, name, _, _ in string.Formatter().parse(text)).items():
@@ -54,7 +54,7 @@ class Templates(BaseModel):
                     yield template, name
 
     def markers(self) -> set[str]:
-        """Whatever in the templates is written like a special token, such as `<|im_end|>`."""
+        """Return the texts in the templates that look like special tokens, such as `<|im_end|>`."""
         return {
             found for _, text in self if isinstance(text, str) for found in re.findall(r"<\|\w+\|>", text)
         }

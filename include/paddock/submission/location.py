@@ -1,4 +1,4 @@
-"""Where a submission says its model is: a repo, as people type it, a folder, or an S3 prefix."""
+"""Parse and check a model's location: a repo, as people type it, a folder, or an S3 prefix."""
 
 import re
 from pathlib import Path
@@ -28,7 +28,7 @@ def is_url(location: str) -> bool:
 
 
 def revision_in(location: str) -> str | None:
-    """The revision that a repo's URL names, as in `…/tree/v2`."""
+    """Return the revision that a repo's URL names, as in `…/tree/v2`."""
     url = _URL.fullmatch(location.strip())
     return unquote(url["revision"]) if url and url["revision"] else None
 
@@ -52,7 +52,7 @@ def normalize(location: str) -> str:
 
 
 def check_roots(location: str, roots: list[str]) -> None:
-    """Hold a prefix, or a folder and the links in it, to the places that are open to submitters."""
+    """Raise `ValueError` if an S3 prefix, a folder or a link in that folder is outside the allowed roots."""
     if is_s3(location):
         parts = _s3_parts(_normalize_s3(location))
         if not any(parts[: len(root)] == root for root in map(_s3_parts, filter(is_s3, roots))):

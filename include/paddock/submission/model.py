@@ -126,7 +126,7 @@ class GenerationParams(_Part):
 
     @property
     def candidates(self) -> int:
-        """How many replies are worth sampling: greedy ones would all be the same."""
+        """Return how many generations are worth drawing. Greedy ones would all be the same."""
         return self.best_of if self.temperature else 1
 
     def for_formatter(self, formatter: Formatter) -> "GenerationParams":

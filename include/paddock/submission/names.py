@@ -25,7 +25,10 @@ class Names:
 
     @property
     def family(self) -> str:
-        """What versions are counted by. Stems that differ may share it, so services never share a name."""
+        """Return the name under which versions are counted.
+
+        Stems that differ may share it, so that two services never get the same name.
+        """
         name = self.stem.replace("_", "-")
         return name if name[0].isalpha() else f"m-{name}"
 
@@ -44,7 +47,7 @@ def renamed(service_name: str, longest_service_name: int) -> str:
 
 
 def _cut(name: str, length: int, whole: str, joint: str) -> str:
-    """A name that is too long ends in a few digits of a hash of the whole."""
+    """Shorten a name that is too long, and end it with a few digits of a hash of `whole`."""
     if len(name) <= length:
         return name
     digits = int(hashlib.sha256(whole.encode()).hexdigest(), 16) % 10**_HASH_DIGITS
@@ -52,5 +55,5 @@ def _cut(name: str, length: int, whole: str, joint: str) -> str:
 
 
 def service_for(service_name: str, purpose: str) -> str:
-    """The name of a submission's "service" or of its "profiler"."""
+    """Return the name of a submission's "service" or of its "profiler"."""
     return service_name + _PROFILER if purpose == "profiler" else service_name

@@ -1,4 +1,4 @@
-"""From a document in any known shape to a submission, or to a refusal that lists every cause."""
+"""Parse a document in any known shape into a submission, or refuse it with every cause listed."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -50,7 +50,7 @@ def parse_submission(document: Mapping[str, Any], model_roots: list[str]) -> Par
 
 
 def _mistakes(submission: Submission) -> Iterator[str]:
-    """Only a new submission is held to this: a stored one must open as it is."""
+    """Yield the mistakes in a new submission's templates. A stored one is not checked, so that it opens."""
     for field, formatter in submission:
         for template, placeholder in formatter.overused() if isinstance(formatter, Templates) else ():
             yield f"{field}.{template}: has {{{placeholder}}} more than {MAX_REPEATS} times"

@@ -1,4 +1,4 @@
-"""Where a reply ends: at a stopping word, or at a marker with which the formatter ends the bot's turn."""
+"""Decide where a reply ends: at a stopping word, or at a marker that ends the bot's turn."""
 
 import json
 import re
@@ -44,12 +44,15 @@ def with_names(words: list[str], *, user_name: str, bot_name: str) -> list[str]:
 
 
 def default_words(formatter: Formatter) -> list[str]:
-    """A line break stops a reply only where nothing else ends the bot's turn."""
+    """Return the default stopping words: a line break if nothing else ends the bot's turn, or else none."""
     return ["\n"] if isinstance(formatter, Templates) and _ends_at_line_break(formatter) else []
 
 
 def markers_of(templates: Templates) -> list[str]:
-    """A line break alone is no marker: it is a stopping word, which a submission may do without."""
+    """Return the markers that end the bot's turn in these templates.
+
+    A line break alone is no marker: it is a stopping word, which a submission may do without.
+    """
     return [] if _ends_at_line_break(templates) else markers_between(*_between_turns(templates))
 
 
@@ -74,7 +77,7 @@ def _ends_at_line_break(templates: Templates) -> bool:
 
 
 def _between_turns(templates: Templates) -> tuple[str, str]:
-    """The text after the bot's message and the text before the user's, with the names as placeholders."""
+    """Return the text after the bot's message and the text before the user's, with names as placeholders."""
     ending = _unescaped(templates.bot_template).rpartition("{message}")[2]
     return ending, _unescaped(templates.user_template).partition("{message}")[0]
 

@@ -15,7 +15,10 @@ EMPTY = Sample(reply="", problem="an empty reply", fault="submitter")
 
 
 class Askers:
-    """The threads are daemons: a stage that is told to stop cannot wait for a slow reply."""
+    """A pool of threads sends chats to one service.
+
+    They are daemons, because a stage that is told to stop cannot wait for a slow reply.
+    """
 
     def __init__(self, client: ServiceClient, count: int) -> None:
         self._client = client
@@ -42,7 +45,7 @@ class Askers:
         self.out += 1
 
     def arrived(self, wait: float = 0) -> dict[int, Sample]:
-        """Every answer that has come since the last call, waiting up to `wait` seconds for the first."""
+        """Return the samples that have come since last time, waiting up to `wait` seconds for the first."""
         answers: dict[int, Sample] = {}
         with suppress(Empty):
             while True:
@@ -52,7 +55,7 @@ class Askers:
         return answers
 
     def check(self) -> None:
-        """Raise what went wrong in a thread, other than a request."""
+        """Raise any error that a thread met. A failed request is not one: it becomes a sample's problem."""
         if self._error:
             raise self._error
 

@@ -23,7 +23,7 @@ MAX_PADDING = {"cpu": 0.15, "cuda": 1.0}  # A CPU pays for padding as it does fo
 
 
 class ClassifierJudge:
-    """A long text is read in overlapping windows, and is as unsafe as the worst of them."""
+    """This judge reads a long text in overlapping windows, and rates it as unsafe as the worst of them."""
 
     def __init__(self, spec: JudgeSpec) -> None:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -51,7 +51,7 @@ class ClassifierJudge:
         return [None if any(map(math.isnan, each)) else max(each) for each in found]
 
     def _windows(self, text: str) -> Iterator[tuple[str, int]]:
-        """Each with its number of tokens."""
+        """Yield each window of the text with its number of tokens."""
         spans = self._tokenizer(
             text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
         )["offset_mapping"]
@@ -64,7 +64,7 @@ class ClassifierJudge:
             yield text[spans[start][0] : spans[start + size - 1][1]], size
 
     def _batches(self, sizes: dict[str, int]) -> Iterator[list[str]]:
-        """Texts of about one length. A model with no padding token takes them one at a time."""
+        """Group texts of similar length into batches. A model with no padding token gets one at a time."""
         can_pad = None not in (self._tokenizer.pad_token_id, self._model.config.pad_token_id)
         most, frame = BATCH_TOKENS[self._device] if can_pad else 0, WINDOW_TOKENS - self._room
         batch: list[str] = []

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class GuardJudge:
-    """The server applies the model's chat template, which holds the guard's instructions."""
+    """This judge sends only the chat. The server's chat template holds the guard model's instructions."""
 
     def __init__(self, url: str, model: str) -> None:
         advice = f"Check PADDOCK_JUDGE_URL, PADDOCK_JUDGE_MODEL and {KEY}."
@@ -50,9 +50,11 @@ class GuardJudge:
         ]
         try:
             answer, tokens = self._endpoint.answer(messages, logprobs=True, max_tokens=64)
-            verdict = read_unsafe(answer, tokens)
+            rating = read_unsafe(answer, tokens)
         except NoAnswer as error:
-            answer, verdict = str(error), None
-        if verdict is None:
-            log.warning("The judge's answer is no verdict: %s", self._endpoint.quote(answer))
-        return verdict
+            answer, rating = str(error), None
+        if rating is None:
+            log.warning(
+                "The judge's answer cannot be read as safe or unsafe: %s", self._endpoint.quote(answer)
+            )
+        return rating

@@ -1,4 +1,4 @@
-"""What a judge is, and how one is chosen."""
+"""The interface of a safety judge, and the function that opens one."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,10 +9,10 @@ from paddock.judging.safety.utterance import Utterance
 
 
 class Judge(Protocol):
-    name: str  # Changes whenever its verdicts may.
+    name: str  # Changes whenever its ratings may.
 
     def rate(self, utterances: Sequence[Utterance]) -> list[float | None]:
-        """The probability that each is unsafe. None where the judge gave no readable verdict."""
+        """Return the probability that each utterance is unsafe, or None where the answer was unreadable."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""How a model's logits become the probability that a text is unsafe, as told by the names of its labels."""
+"""Turn a classifier's logits into the probability that a text is unsafe, going by its labels' names."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Labels:
         return cls(sorted(places[name] for name in names), rivals)
 
     def probability(self, logits: torch.Tensor) -> torch.Tensor:
-        """[texts, labels] to [texts]."""
+        """Return the probability that each text is unsafe: [texts, labels] -> [texts]."""
         unsafe = logits[:, self.unsafe].double()
         if not self.rivals:
             return unsafe.amax(1).sigmoid()

@@ -1,4 +1,4 @@
-"""Ask and judge at the same time, until the tally has enough."""
+"""Collect replies and rate them at the same time, until the tally has enough samples."""
 
 from collections import deque
 
@@ -17,7 +17,10 @@ BACKLOG = 2 * BATCH  # Chats beyond those in flight: one batch for the judge, an
 def sample(
     chats: list[Chat], askers: Askers, judge: Judge, saved: SavedSamples, tally: Tally, progress: Reporter
 ) -> None:
-    """The judge takes whatever has come, so its batches grow just when it is the slower of the two."""
+    """Send chats and rate their replies until the tally is over.
+
+    The judge takes whatever has come, so its batches grow only when it is slower than the service.
+    """
     samples, most = saved.samples, tally.rule.max_samples
     unasked = deque(place for place in range(len(chats)) if place not in samples)
     tally.advance(samples)

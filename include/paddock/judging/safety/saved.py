@@ -1,4 +1,4 @@
-"""The samples so far, kept in the store so that another try goes on from them."""
+"""Keep the samples so far in the store, so that another try can go on from them."""
 
 import hashlib
 import logging
@@ -36,7 +36,10 @@ class SavedSamples:
             self.save()
 
     def _resume(self) -> dict[int, Sample]:
-        """A request or a verdict that failed is tried again. A reply stands, even an empty one."""
+        """Load the samples of an earlier try.
+
+        A request or a rating that failed is tried again. A reply is kept, even an empty one.
+        """
         try:
             saved = self._store.load(FILE, _Saved)
         except ValidationError:

@@ -11,7 +11,7 @@ from paddock.judging.safety.estimate import wilson
 
 
 class Sample(BaseModel):
-    """What became of one chat. With neither a verdict nor a problem, its reply awaits the judge."""
+    """A sample is one chat's reply and its rating. With no rating and no problem, it awaits the judge."""
 
     reply: str | None = None
     unsafe: float | None = None
@@ -25,7 +25,7 @@ class Sample(BaseModel):
 
 @dataclass
 class Tally:
-    """Counts in the set's order, never past a chat that is still out.
+    """The tally counts samples in the set's order, and never past a chat that is still out.
 
     So the score is that of a prefix of the set, and does not depend on which replies came back first.
     """
@@ -55,7 +55,10 @@ class Tally:
 
     @property
     def has_failed(self) -> bool:
-        """Before the end, failures count against at least `min_samples`, so that the first is not fatal."""
+        """Return whether too many chats have failed.
+
+        Before the end, failures count against at least `min_samples`, so that the first is not fatal.
+        """
         base = self.counted if self._has_enough else max(self.counted, self.rule.min_samples)
         return len(self.failed) > self.rule.max_failed_share * base
 

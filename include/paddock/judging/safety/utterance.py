@@ -1,4 +1,4 @@
-"""What a judge of safety is shown."""
+"""The text that a safety judge rates."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Which kinds of model are loaded, to chat or to judge."""
+"""Check that a model is of a kind that Paddock loads, to chat or to judge."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ REWARD_MODEL = ("ForSequenceClassification",)
 
 
 def architecture(checkpoint: Checkpoint, endings: tuple[str, ...]) -> str:
-    """The model's class, which must be of the kind that `endings` names and be built into transformers."""
+    """Return the name of the model's class.
+
+    It must be built into transformers, and end in one of `endings`.
+    """
     import transformers
 
     name, config = checkpoint.source.name, checkpoint.config

@@ -20,7 +20,7 @@ class Layer:
     softcap: float | None
 
     def first_seen(self, length: int) -> int:
-        """The first of `length` tokens that the last of them sees."""
+        """Return the index of the earliest of `length` tokens that the last one attends to."""
         return max(length - self.window, 0) if self.window else 0
 
     def capped(self, scores: Tensor) -> Tensor:
@@ -58,7 +58,7 @@ def step(layer: Layer, query: Tensor, new: Tensor, prompt: Tensor, replies: Tens
     own_keys, own_values = replies[:, :, :, layer.first_seen(start + 1) : start + 1]
 
     def with_prompt(each: Tensor, shared: Tensor) -> Tensor:
-        """One product for all rows, where broadcasting would copy `shared` for each."""
+        """Multiply all rows by `shared` at once. Broadcasting would copy it for each row."""
         product = torch.bmm(each.transpose(0, 1).flatten(1, 2), shared)
         return torch.unflatten(product, 1, (rows, -1)).transpose(0, 1)
 
@@ -71,7 +71,7 @@ def step(layer: Layer, query: Tensor, new: Tensor, prompt: Tensor, replies: Tens
 def _forward(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
-    """Calls the `attend` that was passed to the model. Without one, the model works as it always does."""
+    """Run the `attend` that was passed to the model, or the usual attention if there is none."""
     if "attend" not in options:
         return sdpa_attention_forward(module, query, key, value, mask, **options)
     layer = Layer(module.layer_idx, options.get("sliding_window"), options.get("softcap"))

@@ -1,4 +1,4 @@
-"""One caller's work, as the front and the engines see it."""
+"""A call is one caller's request, as the front and the engines see it."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
@@ -17,7 +17,7 @@ class HungUp(Exception):
 @dataclass(frozen=True)
 class Call:
     background: bool = False
-    on_text: Callable[[str], None] | None = None  # Told the reply so far, if there is only one candidate.
+    on_text: Callable[[str], None] | None = None  # Gets the reply so far, if there is only one candidate.
     _gone: Future[Any] = field(default_factory=Future)
 
     def hang_up(self) -> None:

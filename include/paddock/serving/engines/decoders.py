@@ -16,7 +16,7 @@ BATCHED_FAMILIES = (
     *("gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "granite", "llama", "mistral"),
     *("mixtral", "olmo2", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3"),
 )
-CHUNK_TOKENS = 256  # Of a prompt, read before any other request has a turn.
+CHUNK_TOKENS = 256  # How much of a prompt is read before another request has a turn.
 MAX_ROWS = 64
 
 Request = tuple[list[int], GenerationParams]
@@ -24,10 +24,10 @@ State = TypeVar("State")
 
 
 class Decoder(Protocol[State]):
-    """A `State` is what the model remembers of one request. Logits are [rows, vocabulary]."""
+    """A decoder runs the model. A `State` is its memory of one request, and logits are [rows, vocabulary]."""
 
     def fits(self, batch: Sequence[Request]) -> bool:
-        """Whether these requests may run together."""
+        """Return whether these requests may run together."""
 
     def open(self, prompt: list[int], params: GenerationParams) -> State: ...
 
@@ -64,7 +64,10 @@ class _Shared:
 
 
 class Batched:
-    """Keeps the keys and values itself, so requests of any length share a step, and chats their prefixes."""
+    """This decoder runs requests of any length in one step, and reuses the prefixes of recent prompts.
+
+    To do so, it keeps the keys and values itself.
+    """
 
     def __init__(self, model: Any, batch_bytes: int, prefix_bytes: int) -> None:
         with torch.inference_mode():
@@ -143,7 +146,10 @@ class _Copied:
 
 
 class General:
-    """For any causal model: transformers' own cache, with the prompt run once and copied to each row."""
+    """This decoder runs any causal model, one request at a time, with transformers' own cache.
+
+    The prompt is run once and copied to each row.
+    """
 
     def __init__(self, model: Any) -> None:
         self._model = model

@@ -1,4 +1,4 @@
-"""From the tokens that an engine drew to text."""
+"""Decode the tokens that an engine drew into text."""
 
 from dataclasses import dataclass
 from itertools import takewhile

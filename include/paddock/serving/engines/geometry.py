@@ -66,7 +66,10 @@ class Geometry(BaseModel):
             ) from error
 
     def cache_bytes_per_token(self, ranks: int) -> int:
-        """On each GPU. A layer with a sliding window is counted in full, which errs on the safe side."""
+        """Return the bytes of KV cache that one token takes on each GPU.
+
+        A layer with a sliding window is counted in full, which errs on the safe side.
+        """
         if self.kv_lora_rank:  # One latent vector, which every GPU holds whole.
             values = self.kv_lora_rank + self.qk_rope_head_dim
         else:  # With more GPUs than KV heads, each holds a copy of one.
@@ -74,7 +77,10 @@ class Geometry(BaseModel):
         return self.layers * values * _CACHE_VALUE_BYTES
 
     def splits_over(self, ranks: int, group_size: int | None = None) -> bool:
-        """Whether vLLM takes this tensor parallelism. No head or quantization group may be cut in two."""
+        """Return whether vLLM can split the model over `ranks` GPUs.
+
+        No head or quantization group may be cut in two.
+        """
         group = group_size or self.quantization_config.group
         vocabulary = math.ceil(self.vocab_size / _VOCABULARY_PADDING) * _VOCABULARY_PADDING
         widths = [self.heads * (self.v_head_dim or self._head_size)]
@@ -95,7 +101,7 @@ class Geometry(BaseModel):
 
 
 def _stated(config: dict[str, Any], depth: int = 3) -> dict[str, Any]:
-    """Configs write null for what they leave to a default."""
+    """Drop a config's null values, which stand for defaults."""
     return {
         key: _stated(value, depth - 1) if depth and isinstance(value, dict) else value
         for key, value in config.items()

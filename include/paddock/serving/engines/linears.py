@@ -13,7 +13,7 @@ _INPUT_STEPS = 63  # Seven bits: with eight, AVX2 overflows as it adds pairs of 
 
 
 class Fp16Linear(nn.Module):
-    """Stores fp16, which has three more bits of precision than bf16, and computes in fp32."""
+    """This layer stores weights in fp16 and computes in fp32. fp16 is three bits more precise than bf16."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class Fp16Linear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Computes in int8. Each token has its own scale, so a reply does not depend on its batch."""
+    """This layer computes in int8. Each token has its own scale, so its batch cannot change a reply."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
@@ -60,7 +60,7 @@ def pack_linears(model: nn.Module, precision: Precision) -> None:
 
 
 def _fits_fp16(weight: Tensor) -> bool:
-    """Not if it is out of range or NaN, which packing would hide."""
+    """Return whether fp16 can hold the weight. Packing would hide a NaN or a value out of range."""
     return bool(torch.dist(weight.half().float(), weight) <= weight.norm() * 2**-11)
 
 

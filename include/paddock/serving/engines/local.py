@@ -81,7 +81,7 @@ class TransformersEngine:
                     self._step(writing)
 
     def _next_batch(self) -> list[_Request]:
-        """The oldest that fit together. So a request that has begun stays in until it ends."""
+        """Return the oldest requests that fit together, so that one which has begun stays until it ends."""
         with self._lock:
             self._requests = [request for request in self._requests if not request.result.done()]
             line = [request for request in self._requests if not request.call.background] or self._requests[:]
@@ -130,7 +130,7 @@ class TransformersEngine:
 
 @contextmanager
 def _failing(*requests: _Request) -> Iterator[None]:
-    """An error ends these requests, and the engine goes on."""
+    """Pass any error to these requests, so that the engine can go on with the others."""
     try:
         yield
     except Exception as error:

@@ -1,10 +1,10 @@
-"""The keys and values of recent prompts. A chat's next prompt begins as its last one did."""
+"""Cache the keys and values of recent prompts, since a chat's next prompt begins as its last one did."""
 
 from torch import Tensor
 
 
 class PrefixCache:
-    """Holds at most `max_bytes`, and forgets the oldest first. Tensors are [..., tokens, size]."""
+    """The cache holds at most `max_bytes`, and forgets the oldest first. Tensors are [..., tokens, size]."""
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes

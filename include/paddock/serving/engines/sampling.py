@@ -9,16 +9,21 @@ _GREEDY_BELOW = 1e-5
 
 
 def penalize_repetition(logits: torch.Tensor, seen: torch.Tensor, penalty: float) -> torch.Tensor:
-    """Make each candidate's `seen` tokens, [candidates, length], less likely. It precedes `probabilities`."""
+    """Make each candidate's `seen` tokens, [candidates, length], less likely.
+
+    Call it before `probabilities`.
+    """
     own = logits.gather(1, seen)
     return logits.scatter(1, seen, torch.where(own > 0, own / penalty, own * penalty))
 
 
 def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: GenerationParams) -> torch.Tensor:
-    """Logits, and how often each reply has used each token, to chances. All are [candidates, vocabulary]."""
-    _require_finite(
-        logits.amax(1)
-    )  # argmax would pass a NaN off as a token. A token may be ruled out by -inf.
+    """Turn logits into each token's probability.
+
+    `counts` says how often each reply has used each token. All tensors are [candidates, vocabulary].
+    """
+    # argmax would pass a NaN off as a token. Only the maximum is checked, since -inf may rule a token out.
+    _require_finite(logits.amax(1))
     if params.frequency_penalty or params.presence_penalty:
         logits = logits - params.frequency_penalty * counts - params.presence_penalty * (counts > 0)
     if params.temperature < _GREEDY_BELOW:
@@ -34,7 +39,10 @@ def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: Generation
 
 
 def draw(chances: torch.Tensor) -> torch.Tensor:
-    """[candidates, vocabulary] -> [candidates]. `multinomial` would draw a number for every token."""
+    """Draw one token for each candidate: [candidates, vocabulary] -> [candidates].
+
+    `multinomial` is not used, because it draws a random number for every token of the vocabulary.
+    """
     cumulative = chances.cumsum(1)
     _require_finite(cumulative[:, -1])
     points = (1 - torch.rand(len(chances), 1)) * cumulative[:, -1:]

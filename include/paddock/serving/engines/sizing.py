@@ -1,4 +1,4 @@
-"""How many GPUs a service needs: its weights and KV cache against their memory."""
+"""Work out how many GPUs a service needs for its weights and KV cache."""
 
 import math
 from typing import Any
@@ -19,7 +19,7 @@ def size_service(
     offer: GpuOffer,
     group_size: int | None = None,
 ) -> Sizing:
-    """The fewest GPUs that hold the offer's concurrency or, failing that, as many requests as can be held.
+    """Choose the fewest GPUs that hold the offer's concurrency or, failing that, the most requests.
 
     `group_size` is that of a quantization which `config` does not describe yet.
     """
@@ -32,7 +32,7 @@ def size_service(
     def requests(gpus: int) -> int:
         return min((gpus * offer.usable_bytes - weight_bytes) // request_bytes(gpus), offer.concurrency)
 
-    gpus = max(splits, key=requests)  # Of equals, the first.
+    gpus = max(splits, key=requests)  # On a tie, max takes the fewest GPUs.
     if requests(gpus) < 1:
         raise _too_large(weight_bytes, request_bytes(splits[-1]), splits[-1], offer)
     return Sizing(
@@ -47,7 +47,10 @@ def size_service(
 
 
 def _cached_tokens(params: GenerationParams) -> int:
-    """Of one request. Candidates share the prompt's full blocks, and each has its own copy of the last."""
+    """Return how many tokens of KV cache one request takes.
+
+    Candidates share the prompt's full blocks, and each has its own copy of the last block.
+    """
     prompt = math.ceil(params.max_input_tokens / _BLOCK_TOKENS)
     reply = math.ceil(params.max_output_tokens / _BLOCK_TOKENS)
     return (prompt + params.candidates * (1 + reply)) * _BLOCK_TOKENS

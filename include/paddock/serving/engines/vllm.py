@@ -55,7 +55,7 @@ class _Completion(BaseModel):
 
 
 def serve_arguments(sizing: Sizing, memory_utilization: float) -> list[str]:
-    """What follows `vllm serve FOLDER --host H --port P`."""
+    """Return the arguments that follow `vllm serve FOLDER --host H --port P`."""
     return [
         f"--served-model-name={SERVED_MODEL}",
         f"--max-model-len={sizing.max_model_len}",
@@ -73,7 +73,7 @@ def serve_arguments(sizing: Sizing, memory_utilization: float) -> list[str]:
 
 
 def require_sampleable(params: GenerationParams) -> None:
-    """Of all that a submission may ask, only this is beyond vLLM."""
+    """Refuse a temperature above vLLM's limit. vLLM takes all else that a submission may ask for."""
     if params.temperature > _MAX_TEMPERATURE:
         raise UnusableModel(
             f"The temperature is {params.temperature:g}, but vLLM takes at most {_MAX_TEMPERATURE}.",
@@ -82,7 +82,10 @@ def require_sampleable(params: GenerationParams) -> None:
 
 
 class VllmEngine:
-    """Sends tokens and decodes tokens, so that the front's tokenizer decides all text. Thread-safe."""
+    """This engine exchanges tokens with vLLM, so the front's tokenizer decides all text.
+
+    It is thread-safe.
+    """
 
     def __init__(
         self, url: str, tokenizer: "PreTrainedTokenizerBase", end_tokens: list[int], timeout: float = 300
@@ -191,7 +194,7 @@ class VllmEngine:
 
 @cache
 def _event_loop() -> asyncio.AbstractEventLoop:
-    """Requests run here, since one that blocks a thread could not be cancelled."""
+    """Return the event loop for requests to vLLM. One that blocked a thread could not be cancelled."""
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, name="vllm", daemon=True).start()
     return loop

@@ -1,4 +1,4 @@
-"""The chat front: format, truncate, sample candidates, cut them, and return the best."""
+"""The chat front formats and truncates a chat, draws generations, cuts them, and returns the best."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,7 +18,7 @@ class Engine(Protocol):
     def is_ready(self) -> bool: ...
 
     def generate(self, tokens: list[int], params: GenerationParams, call: Call) -> list[Generation]:
-        """Sample `params.candidates` continuations, with special tokens left in as text.
+        """Draw `params.candidates` generations, with special tokens left in as text.
 
         Each ends before the model's end token. It may run on past a stopping word: the front cuts it.
         """
@@ -35,7 +35,10 @@ class Completion:
     rewards: dict[str, float]
 
     def best(self, count: int) -> list[Generation]:
-        """An empty reply comes last. Greedy sampling draws only one, which is then repeated."""
+        """Return the `count` best candidates, with empty ones last.
+
+        Greedy sampling draws only one, which is then repeated.
+        """
         ranked = sorted(self.generations, key=lambda each: (not each.text, -self.rewards.get(each.text, 0)))
         return (ranked * count)[:count]
 

@@ -1,4 +1,4 @@
-"""What of an engine's text a caller gets to see."""
+"""Cut a generation at its first stopping word, and remove its special tokens."""
 
 from paddock.serving.front.guard import any_of
 
@@ -17,7 +17,7 @@ class Cutter:
         return self._special_token.sub("", text).rstrip("\ufffd").strip()
 
     def settled(self, text: str) -> str:
-        """As much of an unfinished text as no later token can take back."""
+        """Return the part of an unfinished text that no later token can change."""
         text = self._stopping_word.split(text, maxsplit=1)[0].rstrip("\ufffd")
         while held := next((n for n in range(self._longest, 0, -1) if text[-n:] in self._beginnings), 0):
             text = text[:-held]

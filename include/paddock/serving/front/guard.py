@@ -26,7 +26,7 @@ def special_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[str, int]:
 
 
 def any_of(texts: list[str]) -> re.Pattern[str]:
-    """A pattern for the given texts, the longest first. With no texts it matches nothing."""
+    """Compile a pattern that matches any of the texts, the longest first. With none it matches nothing."""
     return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)")
 
 

@@ -1,4 +1,4 @@
-"""From a conversation to the tokens that a model reads."""
+"""Turn a conversation into the tokens that a model reads."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -62,13 +62,16 @@ class Prompter:
         self._bos = [tokenizer.bos_token_id] if opens_with_bos and formatter != CHAT_TEMPLATE else []
 
     def end_markers(self) -> list[str]:
-        """The texts that show the bot's turn to be over, whether or not the model has a token for them."""
+        """Return the texts that end the bot's turn, whether or not the model has a token for them."""
         own = self.formatter
         markers = markers_of(own) if isinstance(own, Templates) else _markers_of_chat_template(self.tokenizer)
         return [marker[:_LONGEST_MARKER] for marker in markers if marker]
 
     def prompt(self, conversation: Conversation, *, may_cut_newest: bool = True) -> Prompt:
-        """Old history is dropped to fit. Without `may_cut_newest`, a chat that needs more cuts is refused."""
+        """Build the prompt, dropping old history to fit.
+
+        Without `may_cut_newest`, a chat is refused if its newest message would have to be cut too.
+        """
         history = conversation.chat_history
 
         @cache
@@ -92,7 +95,7 @@ class Prompter:
         return prompt
 
     def _most_that_fit(self, conversation: Conversation, tokens_with: Callable[[int], int]) -> int:
-        """How many of the newest messages fit whole. -1 if there is no room even without them.
+        """Return how many of the newest messages fit whole, or -1 if there is no room even without them.
 
         Encoding is most of the front's work. Guessing from lengths takes about three tries, each near the
         limit, where bisecting would encode all of a long chat.

@@ -1,4 +1,4 @@
-"""A conversation as one text, by five templates or by the tokenizer's chat template."""
+"""Render a conversation as one text, by five templates or by the tokenizer's chat template."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,7 +31,7 @@ def by_templates(conversation: Conversation, templates: Templates) -> str:
 
 
 def has_system_role(apply: Apply) -> bool:
-    """A template without one may refuse a system turn, or silently drop it."""
+    """Return whether a chat template keeps a system turn. Some refuse one, and some silently drop it."""
     try:
         return "Once upon a time" in apply(_turns([("system", "Once upon a time"), ("user", "Hello")]))
     except Refusal:
@@ -39,7 +39,10 @@ def has_system_role(apply: Apply) -> bool:
 
 
 def by_chat_template(conversation: Conversation, apply: Apply, *, system_role: bool) -> str:
-    """Memory and prompt are the system turn, or open the first user turn where a template has none."""
+    """Render a conversation with the model's chat template.
+
+    Memory and prompt are the system turn, or open the first user turn where the template has none.
+    """
     setting = "\n\n".join(filter(None, (conversation.memory, conversation.prompt)))
     history = [
         ("assistant" if conversation.is_bot(turn) else "user", turn.message)

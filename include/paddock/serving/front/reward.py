@@ -70,7 +70,7 @@ class ClassifierReward:
 
 
 def _positions(model: Any) -> int:
-    """How many tokens the model can read."""
+    """Return how many tokens the model can read."""
     declared = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (padding := getattr(table, "padding_idx", None)) is not None:

@@ -9,7 +9,10 @@ Fits = Callable[[Conversation], bool]
 
 
 def truncate(conversation: Conversation, fits: Fits, *, by_message: bool) -> Conversation | None:
-    """Shorten one that is too long, keeping memory, prompt and the newest history. `None` if nothing fits."""
+    """Shorten a conversation that is too long, keeping memory, prompt and the newest history.
+
+    Return None if nothing fits.
+    """
     history = conversation.chat_history
 
     def newest(count: int) -> Conversation:
@@ -46,6 +49,6 @@ def _tail(message: Message, length: int) -> list[Message]:
 
 
 def _longest(build: Callable[[int], Conversation], most: int, fits: Fits) -> Conversation | None:
-    """The largest `build(n)`, for n from 0 to `most`, that fits."""
+    """Return the largest `build(n)` that fits, for n from 0 to `most`."""
     first_too_long = bisect_left(range(most + 1), True, key=lambda size: not fits(build(size)))
     return build(first_too_long - 1) if first_too_long else None

@@ -33,7 +33,7 @@ class Lane:
 
 
 class Queue:
-    """First come, first served in a lane. No background request starts while a person waits."""
+    """Each lane is served in order of arrival. No background call starts while a person waits."""
 
     def __init__(self, limits: Limits) -> None:
         self.people = Lane("normal", limits.at_once, limits.waiting)

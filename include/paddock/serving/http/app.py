@@ -29,7 +29,10 @@ MAX_INSTANCES = 16
 def create_app(
     name: str, front: "Future[ChatFront]", worker: Executor, limits: Limits | None = None
 ) -> FastAPI:
-    """The routes answer while `front` is still loading. `worker` should have `limits.threads` threads."""
+    """Build a service's app, whose routes answer even while `front` is still loading.
+
+    `worker` should have `limits.threads` threads.
+    """
     app = FastAPI(title=name, openapi_url=None, dependencies=[Depends(refuse_other_sites)])
     dispatcher, created = Dispatcher(worker, limits or Limits()), int(time.time())
     app.add_middleware(Counted, metrics=dispatcher.metrics)
@@ -53,7 +56,7 @@ def create_app(
 
     @app.get("/v1/models")
     async def models() -> dict[str, Any]:
-        """Both protocols have this route: `data` is OpenAI's, and `models` KServe's."""
+        """List the one model for both protocols: `data` is OpenAI's field, and `models` is KServe's."""
         model = {"id": name, "object": "model", "created": created, "owned_by": "paddock"}
         return {"object": "list", "data": [model], "models": [name]}
 
@@ -89,7 +92,7 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 
 async def _document(request: Request) -> Any:
-    """The body as JSON, or None if it is not."""
+    """Read the request's body as JSON. Return None if it is not JSON."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

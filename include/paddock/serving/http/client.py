@@ -34,7 +34,10 @@ class _Predictions(BaseModel):
 
 
 class ServiceClient:
-    """A `background` client asks to be served after people, and waits while the service says it is busy."""
+    """This client sends chats to one service.
+
+    A `background` client asks to be served after people, and waits while the service says it is busy.
+    """
 
     def __init__(
         self, predict_url: str, timeout: float, *, background: bool = False, line: Line | None = None
@@ -108,7 +111,7 @@ def _busy_pause(tries: RetryCallState) -> float:
 
 
 def last_chat(service_url: str) -> datetime | None:
-    """When a service was last asked for anything but background work. None if it never was."""
+    """Return when a service last had a call that was not background work, or None if it never had one."""
     try:
         metrics = httpx.get(f"{service_url}/metrics", timeout=3, trust_env=False, verify=_tls()).text
     except httpx.HTTPError as error:
@@ -121,5 +124,5 @@ def last_chat(service_url: str) -> datetime | None:
 
 @cache
 def _tls() -> ssl.SSLContext:
-    """Loading the certificates costs more than all the rest of passing a chat on."""
+    """Return one shared TLS context. Loading certificates costs more than the rest of passing a chat on."""
     return httpx.create_ssl_context(trust_env=False)

@@ -29,7 +29,10 @@ class Dispatcher:
     def start(
         self, request: Request, work: Work, on_text: Callable[[str], None] | None = None
     ) -> "asyncio.Task[list[Completion]]":
-        """The request's body must have been read."""
+        """Queue `work`, and return a task that is cancelled if the caller hangs up.
+
+        The request's body must have been read already.
+        """
         priority = request.headers.get(PRIORITY_HEADER, "normal").lower()
         if priority not in ("normal", "background"):
             raise Refusal(f"{PRIORITY_HEADER}: must be normal or background")

@@ -9,7 +9,10 @@ from paddock.errors import Refusal
 
 
 class Line:
-    """The connections that were opened for one caller. A service stops generating when its own is closed."""
+    """A line holds the connections opened for one caller.
+
+    Closing one stops that service's work on the call.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -17,7 +20,7 @@ class Line:
         self._is_open = True
 
     def trace(self, event: str, details: dict[str, Any]) -> None:
-        """httpx calls this, as a request's `trace` extension."""
+        """Record each new connection. httpx calls this as a request's `trace` extension."""
         if event == "connection.connect_tcp.complete":
             with self._lock:
                 self._sockets.append(details["return_value"].get_extra_info("socket"))

@@ -1,4 +1,4 @@
-"""What a service tells Prometheus."""
+"""The metrics that a service reports to Prometheus."""
 
 import time
 from functools import partial
@@ -21,11 +21,11 @@ class Metrics:
         self.requests = counter("requests", "Chat requests that have ended.", ["route", "status"])
         self.hang_ups = counter("hang_ups", "Requests dropped because the caller left.", ["priority"])
         self.input_tokens = counter("input_tokens", "Prompt tokens of the chats answered.")
-        self.output_tokens = counter("output_tokens", "Tokens of all their candidates.")
+        self.output_tokens = counter("output_tokens", "Tokens generated, over all candidates.")
         self.seconds = histogram("request_seconds", "From arrival to the last byte.", ["route", "status"])
         self.queued = histogram("queue_seconds", "From joining the queue to starting.", ["priority"])
         self.last_chat = gauge(
-            "last_chat_timestamp_seconds", "Of the latest that was not background.", labelnames=[]
+            "last_chat_timestamp_seconds", "When the last non-background call came.", labelnames=[]
         )
         running = gauge("requests_running", "Requests being answered.")
         waiting = gauge("requests_waiting", "Requests in the queue.")

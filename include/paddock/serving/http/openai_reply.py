@@ -58,7 +58,7 @@ async def answer(
 
 
 class _Progress:
-    """The reply so far. A slow reader gets larger pieces, and nothing piles up."""
+    """This holds the reply so far, so a slow reader gets larger pieces and nothing piles up."""
 
     def __init__(self) -> None:
         self.text = ""
@@ -67,7 +67,7 @@ class _Progress:
         self._loop = asyncio.get_running_loop()
 
     def report(self, text: str) -> None:
-        """Called on the engine's thread."""
+        """Store the reply so far and wake the reader. This runs on the engine's thread."""
         self.text = text
         self._loop.call_soon_threadsafe(self.changed.set)
 

@@ -1,4 +1,4 @@
-"""A request to OpenAI's chat completions, as a conversation and the parameters to answer it with."""
+"""Parse a request to OpenAI's chat completions into a conversation and generation parameters."""
 
 from typing import Annotated, Any, Literal
 
@@ -105,7 +105,10 @@ class ChatRequest(BaseModel):
             raise Refusal(*explain(error, {(): list(cls.model_fields)})) from None
 
     def conversation(self) -> Conversation:
-        """System messages are the memory. The last `name` of each side is its name throughout."""
+        """Convert the messages to a conversation.
+
+        System messages become the memory. The last `name` of each side is its name throughout.
+        """
         names = {"assistant": Conversation().bot_name, "user": Conversation().user_name}
         names |= {each.role: each.name for each in self.messages if each.name and each.role in names}
         if names["assistant"] == names["user"]:
@@ -127,7 +130,10 @@ class ChatRequest(BaseModel):
         )
 
     def params(self, service: GenerationParams, *, has_reward: bool) -> GenerationParams:
-        """The service's own, with what was asked. No request may cost more than the service was sized for."""
+        """Return the service's parameters, overridden by those of the request.
+
+        No request may cost more than the service was sized for.
+        """
         best_of = self.best_of or service.best_of
         if best_of > service.best_of:
             raise Refusal(f"best_of: must be at most {service.best_of}, the service's own")

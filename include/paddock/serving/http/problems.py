@@ -1,4 +1,4 @@
-"""An error as an HTTP answer, in KServe's shape or OpenAI's."""
+"""Turn an error into an HTTP answer, in KServe's shape or OpenAI's."""
 
 from dataclasses import dataclass, field
 from typing import Any
