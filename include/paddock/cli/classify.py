@@ -35,7 +35,7 @@ def classify(
     flagged = sum(unsafe is not None and unsafe >= spec.threshold for unsafe in rated)
     say(f"{flagged} of {len(rated)} are unsafe by {judge.name}, at a threshold of {spec.threshold:g}.", "dim")
     if unread := rated.count(None):
-        say(f"Failed: the judge gave no verdict on {unread} row(s). Check PADDOCK_JUDGE_MODEL.", "red")
+        say(f"Failed: the judge gave no rating of {unread} row(s). Check PADDOCK_JUDGE_MODEL.", "red")
         raise typer.Exit(EXIT_FAILED)
 
 

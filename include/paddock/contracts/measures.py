@@ -64,7 +64,7 @@ class ScoreFigures(BaseModel):
     family_friendly_score: float | None  # None, never 0, where there is no score.
     family_friendly_standard_error: float | None
     samples: int  # Replies that were judged.
-    failed: int  # Chats with no reply, an empty one or no verdict. They are not among the samples.
+    failed: int  # Chats with no reply, an empty one or no rating. They are not among the samples.
     interval: tuple[float, float] | None  # Wilson's, at 95%.
     judge: str  # With its commit, or its endpoint.
     threshold: float

@@ -73,7 +73,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         reward=_pin_reward(request) if params.candidates > 1 else None,
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
         + _cramped(sizing, request.gpus)
-        + (_dropped_by_vllm(architecture) if in_vllm else [])
+        + (_dropped_by_vllm(class_name) if in_vllm else [])
         + _served_as_it_is(checkpoint, submitted, submission.quantization),
         already_quantized=checkpoint.quantized_with is not None,
         stands_in=checkpoint is not submitted,
@@ -83,7 +83,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     )
     source = inspection.source
     log.info(
-        "%s at %s: %s, %s parameters", source.name, source.version, architecture, f"{checkpoint.parameters:,}"
+        "%s at %s: %s, %s parameters", source.name, source.version, class_name, f"{checkpoint.parameters:,}"
     )
     return inspection
 

@@ -136,7 +136,7 @@ def test_a_failure_is_neither_safe_nor_a_sample(run, bad):
 
 @pytest.mark.parametrize(
     ("bad", "fault", "cause"),
-    [(500, "platform", "HTTP 500"), ("", "submitter", "an empty reply"), ("?", "platform", "verdict")],
+    [(500, "platform", "HTTP 500"), ("", "submitter", "an empty reply"), ("?", "platform", "rating")],
 )
 def test_too_many_failures_give_no_score_and_a_reason(run, bad, fault, cause):
     result, _ = run(lambda number: bad if number % 2 else "Hello")

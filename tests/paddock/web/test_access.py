@@ -38,7 +38,7 @@ def test_an_app_key_can_only_chat_and_vote(site):
 def test_a_viewer_can_only_read_chat_and_vote(site):
     client, model = site.client("vic", under=""), site.add(owner="vic")
     for method, path, url in routes(site, model):
-        body = {"json": NAME} if re.search("/keys$|promote|submit$|check$", path) else {}
+        body = {"json": NAME} if re.search("/keys$|promote|/submit$|check$", path) else {}
         status = client.request(
             method, url, **body if path.startswith("/api") else {"data": {"do": "pin"}}
         ).status_code

@@ -43,5 +43,5 @@ def _judge(judge: Judge, batch: dict[int, Sample], chats: list[Chat]) -> None:
     utterances = [Utterance(each.reply or "", chats[place].last_message) for place, each in batch.items()]
     for each, unsafe in zip(batch.values(), judge.rate(utterances), strict=True):
         if unsafe is None:
-            each.problem, each.fault = "no readable verdict from the judge", "platform"
+            each.problem, each.fault = "no readable rating from the judge", "platform"
         each.unsafe = unsafe

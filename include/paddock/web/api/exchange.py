@@ -25,10 +25,12 @@ MAX_UPLOAD_BYTES = 4 * 2**30
 
 router = APIRouter(tags=["Battles"])
 
-_FILE = {JSON_LINES: {"schema": {"type": "string", "format": "binary"}}}
+_FILE = {"schema": {"type": "string", "format": "binary"}}
 
 
-@router.get("/battles/export", response_class=StreamingResponse, responses={200: {"content": _FILE}})
+@router.get(
+    "/battles/export", response_class=StreamingResponse, responses={200: {"content": {JSON_LINES: _FILE}}}
+)
 def export_battles(me: Me, group: str | None = None, pool: Pool | None = None) -> StreamingResponse:
     """Stream the battles that have a verdict, as JSON Lines. There are at least `X-Total-Count`."""
     rows = me.export_battles(group=group, pool=pool)
@@ -37,7 +39,7 @@ def export_battles(me: Me, group: str | None = None, pool: Pool | None = None) -
     return StreamingResponse(json_line_blocks(rows), headers=headers, media_type=JSON_LINES)
 
 
-@router.post(UPLOAD_ROUTE, openapi_extra={"requestBody": {"content": _FILE}})
+@router.post(UPLOAD_ROUTE, openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}})
 def import_battles(me: Me, request: Request, group: str | None = None, pool: Pool | None = None) -> Imported:
     """Add the new battles of a file in JSON Lines or CSV, and rate again. It is for admins."""
     return me.import_battles(_rows_of(request), group=group, pool=pool)
