@@ -35,7 +35,7 @@ IN_WORDS = {
     "max_services": "one for each 3 GiB of memory, at least `2`; `8`",
     "max_replicas": "the fewest",
     "quantize_gpus": "`1`, or `0` with the `transformers` engine",
-    "resources": "[see the source](../include/paddock/cluster/settings.py)",
+    "resources": "what each stage's request needs, and [the source](../include/paddock/settings/cluster.py) for a service",
 }
 
 
@@ -55,7 +55,7 @@ def page() -> str:
 def _classes() -> Iterator[type[BaseSettings]]:
     package = Path(paddock.__file__).parent
     for file in package.rglob("*.py"):
-        module = ".".join(file.relative_to(package.parent).with_suffix("").parts)
+        module = ".".join(file.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
         for name in re.findall(r"^class (\w*Settings)\(", file.read_text(), re.MULTILINE):
             if issubclass(found := getattr(importlib.import_module(module), name), BaseSettings):
                 yield found

@@ -6,13 +6,13 @@ from paddock.actions.actor import Actor
 from paddock.actions.callers import Forbidden, Role
 from paddock.contracts.api import Imported
 from paddock.contracts.status import Pool
-from paddock.registry.exchange import export_rows, import_rows
-from paddock.registry.ratings import rate_all
 from paddock.registry.tables import Json
 
 
 def export_battles(me: Actor, *, group: str | None = None, pool: Pool | None = None) -> Iterator[Json]:
     """Return the battles that have a verdict, with their chats. They are read as they are asked for."""
+    from paddock.registry.exchange import export_rows  # It brings numpy, which other commands do without.
+
     if not me.may_read_chats:
         raise Forbidden("Only the users in PADDOCK_ADMINS or PADDOCK_CHAT_READERS can export battles.")
     return export_rows(me.registry, group, pool)
@@ -22,6 +22,9 @@ def import_battles(
     me: Actor, rows: Iterable[Json], *, group: str | None = None, pool: Pool | None = None
 ) -> Imported:
     """Add the battles that are new, and rate again. `group` and `pool` are for rows that name none."""
+    from paddock.registry.exchange import import_rows
+    from paddock.registry.ratings import rate_all
+
     me.caller.require(Role.ADMIN)
     imported = import_rows(me.registry, rows, group, pool)
     rate_all(me.registry, me.settings)

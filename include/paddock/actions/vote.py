@@ -1,22 +1,25 @@
 """People's battles: ask for one, vote on it, and read the votes on a model."""
 
-from paddock.actions import refitting
 from paddock.actions.actor import Actor
 from paddock.actions.callers import Caller, Forbidden, Role
 from paddock.contracts.api import Ballot, Feedback, Thumb, Vote
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.status import Pool, Winner
-from paddock.pipeline import voting
 from paddock.registry import battles
-from paddock.registry.ratings import rate_group
 from paddock.registry.tables import BattleRow
 
 
 def ask(me: Actor, conversation: Conversation, group: str = "single") -> Ballot:
+    from paddock.pipeline import voting  # It brings scipy, which every other command does without.
+
     return voting.ask(me.settings, conversation, group, opened_by=_voter(me.caller), line=me.line)
 
 
 def vote(me: Actor, battle_id: str, winner: Winner, voter: str | None = None) -> Vote:
+    from paddock.actions import refitting
+    from paddock.pipeline import voting
+    from paddock.registry.ratings import rate_group
+
     _require_own(me, battle_id)
     cast = voting.vote(me.settings, battle_id, winner, _voter(me.caller, voter), repeatable=True)
     if me.caller.is_local:  # A command ends with its answer, so it can leave nothing for later.

@@ -4,11 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paddock.actions.interface import Actions
 from paddock.cli.output import AsJson, emit, stderr
 from paddock.cli.reach import reach
-from paddock.client.client import Client
-from paddock.contracts.api import RunReport
 
 if TYPE_CHECKING:
     from paddock.actions.interface import Actions

@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -114,3 +116,13 @@ def test_logs_and_resubmit_take_a_promoted_name(paddock, settings):
 def test_up_names_a_port_that_is_taken(paddock):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in paddock.run("up", "--detach", "--port", taken.getsockname()[1], code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [("cli.app", {"sqlalchemy", "httpx"}), ("actions.interface", {"numpy", "fastapi"})],
+)
+def test_a_command_starts_without_importing_what_only_others_need(module, unwanted):
+    code = f"import sys, paddock.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not unwanted.intersection(loaded.split())
