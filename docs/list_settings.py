@@ -35,7 +35,7 @@ IN_WORDS = {
     "max_services": "one for each 3 GiB of memory, at least `2`; `8`",
     "max_replicas": "the fewest",
     "quantize_gpus": "`1`, or `0` with the `transformers` engine",
-    "resources": "what each stage's request needs, and [the source](../include/paddock/settings/cluster.py) for a service",
+    "resources": "a stage's `needs`; [a service's](../include/paddock/settings/cluster.py)",
 }
 
 
