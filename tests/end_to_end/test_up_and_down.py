@@ -23,6 +23,7 @@ def test_a_second_up_starts_nothing_and_says_so(paddock):
     assert paddock.login["password"] in again.stdout
     assert f"already running on port {paddock.port}" in paddock.run("up", "--port", 1, code=2).stderr
     assert paddock.processes("paddock.embedded.launcher") == launchers
+    assert "Another supervisor" in paddock.run("supervise", code=2).stderr
 
 
 def test_a_service_that_is_killed_comes_back(paddock, deployed):

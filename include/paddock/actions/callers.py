@@ -52,7 +52,7 @@ class Caller:
 
     @property
     def is_trusted(self) -> bool:
-        """Whether the caller may read and write all of the registry. Tasks trust only admins."""
+        """Whether the caller may read and write all of the registry."""
         return self.is_admin or self.is_local
 
     def may_change(self, owner: str) -> bool:

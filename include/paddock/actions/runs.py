@@ -29,6 +29,6 @@ def run(me: Actor, dag: str, run_id: str) -> RunReport:
 
 
 def _start(me: Actor, dag: str, **conf: bool) -> RunReport:
-    if not me.caller.is_admin:  # Its tasks would refuse too, and less plainly.
+    if not me.caller.is_trusted:  # Its tasks would refuse too, and less plainly.
         raise Forbidden(f"Only the users in PADDOCK_ADMINS can run {dag}.")
     return RunReport(dag=dag, run_id=me.airflow().start(dag, conf))

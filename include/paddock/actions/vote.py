@@ -12,7 +12,8 @@ from paddock.registry.tables import BattleRow
 def ask(me: Actor, conversation: Conversation, group: str = "single") -> Ballot:
     from paddock.pipeline import voting  # It brings scipy, which every other command does without.
 
-    return voting.ask(me.settings, conversation, group, opened_by=_voter(me.caller), line=me.line)
+    opened_by = None if me.caller.is_local else _voter(me.caller)
+    return voting.ask(me.settings, conversation, group, opened_by=opened_by, line=me.line)
 
 
 def vote(me: Actor, battle_id: str, winner: Winner, voter: str | None = None) -> Vote:
@@ -44,7 +45,7 @@ def feedback(me: Actor, id_or_name: str, *, offset: int = 0, limit: int = 50) ->
 def _require_own(me: Actor, battle_id: str) -> None:
     """Refuse a caller who did not ask for the battle.
 
-    An app may also vote on a battle that names no opener, as one from `paddock.pipeline.voting`.
+    An app may also vote on a battle that names no opener, as one asked for where the registry is.
     """
     with me.registry.reading() as session:
         battle = session.get(BattleRow, battle_id)

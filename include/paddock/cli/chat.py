@@ -23,6 +23,8 @@ def chat(
     url: Annotated[str | None, typer.Option(help="Where a port-forward reaches its service.")] = None,
 ) -> None:
     """Chat with a deployed model. Without --message, it reads lines until Ctrl-D."""
+    from paddock.settings import Settings
+
     if as_json and message is None and conversation is None:
         raise Refusal("--json needs --message or --conversation.")
     ask = (
@@ -37,7 +39,8 @@ def chat(
         emit(as_json, reply, reply.model_output)
         return None
 
-    if (status := reach().get(submission_id).status) != Status.DEPLOYED:  # Before anyone types a message.
+    # Nobody should type a message to a model that cannot chat. But an app key may not read a record.
+    if not Settings.load().url and (status := reach().get(submission_id).status) != Status.DEPLOYED:
         raise Refusal(f"{submission_id} is {status}; only a deployed model can chat.")
     say(f"Chatting with {submission_id}. Ctrl-D ends it.", "dim")
     while True:

@@ -20,10 +20,11 @@ def check(
     from paddock.cli.arguments import document_of
     from paddock.settings import Settings
 
-    document = document_of(submission)
+    paddock, document = here(Settings.load()), document_of(submission)
+    warn(early := paddock.parse(document).warnings)  # One of them may explain why the model cannot be read.
     with stderr.status("Inspecting the model"):
-        checked = here(Settings.load()).check(document, offline=offline)
-    warn(checked.warnings)
+        checked = paddock.check(document, offline=offline)
+    warn(checked.warnings[len(early) :])
     shown = checked.model_dump(mode="json", exclude={"model"})
     if model := checked.model:
         say(f"{model.source.name} can be served: {model.architecture}, {model.num_parameters:,} parameters.")

@@ -89,12 +89,11 @@ class Client:
         """Return the record once it is not pending. Raise `Failure` if it failed, or `TimeoutError`."""
         started = time.monotonic()
         for record in self.follow(submission_id):
-            if (
-                record.status == Status.PENDING
-                and timeout is not None
-                and time.monotonic() - started > timeout
-            ):
+            is_late = timeout is not None and time.monotonic() - started > timeout
+            if is_late and record.status == Status.PENDING:
                 raise TimeoutError(f"{submission_id} is still pending after {timeout:g} s. It carries on.")
+            if is_late:
+                break
         waiting.require_unfailed(record)
         return record
 

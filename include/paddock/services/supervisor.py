@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from filelock import FileLock, Timeout
 
-from paddock.errors import Failure
+from paddock.errors import Failure, Refusal
 from paddock.services.local import (
     LOG,
     NOTE,
@@ -91,7 +92,11 @@ def supervise(folder: Path) -> None:
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    supervisor = Supervisor(LocalServices(folder))
+    supervisor, only_one = Supervisor(LocalServices(folder)), FileLock(folder / ".supervisor")
+    try:
+        only_one.acquire(timeout=0)
+    except Timeout:  # Each would take the other's services for orphans, and stop them.
+        raise Refusal(f"Another supervisor is keeping the services in {folder} already.") from None
     try:
         while not stopping.wait(POLL_SECONDS):
             try:

@@ -55,10 +55,10 @@ WHOLE_RECORD_KEYS = frozenset({"down", "kept", "precision", "refused"})
 
 NOT_KEPT = "(not kept)"
 MAX_KEPT_CHARS = 256 * 1024
-_SECRET = re.compile(
-    r"hf_[A-Za-z0-9]{8}|://[^/\s]*@|://\S*\?"
-)  # A Hub token, or a URL with a login or a query.
+# A Hub token, or a URL with a login or a signature.
+_SECRET = re.compile(r"hf_[A-Za-z0-9]{8}|://[^/\s]*@|[?&][\w-]*(?i:token|key|sig|secret|password)\w*=")
 _KNOWN_KEYS = {
+    "reward_model", "submission_id",
     *Submission.model_fields, *GenerationParams.model_fields, *Templates.model_fields,
     *_RENAMED, *_IGNORED, *_RENAMED_PARAMS, *_IGNORED_PARAMS, *_UNSUPPORTED_PARAMS, "do_sample",
 }  # fmt: skip

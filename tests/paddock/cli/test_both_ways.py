@@ -118,7 +118,7 @@ def test_keys(paddock):
     assert [key["name"] for key in paddock("keys", "list")] == ["ios"]
 
 
-def test_the_scheduled_dags_are_run_by_admins(paddock, site):
+def test_running_the_scheduled_dags(paddock, site):
     decided = {"dry_run": True, "retired": {"a_v1": "It lost."}, "tearing_down": {}, "kept": {}}
     site.airflow.state, site.airflow.returns = "success", {"decide": decided, "remove": {"found": ["Odd"]}}
     assert paddock("retire", "--dry-run") == decided
@@ -127,8 +127,6 @@ def test_the_scheduled_dags_are_run_by_admins(paddock, site):
         {"dry_run": True},
         {"dry_run": False, "remove_unknown": True},
     ]
-    for command in ("retire", "reconcile"):
-        assert "PADDOCK_ADMINS" in refusal(paddock, command, user="ada")
 
 
 def test_battles_go_in_and_out_whole_and_past_the_limit_of_a_body(paddock, tmp_path):
@@ -158,8 +156,17 @@ def test_battles_go_in_and_out_whole_and_past_the_limit_of_a_body(paddock, tmp_p
 
 @pytest.mark.parametrize("way", ["remote"])
 def test_what_the_api_does_not_have_or_allow_is_refused_remotely(paddock, site, tmp_path):
+    for command in ("retire", "reconcile"):
+        assert "PADDOCK_ADMINS" in refusal(paddock, command, user="ada")
     assert "PADDOCK_URL" in refusal(paddock, "logs", site.add(), "--service")
     paddock("battles", "export", tmp_path / "out.csv", code=2, user="ada", as_json=False)
     assert ("PADDOCK_CHAT_READERS" in paddock.said, (tmp_path / "out.csv").exists()) == (True, False)
     (file := tmp_path / "in.csv").write_text("left,right,winner\na,b,left\n")
     assert "PADDOCK_ADMINS" in refusal(paddock, "battles", "import", file, "--pool", "people", user="ada")
+
+
+@pytest.mark.parametrize("way", ["remote"])
+def test_an_app_key_is_enough_to_chat(paddock, site):
+    key = paddock("keys", "create", "ios")["key"]
+    with chat_service(lambda _: "hello") as (service, _):
+        assert paddock("chat", site.add(url=service), user=key, as_json=False, stdin="hi\n") == "Bot: hello\n"

@@ -73,9 +73,9 @@ def _fill(me: Actions, draft: _Draft, document: dict[str, Any]) -> Trouble | Non
     try:
         parsed = parse_submission(document, me.settings.model_roots)
     except Refusal as refusal:
-        if (kept := worth_keeping(document)) is None:
+        if worth_keeping(document) is None:  # It is too large or too deep to show.
             raise
-        draft.texts = form.texts_of_refused(kept)
+        draft.texts = form.texts_of_refused(document)
         formless = [cause for cause in refusal.causes if _field_of(cause) not in draft.texts]
         draft.notes = [
             *translate(document).warnings,

@@ -118,3 +118,10 @@ def test_a_submission_that_register_refused_keeps_its_settings_but_no_secret_and
     form = ada.open("/submit", origin="team-typo_v1").form
     assert ada.press("/submit", "insist", form, top_p="0.7", reward_repo="").location.endswith("team-typo_v2")
     assert site.airflow.runs[0]["conf"]["generation_params"].items() >= {"top_p": 0.7, "best_of": 3}.items()
+
+
+def test_a_pasted_record_with_a_fault_keeps_its_good_values(ada):
+    record = {"submission_id": "a-b_v1", "model_name": "a-b_v1", "reward_model": "team/reward", "top_p": 7}
+    url = "https://huggingface.co/a/b?library=transformers"
+    form = ada.press("/submit", "paste", pasted=json.dumps(record | {"model_repo": url})).form
+    assert [form[name] for name in ("model_repo", "model_name", "reward_repo")] == [url, "", "team/reward"]
