@@ -71,7 +71,13 @@ def test_a_killed_worker_reattaches_and_a_pod_killed_mid_quantize_is_run_again(p
 
 def test_it_is_scored_while_a_profiler_is_measured_and_removed(paddock, node, tmp_path):
     judge = paddock.publish(save_judge(tmp_path / "judge", ["safe", "toxic"]))
-    paddock.set(judge_model=judge, score_min_samples=4, score_max_samples=4, profile_requests=1)
+    paddock.set(
+        judge_model=judge,
+        score_min_samples=4,
+        score_max_samples=4,
+        score_max_failed_share=0.5,
+        profile_requests=1,
+    )
     runs = {
         dag: paddock.start_run(dag, submission_id="runs-family_v1")
         for dag in ("profile_model", "score_family_friendly")
@@ -165,7 +171,7 @@ def test_reconcile_restores_a_lost_service_and_removes_only_its_own_orphans(padd
     s3.create_multipart_upload(Bucket="paddock", Key="artifacts/partial/next")
 
     paddock.set(orphan_hours=0)
-    assert len(paddock.json("reconcile")["found"]) == 4
+    assert len(paddock.json("reconcile", "--remove-unknown")["found"]) == 4
     assert (keys(paddock, "partial"), s3.list_multipart_uploads(Bucket="paddock").get("Uploads", [])) == (
         set(),
         [],

@@ -40,6 +40,7 @@ def test_a_checkpoint_on_s3_is_served_scored_and_profiled(stack, tiny, tmp_path)
         judge_model=save_judge(tmp_path / "judge", ["safe", "toxic"]),
         score_min_samples=6,
         score_max_samples=6,
+        score_max_failed_share=0.5,  # A random model's reply is now and then empty.
     )
     stack.s3().create_bucket(Bucket="training")
     for file in tiny.iterdir():

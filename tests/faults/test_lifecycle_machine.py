@@ -57,7 +57,7 @@ class Killed(BaseException):
 
 
 @dataclass(eq=False)
-class DagRun:
+class Going:
     dag: str
     run: DagRun
     tasks: list
@@ -84,7 +84,7 @@ class Scheduler:
 
     def start(self, dag, **conf):
         tasks, last = DAGS[dag]
-        self.runs.append(DagRun(dag, self.new_run(**conf), [*tasks, *filter(None, [last])]))
+        self.runs.append(Going(dag, self.new_run(**conf), [*tasks, *filter(None, [last])]))
         return self.runs[-1]
 
     def advance(self, run, meanwhile=lambda: None):

@@ -131,16 +131,16 @@ def partial_artifacts(step: Step[Installation]) -> Iterator[Repair]:
     with step.registry.reading() as session:
         known = set(session.scalars(select(ArtifactRow.prefix)))
         builds = session.scalars(select(ArtifactRow).where(ArtifactRow.state == ArtifactState.BUILDING)).all()
-        abandoned = [
-            build
-            for build in builds
-            # A registry that was restored from a backup may not know that a build was finished.
-            if _is_abandoned(step, session, build) and MANIFEST not in folder.at(build.prefix).sizes()
-        ]
+        abandoned = [build for build in builds if _is_abandoned(step, session, build)]
         abandoned += artifacts.discarded(session)
     for artifact in abandoned:
-        wrong = f"The artifact {artifact.prefix} was left half made or half deleted"
-        yield wrong, partial(_discard, step, artifact.prefix)
+        # A registry that was away, or was restored from a backup, may not know that a build was finished.
+        if artifact.state == ArtifactState.BUILDING and MANIFEST in folder.at(artifact.prefix).sizes():
+            wrong = f"The artifact {artifact.prefix} was sealed without the registry being told"
+            yield wrong, partial(_note_sealed, step, artifact.prefix)
+        else:
+            wrong = f"The artifact {artifact.prefix} was left half made or half deleted"
+            yield wrong, partial(_discard, step, artifact.prefix)
     for files in map(folder.at, set(prefixes) - known):
         # A sealed one may be known to a newer copy of the registry, so only a person deletes that.
         if (
@@ -207,6 +207,12 @@ def _is_abandoned(step: Step[Installation], session: Session, artifact: Artifact
         and owner.status not in (Status.PENDING, Status.TEARING_DOWN)
         and now() - owner.status_since >= grace(step)
     )
+
+
+def _note_sealed(step: Step[Installation], prefix: str) -> None:
+    with step.registry.transaction() as session:
+        if (artifact := session.get(ArtifactRow, prefix)) and _is_abandoned(step, session, artifact):
+            artifact.state = ArtifactState.SEALED
 
 
 def _discard(step: Step[Installation], prefix: str) -> None:
