@@ -14,7 +14,6 @@ from airflow.plugins_manager import AirflowPlugin
 from paddock import pipeline
 from paddock.contracts.api import PREFIX
 from paddock.errors import Refusal
-from paddock.pipeline import score_family_friendly, teardown_model  # noqa: F401
 from paddock.settings import Settings
 from paddock.settings.embedded import MARK
 from paddock_airflow import form, tasks  # noqa: F401

@@ -56,7 +56,7 @@ WHOLE_RECORD_KEYS = frozenset({"down", "kept", "precision", "refused"})
 NOT_KEPT = "(not kept)"
 MAX_KEPT_CHARS = 256 * 1024
 # A Hub token, or a URL with a login or a signature.
-_SECRET = re.compile(r"hf_[A-Za-z0-9]{8}|://[^/\s]*@|[?&][\w-]*(?i:token|key|sig|secret|password)\w*=")
+_SECRET = re.compile(r"hf_[A-Za-z0-9]{8}|://[^/\s]*@|[?&][\w-]{0,40}(?i:token|key|sig|secret|pass)\w{0,40}=")
 _KNOWN_KEYS = {
     "reward_model", "submission_id",
     *Submission.model_fields, *GenerationParams.model_fields, *Templates.model_fields,

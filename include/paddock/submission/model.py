@@ -112,10 +112,10 @@ class GenerationParams(_Part):
     @field_validator("stopping_words", mode="before")
     @classmethod
     def _words(cls, words: Any) -> Any:
-        for word in words if isinstance(words, list) else ():
-            if isinstance(word, dict) and len(word) == 1:
-                raise ValueError('YAML reads a word with a colon as a key; put it in quotes, as in - "You:"')
-        return read_words(words) if isinstance(words, str) else words
+        words = read_words(words) if isinstance(words, str) else words
+        if isinstance(words, list) and any(isinstance(word, dict) for word in words):
+            raise ValueError('YAML reads a word with a colon as a key; put it in quotes, as in - "You:"')
+        return words
 
     @field_validator("eos_token_id", mode="before")
     @classmethod

@@ -58,8 +58,8 @@ def press(me: Me, page: ThisPage, posted: Posted) -> Response:
     draft.key, draft.notes = posted.get("key") or draft.key, posted.get("notes", "").splitlines()
     try:
         if (button := posted.get("do", "check")) == "paste":
-            document, draft.pasted = parse_document(draft.pasted), ""
-            return _render(me, page, draft, _fill(me, draft, document))
+            trouble, draft.pasted = _fill(me, draft, parse_document(draft.pasted)), ""
+            return _render(me, page, draft, trouble)
         submission_id = _do(me, draft, button)
     except (Refusal, Failure) as error:
         if isinstance(error, Conflict):  # After any other error the key stays, as its run may have started.
