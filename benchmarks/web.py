@@ -25,12 +25,18 @@ import psutil
 from scorer import stand_in
 from sqlalchemy import select
 
+from paddock.contracts.status import Status
 from paddock.embedded import configuration
+from paddock.registry import submissions
 from paddock.registry.database import open_registry
 from paddock.registry.tables import BattleRow, SubmissionRow
+from paddock.services import local
 from paddock.settings import Settings
 from paddock.settings.embedded import HOST
-from paddock.system.processes import python_module
+from paddock.store.folder import path_of
+from paddock.submission.model import Submission
+from paddock.system.clock import now
+from paddock.system.processes import ProcessId, python_module
 
 TARGET_MS, VOTERS, REPLY_SECONDS = 200, 50, 0.2
 PEER = "/api/v2/version"
@@ -66,6 +72,22 @@ def api_server(settings: Settings) -> Iterator[httpx.Client]:
     finally:
         server.terminate()
         server.wait()
+
+
+def note_as_running(settings: Settings, row: SubmissionRow) -> None:
+    """Record the stand-in as the model's service, as the supervisor would. Otherwise the model is down."""
+    asked = Submission.model_validate(row.submission)
+    spec = local.LocalSpec(
+        name=row.service_name,
+        model_uri=settings.home.as_uri(),
+        end_tokens=[],
+        formatter=asked.model_dump()["formatter"],
+        generation_params=asked.generation_params,
+        port=httpx.URL(str(row.service_url)).port or 80,
+    )
+    folder = local.LocalServices(path_of(settings.services_uri)).root.at(spec.name)
+    folder.save(local.SPEC, spec)
+    folder.save(local.NOTE, local.ProcessNote(process=ProcessId.of(os.getpid()), started_at=now()))
 
 
 def pages(ids: list[str]) -> dict[str, Callable[[], str]]:
@@ -159,8 +181,8 @@ def count_votes(http: httpx.Client, settings: Settings, each: int) -> bool:
         kept = {battle.id: f"{battle.voter} {battle.winner}" for battle in found}
     print(f"\n{VOTERS} voters voted on {each} battles each: {len(cast):,} votes were acknowledged.")
     print(f"{len(cast.items() & kept.items()):,} are in the registry as cast, of {len(kept):,} there.")
-    print(f"{len(cast) / seconds:.0f} battles a second; a vote took {p95(times):.0f} ms at p95.")
     print(f"Errors: {dict(errors) or 'none'}")
+    print(f"{len(cast) / seconds:.0f} battles a second; a vote took {p95(times):.0f} ms at p95.")
     return cast == kept and not errors
 
 
@@ -182,6 +204,8 @@ def main() -> int:
         settings = Settings.load()
         with open_registry(settings).reading() as session:
             ids = list(session.scalars(select(SubmissionRow.id)))
+            for row in submissions.having(session, Status.DEPLOYED):
+                note_as_running(settings, row)
         http = stack.enter_context(api_server(settings))
         print(f"{len(ids):,} submissions and {options.battles:,} battles.")
         time_pages(http, ids, options.rounds)
