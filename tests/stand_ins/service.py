@@ -14,6 +14,8 @@ def chat_service(say):
     received = []
 
     def answer(request):
+        if request.command == "GET" and request.path.startswith("/v1/models/"):
+            return 200, {}, json.dumps({"name": request.path.rpartition("/")[2], "ready": True}).encode()
         received.append(request)
         request.conversation = json.loads(request.body)["instances"][0]
         if isinstance(said := say(request.conversation), int):
