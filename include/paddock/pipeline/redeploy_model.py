@@ -109,10 +109,8 @@ class EndRedeploy(Step[SubmissionSubject]):
     def request(self) -> RemoveRequest | None:
         failure = job_end.first_failure(row := self.subject.row, Job.REDEPLOY)
         if failure and self.services.state(row.service_name).phase != "ready":
-            with self.subject.while_wanted() as (
-                session,
-                row,
-            ):  # A record must not say `deployed` of nothing.
+            # A record must not say `deployed` of nothing.
+            with self.subject.while_wanted() as (session, row):
                 reason = f"Its service could not be restored: {failure.message}"
                 submissions.move(
                     session, row, Status.DEPLOYED, Status.INACTIVE, actor=self.run.user, reason=reason
