@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from sqlalchemy import select, update
 
-from paddock.contracts.measures import VERDICTS, BattleResult
+from paddock.contracts.battles import VERDICTS, BattleResult
 from paddock.contracts.status import Status
 from paddock.pipeline.core.installation import INSTALLATION
 from paddock.registry import submissions

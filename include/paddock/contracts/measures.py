@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt
 
-from paddock.contracts.conversation import ChatSource, Conversation
-from paddock.contracts.judges import BattleJudge, JudgeSpec
+from paddock.contracts.conversation import ChatSource
 from paddock.contracts.request import Needs, Request
 from paddock.errors import Diagnosis
 
@@ -34,6 +33,14 @@ class StressFigures(BaseModel):
 class StressResult(BaseModel):
     figures: StressFigures  # Of the last round.
     failure: Diagnosis | None
+
+
+class JudgeSpec(BaseModel):
+    model: str  # A repo or a folder; with `url`, the name that the endpoint knows it by.
+    url: str | None = None
+    hypothesis: str = ""  # For a zero-shot model.
+    labels: list[str] = []  # A classifier's unsafe ones. Left empty, they are told by their names.
+    threshold: float = Field(0.5, gt=0, lt=1)  # A reply is unsafe from this probability up.
 
 
 class StoppingRule(BaseModel):
@@ -107,39 +114,3 @@ class ProfileResult(BaseModel):
     latencies: list[Level]
     throughput_3p7s: float | None
     cut_short: str | None = None  # Why the higher levels are missing, if they are.
-
-
-class Pairing(BaseModel):
-    battle_id: str
-    conversation: Conversation
-    predict_urls: tuple[str, str]  # Left, then right.
-
-
-class BattleRequest(Request):
-    stage: Literal["battle"] = "battle"
-    pairings: list[Pairing]
-    judge: BattleJudge
-    concurrency: int
-    timeout: float
-    resume_uri: str | None = None  # A prefix in the store that outlives a try.
-
-    @property
-    def needs(self) -> Needs:
-        needs = Needs(judge_key=bool(self.judge.url), is_long=True)
-        return needs.reading(None if self.judge.url else self.judge.model, self.resume_uri)
-
-
-class Verdict(BaseModel):
-    battle_id: str
-    replies: tuple[str, str]
-    winner: Literal["left", "right", "tie"]
-
-
-VERDICTS = "verdicts.json"  # The result so far, at the request's `resume_uri`.
-
-
-class BattleResult(BaseModel):
-    judge: str
-    verdicts: list[Verdict]
-    problems: list[str]  # One for each battle that is void.
-    given_up: list[str] = []  # The URLs that failed again and again.

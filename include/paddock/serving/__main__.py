@@ -32,7 +32,7 @@ def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     from paddock.serving.engines.local import TransformersEngine
     from paddock.serving.front.chat import ChatFront, Engine
     from paddock.serving.front.prompts import Prompter
-    from paddock.serving.front.reward import ClassifierReward
+    from paddock.serving.front.reward import open_reward
     from quantizer.tokenizer import load_tokenizer
 
     folder, params = path_of(spec.model_uri), spec.generation_params
@@ -46,7 +46,7 @@ def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
         Prompter(load_tokenizer(folder), spec.formatter, params.max_input_tokens),
         engine,
         params,
-        ClassifierReward(path_of(spec.reward_uri), spec.reward_formatter) if spec.reward_uri else None,
+        open_reward(spec),
     )
 
 

@@ -19,6 +19,7 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode, SettingsConfigDict, SettingsError
 
+from paddock.contracts.judges import BattleJudge
 from paddock.contracts.service import Precision
 from paddock.errors import Refusal
 from paddock.formats.text import file_at, read_whole
@@ -26,6 +27,7 @@ from paddock.settings import misspellings
 from paddock.settings.arena import ArenaSettings
 from paddock.settings.cluster import ClusterSettings
 from paddock.settings.durations import Seconds
+from paddock.settings.judges import JudgeSettings
 from paddock.settings.scoring import ScoringSettings
 from paddock.settings.separated import Phrases, separated_by
 from paddock.settings.web import WebSettings
@@ -50,7 +52,9 @@ def _services_that_fit() -> int:
     return max(2, memory.total() // _MEMORY_PER_SERVICE)
 
 
-class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use_attribute_docstrings=True):
+class Settings(
+    ArenaSettings, ClusterSettings, JudgeSettings, ScoringSettings, WebSettings, use_attribute_docstrings=True
+):
     model_config = SettingsConfigDict(env_prefix="PADDOCK_", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=_home)
@@ -83,8 +87,6 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     s3_connection: str = "aws_default"
     """The Airflow connection for S3. If the default is absent, boto3's own credentials."""
 
-    default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    """The reward model of submissions without `reward_repo`."""
     verify: bool = True
     """Whether each quantized model is compared with its original before it is served."""
     kl_limits: dict[SchemeName, PositiveFloat] = Field({})
@@ -181,11 +183,6 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
             raise ValueError("must name a whole path, as in file:///data/store or file://~/store")
         return path.as_uri()
 
-    @field_validator("default_reward_repo")
-    @classmethod
-    def _expanded(cls, repo: str) -> str:
-        return str(Path(repo).expanduser()) if repo.startswith("~") else repo
-
     @field_validator("model_roots")
     @classmethod
     def _resolved(cls, roots: list[str]) -> list[str]:
@@ -212,6 +209,11 @@ class Settings(ArenaSettings, ClusterSettings, ScoringSettings, WebSettings, use
     @property
     def _on_cluster(self) -> bool:
         return self.mode == "kubernetes"
+
+    @property
+    def installations_judge(self) -> BattleJudge:
+        """Return the judge of battles in the ranking groups that have none of their own."""
+        return self.judge_of_battles(self.mode)
 
     @property
     def is_embedded(self) -> bool:

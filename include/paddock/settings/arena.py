@@ -9,13 +9,6 @@ from paddock.settings.durations import Hours, Seconds
 
 
 class ArenaSettings(BaseSettings, use_attribute_docstrings=True):
-    battle_judge: str | None = None
-    """A reward model, or an endpoint's name for its model. Unset, the default reward model."""
-    battle_judge_formatter: Literal["chat_template", "chatml", "pygmalion", "vicuna"] | None = None
-    """How a reward model is shown a battle's chat."""
-    # The URL is recorded, so the pattern keeps keys out of it.
-    battle_judge_url: str | None = Field(None, pattern=r"^https?://[^@?#\s]+$")
-    """An OpenAI-compatible base URL of a judge of battles."""
     battle_chats: str | None = None
     """A JSONL file of chats for battles, in place of the built-in set."""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 from pydantic_settings import BaseSettings
 
-from paddock.contracts.judges import JudgeSpec
+from paddock.contracts.measures import JudgeSpec
 from paddock.errors import Refusal
 from paddock.settings.durations import Seconds
 from paddock.settings.separated import Phrases

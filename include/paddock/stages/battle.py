@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from paddock.contracts.measures import VERDICTS, BattleRequest, BattleResult, Pairing, Verdict
+from paddock.contracts.battles import VERDICTS, BattleRequest, BattleResult, Pairing, Verdict
 from paddock.contracts.reports import Reporter
 from paddock.errors import Refusal
 from paddock.judging.battles import NoVerdict, Preference, open_judge, winner

@@ -3,25 +3,22 @@
 import logging
 
 from paddock.chats.stress import stress_chats
-from paddock.contracts.artifacts import Pinned
 from paddock.contracts.build import Inspection, InspectRequest
 from paddock.contracts.gpus import GpuOffer, Sizing
 from paddock.contracts.reports import Reporter
 from paddock.contracts.service import VLLM_VERSION
-from paddock.errors import Failure
-from paddock.serving.engines.architectures import CHAT_MODEL, REWARD_MODEL, architecture
+from paddock.serving.engines.architectures import CHAT_MODEL, architecture
 from paddock.serving.engines.sizing import size_service
 from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleable
 from paddock.stages import opening, servable
 from paddock.stages.pinned import pin
-from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
+from paddock.stages.rewards import pin_reward
+from paddock.submission.formatter import Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
-from quantizer.errors import UnusableModel
 from quantizer.families import text_config
 from quantizer.plan import Plan, plan_for
 from quantizer.schemes import SchemeName
-from quantizer.sources import open_source
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +67,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         stopping_words=params.for_formatter(formatter).stopping_words,
         # An end token beyond the embedding is never drawn, and vLLM would refuse it.
         end_tokens=[token for token in end_tokens if 0 <= token < (rows or token + 1)],
-        reward=_pin_reward(request) if params.candidates > 1 else None,
+        reward=pin_reward(request) if params.candidates > 1 else None,
         warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
         + _cramped(sizing, request.gpus)
         + (_dropped_by_vllm(class_name) if in_vllm else [])
@@ -115,28 +112,6 @@ def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:
     if sizing and offer and sizing.concurrency < offer.concurrency:
         return [f"Its GPUs have room for only {sizing.concurrency} chat(s) at once; more will queue."]
     return []
-
-
-def _pin_reward(request: InspectRequest) -> Pinned:
-    from quantizer.tokenizer import fetch_tokenizer
-
-    chosen = request.submission.reward_repo
-    try:
-        checkpoint = Checkpoint.read(open_source(chosen or request.default_reward_repo))
-        architecture(checkpoint, REWARD_MODEL)
-        checkpoint.require_loadable_as_it_is()
-        tokenizer = fetch_tokenizer(checkpoint.source)
-    except UnusableModel as error:
-        if chosen:
-            raise Failure("submitter", f"reward_repo: {error.cause}", error.advice) from error
-        raise Failure("platform", f"PADDOCK_DEFAULT_REWARD_REPO: {error.cause}", error.advice) from error
-    if request.submission.reward_formatter == CHAT_TEMPLATE and not tokenizer.chat_template:
-        raise Failure(
-            "submitter",
-            "reward_formatter: the reward model has no chat template.",
-            "Choose another formatter.",
-        )
-    return pin(checkpoint.source)
 
 
 def _foreign_markers(formatter: Formatter, known: set[str]) -> list[str]:

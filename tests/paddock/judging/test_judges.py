@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from paddock.contracts.judges import JudgeSpec
+from paddock.contracts.measures import JudgeSpec
 from paddock.errors import Failure
 from paddock.judging.safety import guard
 from paddock.judging.safety.classifier import ClassifierJudge

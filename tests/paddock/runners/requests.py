@@ -1,11 +1,12 @@
 """A request of each stage."""
 
 from paddock.contracts.artifacts import Pinned
+from paddock.contracts.battles import BattleRequest, Pairing
 from paddock.contracts.build import InspectRequest, QuantizeRequest, UploadRequest
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.deployment import DeployRequest, RemoveRequest
 from paddock.contracts.judges import BattleJudge
-from paddock.contracts.measures import BattleRequest, Pairing, StressRequest
+from paddock.contracts.measures import StressRequest
 from paddock.contracts.service import ServiceSpec
 from paddock.submission.model import GenerationParams, Submission
 

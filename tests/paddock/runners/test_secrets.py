@@ -4,10 +4,11 @@ import os
 
 import pytest
 
+from paddock.contracts.battles import BattleRequest, Pairing
 from paddock.contracts.build import InspectRequest
 from paddock.contracts.conversation import Conversation
-from paddock.contracts.judges import BattleJudge, JudgeSpec
-from paddock.contracts.measures import BattleRequest, Pairing, ScoreRequest, StoppingRule
+from paddock.contracts.judges import BattleJudge
+from paddock.contracts.measures import JudgeSpec, ScoreRequest, StoppingRule
 from paddock.runners import processes
 from paddock.runners.interface import Order
 from paddock.runners.processes import run_in_subprocess

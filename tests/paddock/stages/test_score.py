@@ -9,8 +9,7 @@ import pytest
 from scipy.stats import binomtest
 
 from paddock.contracts.conversation import Chat, ChatSet, Conversation
-from paddock.contracts.judges import JudgeSpec
-from paddock.contracts.measures import ScoreRequest, ScoreResult, StoppingRule
+from paddock.contracts.measures import JudgeSpec, ScoreRequest, ScoreResult, StoppingRule
 from paddock.contracts.reports import OUTCOME, Outcome
 from paddock.contracts.request import REQUEST
 from paddock.errors import Failure

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from paddock.contracts.judges import JudgeSpec
+from paddock.contracts.measures import JudgeSpec
 from paddock.errors import Failure
 from paddock.judging.safety.labels import Labels
 from paddock.judging.safety.utterance import Utterance

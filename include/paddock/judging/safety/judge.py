@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from paddock.contracts.judges import JudgeSpec
+from paddock.contracts.measures import JudgeSpec
 from paddock.judging.safety.utterance import Utterance
 
 

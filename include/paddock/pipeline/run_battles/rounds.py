@@ -5,8 +5,8 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
+from paddock.contracts.battles import VERDICTS, BattleResult
 from paddock.contracts.dags import BATTLES_DAG
-from paddock.contracts.measures import VERDICTS, BattleResult
 from paddock.contracts.status import Pool
 from paddock.pipeline.core.installation import Installation
 from paddock.pipeline.core.step import Step

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from paddock.arena.pairing import choose_pairs
 from paddock.chats.sets import load_chats
+from paddock.contracts.battles import BattleRequest, BattleResult, Pairing
 from paddock.contracts.judges import BattleJudge
-from paddock.contracts.measures import BattleRequest, BattleResult, Pairing
 from paddock.contracts.status import Job, Pool, Status
 from paddock.errors import Diagnosis
 from paddock.pipeline.core.installation import INSTALLATION, Installation

@@ -8,15 +8,22 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from paddock.contracts.conversation import Conversation
+from paddock.contracts.service import ServiceSpec
 from paddock.serving.engines.weights import load_model
 from paddock.serving.front.guard import Guard
 from paddock.serving.front.prompts import apply_chat_template
 from paddock.serving.front.rendering import by_templates
+from paddock.store.folder import path_of
 from paddock.submission.formatter import Formatter, Templates
 from quantizer.errors import UnusableModel
 from quantizer.tokenizer import load_tokenizer
 
 MAX_TOKENS = 2048
+
+
+def open_reward(spec: ServiceSpec) -> "ClassifierReward | None":
+    """Load the reward that a service's spec names, if it names one."""
+    return ClassifierReward(path_of(spec.reward_uri), spec.reward_formatter) if spec.reward_uri else None
 
 
 class ClassifierReward:
