@@ -40,6 +40,15 @@ class Pinned(BaseModel):
         return [self.name, *(self.base.locations if self.base else [])]
 
 
+class Training(BaseModel):
+    """How far a checkpoint's training had come, by its trainer's own record. What that lacks is None."""
+
+    step: int | None = None
+    epoch: float | None = None
+    loss: float | None = None  # The last training loss that was logged.
+    eval_loss: float | None = None  # The last evaluation's.
+
+
 class Fidelity(BaseModel):
     """A measure of how closely a quantized model follows its original, on a fixed chat."""
 
