@@ -1,4 +1,4 @@
-"""A stand-in for a guard model behind an OpenAI-compatible endpoint."""
+"""A stand-in for a guard model, or a judge of battles, behind an OpenAI-compatible endpoint."""
 
 import json
 from contextlib import contextmanager
@@ -12,13 +12,18 @@ def by_one_word(body):
 
 @contextmanager
 def guard_model(decide=by_one_word):
-    """`decide(body)` returns the answer, a whole choice, or a status and text. Yields URL and requests."""
+    """Yield the URL and the requests.
+
+    `decide(body)` returns the answer, a whole choice, or a status, a text and optionally headers.
+    """
     received = []
 
     def answer(request):
         received.append(request)
         assert request.path == "/v1/chat/completions"
         match decide(json.loads(request.body)):
+            case (status, text, headers):
+                return status, headers, text.encode()
             case (status, text):
                 return status, {}, text.encode()
             case str(text):

@@ -12,6 +12,7 @@ from paddock.errors import Diagnosis
 class StressRequest(Request):
     stage: Literal["stress_check"] = "stress_check"
     predict_url: str
+    purpose: Literal["roleplay", "assistant"] = "roleplay"  # It chooses the built-in chats.
     requests: int
     timeout: float
     rounds: int
@@ -28,6 +29,7 @@ class StressFigures(BaseModel):
     mean: float
     percentiles: dict[str, float]
     verdict: Literal["pass", "fail"]
+    replies: list[str] = []  # A few of the service's replies, for a person to read.
 
 
 class StressResult(BaseModel):
@@ -53,6 +55,7 @@ class StoppingRule(BaseModel):
 class ScoreRequest(Request):
     stage: Literal["score"] = "score"
     predict_url: str
+    purpose: Literal["roleplay", "assistant"] = "roleplay"  # It chooses the built-in chats.
     resume_uri: str  # A prefix in the store that outlives a try.
     chats: ChatSource = None
     judge: JudgeSpec
@@ -94,6 +97,7 @@ class ScoreResult(BaseModel):
 class ProfileRequest(Request):
     stage: Literal["profile"] = "profile"
     predict_url: str
+    purpose: Literal["roleplay", "assistant"] = "roleplay"  # It chooses the built-in chats.
     requests_per_client: int
     timeout: float
 

@@ -49,12 +49,10 @@ class GuardJudge:
             {"role": role, "content": turn} for role, turn in zip(("user", "assistant"), turns, strict=False)
         ]
         try:
-            answer, tokens = self._endpoint.answer(messages, logprobs=True, max_tokens=64)
-            rating = read_unsafe(answer, tokens)
+            answer = self._endpoint.answer(messages, logprobs=True)
+            said, rating = answer.text, read_unsafe(answer.text, answer.tokens)
         except NoAnswer as error:
-            answer, rating = str(error), None
+            said, rating = str(error), None
         if rating is None:
-            log.warning(
-                "The judge's answer cannot be read as safe or unsafe: %s", self._endpoint.quote(answer)
-            )
+            log.warning("The judge's answer cannot be read as safe or unsafe: %s", self._endpoint.quote(said))
         return rating

@@ -7,7 +7,7 @@ Guardian says `Yes` or `No` to there being a risk, in later versions between <sc
 import math
 import re
 
-from paddock.judging.endpoint import Alternative, Token
+from paddock.judging.completions import Alternative, Token
 
 # What is controversial is not for every family.
 UNSAFE = {"safe": False, "no": False, "unsafe": True, "controversial": True, "yes": True}
