@@ -23,11 +23,14 @@ _SORTS: dict[Sort, Any] = {
     "latency": SubmissionRow.latency,
     "gpus": SubmissionRow.gpus,
     "status": SubmissionRow.status,
-    "name": func.lower(func.coalesce(SubmissionRow.model_name, SubmissionRow.id)),
+    "name": func.lower(
+        func.coalesce(SubmissionRow.model_name, SubmissionRow.model_repo, "") + " " + SubmissionRow.id
+    ),
     "submitted": SubmissionRow.created_at,
 }
 _BATCH = 500
-_SUBMITTED = ("id", "model_name", "developer_uid", "status", "ranking_group", "created_at", "pinned")
+_NAMED = ("id", "model_name", "model_repo")
+_SUBMITTED = ("developer_uid", "status", "ranking_group", "created_at", "pinned")
 _MEASURED = ("ineligible_reason", "family_friendly_score", "latency", "gpus")
 _RATED = ("rating", "low", "high", "battles", "wins", "ties", "flags")
 
@@ -42,6 +45,8 @@ class Query:
     pool: Pool = Pool.JUDGED  # Whose ratings are shown, and sorted by.
     sort: Sort = "submitted"
     descending: bool = True
+    tags: tuple[str, ...] = ()  # Each is `NAME=VALUE`, or `NAME` for any value. All must match.
+    ids: tuple[str, ...] | None = None
 
 
 def standings(
@@ -51,7 +56,7 @@ def standings(
 
     A sort by rating orders by group first, because ratings compare only within a group.
     """
-    columns = [getattr(SubmissionRow, name) for name in (*_SUBMITTED, *_MEASURED)]
+    columns = [getattr(SubmissionRow, name) for name in (*_NAMED, *_SUBMITTED, *_MEASURED)]
     columns += [getattr(RatingRow, name) for name in _RATED]
     key = _SORTS[query.sort]
     order = [(key.desc() if query.descending else key.asc()).nulls_last(), SubmissionRow.created_at.desc()]
@@ -99,6 +104,8 @@ def _matching(found: Select[Any], query: Query) -> Select[Any]:
             SubmissionRow.developer_uid,
         )
         found = found.where(or_(*(text.icontains(query.search, autoescape=True) for text in texts)))
+    if query.ids is not None:
+        found = found.where(SubmissionRow.id.in_(query.ids))
     if query.ranked:
         has_battled = SubmissionRow.id.in_(select(RatingRow.name).correlate(None))
         found = found.where(or_(SubmissionRow.status == Status.DEPLOYED, has_battled))

@@ -11,7 +11,13 @@ from paddock.web.pages import assets
 
 router = APIRouter(include_in_schema=False)
 
-_ROOM_FOR_CODE = "<style>.renderedMarkdown p { line-height: 2 }</style>"
+_STYLE = """<style>
+.renderedMarkdown p { line-height: 2 }
+body > nav { max-width: 1420px; margin: auto; padding: 16px 20px 0; font: 600 14px sans-serif }
+body > nav a { color: #1c5bbf }
+.dark-mode body > nav a { color: #7db1ff }
+</style>"""
+_WAY_BACK = '<nav><a href="../">&larr; Back to Paddock</a></nav>'
 
 
 @router.get("/openapi.json")
@@ -30,7 +36,8 @@ def page() -> HTMLResponse:
         swagger_ui_parameters={"validatorUrl": None},
     )
     theme = f'<script src="../static/theme.js?v={assets.VERSION}"></script>'
-    return HTMLResponse(bytes(swagger.body).decode().replace("</head>", f"{theme}{_ROOM_FOR_CODE}</head>"))
+    html = bytes(swagger.body).decode().replace("</head>", f"{theme}{_STYLE}</head>")
+    return HTMLResponse(html.replace("<body>", f"<body>{_WAY_BACK}"))
 
 
 @router.get("/docs/{name}")

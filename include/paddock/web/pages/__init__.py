@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from paddock.web.pages import assets, chat, compare, leaderboard, submission, submit
+from paddock.web.pages import arena, assets, chat, compare, leaderboard, submission, submit
 
 router = APIRouter()
-for _module in (leaderboard, submission, submit, chat, compare, assets):
+for _module in (leaderboard, submission, submit, chat, arena, compare, assets):
     router.include_router(_module.router)

@@ -42,19 +42,13 @@ def ratings_over_time(histories: Mapping[str, Sequence[RatingPoint]]) -> Plot | 
     return Plot.of("Time, UTC", "Rating", series, over_time=True)
 
 
-def rating_against_latency(standings: Iterable[Standing]) -> Plot | None:
-    """Plot rating against latency, highlighting the models that no other beats on both."""
-    frontier: list[Point] = []
-    others: list[Point] = []
-    points = [point for each in standings if (point := _placed(each))]
-    for point in sorted(points, key=lambda point: (point.x, -point.y)):
-        if frontier and point.y <= frontier[-1].y:
-            others.append(point._replace(label=None))
-        else:
-            frontier.append(point)
+def rating_against_latency(best: Sequence[Standing], listed: Iterable[Standing]) -> Plot | None:
+    """Plot the group's best for their speed, and in grey the other models that are listed."""
+    frontier = [point for each in best if (point := _placed(each))]
+    others = [point._replace(label=None) for each in listed if each not in best and (point := _placed(each))]
     series = [
-        Series("best for their speed", frontier, joined=False),
-        Series("the rest", others, joined=False, is_minor=True),
+        Series("best for their speed, of the whole group", frontier, joined=False),
+        Series("others on this page", others, joined=False, is_minor=True),
     ]
     return Plot.of("Mean latency at one client, s", "Rating", series, width=1200)
 
@@ -62,7 +56,7 @@ def rating_against_latency(standings: Iterable[Standing]) -> Plot | None:
 def _placed(row: Standing) -> Point | None:
     if not row.rank or row.rating is None or row.low is None or row.high is None or row.latency_mean is None:
         return None
-    note = f"{row.model_name or row.submission_id}: {row.rating:.0f}, {row.latency_mean:.2f} s"
+    note = f"{row.name} ({row.submission_id}): {row.rating:.0f}, {row.latency_mean:.2f} s"
     return Point(row.latency_mean, row.rating, note, (row.low, row.high), row.submission_id, f"#{row.rank}")
 
 

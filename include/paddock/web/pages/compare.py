@@ -22,7 +22,7 @@ def compare(
 ) -> Response:
     with me.registry.reading() as session:
         live = [row.id for row in queries.deployed(session)]
-        suggestions = list(dict.fromkeys(live + queries.newest(session, _SUGGESTIONS)))
+        suggestions = queries.names(session, live + queries.newest(session, _SUGGESTIONS))
     form = {"me": me, "ids": [*ids, "", ""][:2], "suggestions": suggestions}
     try:
         if len(ids) > 2:

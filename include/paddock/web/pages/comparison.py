@@ -7,7 +7,7 @@ from paddock.contracts.record import Record
 from paddock.contracts.status import Pool
 from paddock.submission.formatter import Templates
 from paddock.submission.model import GenerationParams
-from paddock.web.pages.figures import POOLS, UNMEASURED, as_json, figure, formatter_name
+from paddock.web.pages.figures import POOLS, UNMEASURED, as_json, figure, formatter_name, outcomes
 from paddock.web.pages.submission_form import FIELDS, TEMPLATES, escaped
 
 _RATING = "{rating:.0f} ({low:.0f} to {high:.0f})"
@@ -48,7 +48,10 @@ def _figures(record: Record) -> Iterator[tuple[str, str | None]]:
     for pool, name in POOLS.items():
         rating = record.ratings.get(pool)
         yield f"Rating, {name}", _RATING.format(**rating) if rating else None
-        yield f"Wins, {name}", "{wins:,} of {battles:,}".format(**rating) if rating else None
+        yield (
+            f"All its battles, {name}",
+            outcomes(rating["wins"], rating["ties"], rating["battles"]) if rating else None,
+        )
     yield "Family-friendly", figure(record.family_friendly_score, ".1%")
     yield "Latency at one client", figure((record.latencies or [{}])[0].get("latency_mean"), ".2f", " s")
     yield "Replies a second at 3.7 s", figure(record.throughput_3p7s, ".2f")

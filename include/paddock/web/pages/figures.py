@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from paddock.contracts.conversation import Conversation
+from paddock.contracts.record import Record
 from paddock.contracts.status import Pool
 from paddock.submission.formatter import STOCK, Formatter
 from paddock.system.clock import now
@@ -41,6 +42,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def outcomes(wins: int, ties: int, battles: int) -> str:
+    return f"{wins:,} won, {ties:,} tied, {battles - wins - ties:,} lost"
+
+
+def name_of(record: Record) -> str:
+    """Return a model's display name, or else its repo. A record has its id in place of a missing name."""
+    is_named = record.model_name != record.submission_id
+    return record.model_name if is_named else record.model_repo or record.submission_id
+
+
 def as_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
@@ -56,5 +67,6 @@ def turns(conversation: Conversation) -> list[tuple[bool, str]]:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    each.__name__: each for each in (figure, duration, moment, ago, counted, as_json, formatter_name, turns)
+    each.__name__: each
+    for each in (figure, duration, moment, ago, counted, outcomes, name_of, as_json, formatter_name, turns)
 }

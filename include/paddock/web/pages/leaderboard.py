@@ -14,10 +14,10 @@ from paddock.registry.tables import SubmissionRow
 from paddock.settings import Settings
 from paddock.web.access import Me
 from paddock.web.pages import charts, queries
-from paddock.web.pages.lists import PAGE_ROWS, Filters, Paging, Ranking
+from paddock.web.pages.lists import PAGE_ROWS, Filters, Paging, Ranking, require_group
 from paddock.web.pages.page import HEADERS, PageRoute, ThisPage
 from paddock.web.pages.plots import Scale
-from paddock.web.pages.standings import Standing, standings
+from paddock.web.pages.standings import Ladder, Standing, standings
 
 router = APIRouter(route_class=PageRoute)
 
@@ -29,8 +29,13 @@ def leaderboard(me: Me, page: ThisPage, asked: Annotated[Ranking, Query()]) -> R
         view = _filled(session, me.settings, asked, groups)
         query = view.query(me.caller.name)
         paging = Paging(view.page, listing.count(session, query))
-        rows = standings(session, query, paging.skipped, PAGE_ROWS)
-        aliases, down = queries.aliases(session), queries.down(session)
+        ladder = Ladder(session, view.group, query.pool)
+        rows = standings(session, ladder, query, paging.skipped, PAGE_ROWS)
+        best = standings(session, ladder, listing.Query(pool=query.pool, ids=ladder.best_for_their_speed()))
+        aliases, details = (
+            queries.aliases(session),
+            queries.rows(session, (row.submission_id for row in rows)),
+        )
     ends = [end for row in rows for end in (row.low, row.high) if end is not None]
     return page.render(
         "leaderboard.html",
@@ -40,9 +45,10 @@ def leaderboard(me: Me, page: ThisPage, asked: Annotated[Ranking, Query()]) -> R
         paging=paging,
         rows=rows,
         aliases=aliases,
-        down=down,
+        details=details,
+        is_rated=bool(ladder),
         scale=Scale.around(ends, 0, 100) if ends else None,
-        plot=charts.rating_against_latency(rows),
+        plot=charts.rating_against_latency(best, rows),
     )
 
 
@@ -51,7 +57,8 @@ def export(me: Me, asked: Annotated[Ranking, Query()]) -> Response:
     """Return the whole leaderboard, not just one page, as a CSV file."""
     with me.registry.reading() as session:
         view = _filled(session, me.settings, asked, listing.groups(session))
-        rows = standings(session, view.query(me.caller.name))
+        query = view.query(me.caller.name)
+        rows = standings(session, Ladder(session, view.group, query.pool), query)
     text = io.StringIO(newline="")
     write_csv(text, Standing._fields, rows)
     headers = HEADERS | {"Content-Disposition": f'attachment; filename="leaderboard-{view.pool}.csv"'}
@@ -71,8 +78,9 @@ def submissions(me: Me, page: ThisPage, filters: Annotated[Filters, Query()]) ->
 
 def _filled(session: Session, settings: Settings, asked: Ranking, groups: list[str]) -> Ranking:
     """Fill in the defaults: the deciding pool, and the group with the most deployed models."""
-    group = asked.group
-    if group not in groups:
+    if group := asked.group:
+        require_group(group, groups)
+    else:
         live = Counter(row.ranking_group for row in queries.deployed(session))
         group = max(groups, key=lambda each: (live[each], each == "single"), default="single")
     return asked.model_copy(update={"group": group, "pool": asked.pool or Pool(settings.deciding_pool)})

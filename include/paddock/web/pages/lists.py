@@ -7,11 +7,20 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from paddock.contracts.status import Pool, Status
+from paddock.errors import NotFound
 from paddock.registry import listing
 
 PAGE_ROWS = 25
 
 _LOWEST_FIRST = ("name", "status", "latency", "gpus")
+_GROUPS_NAMED = 20
+
+
+def require_group(name: str, groups: list[str]) -> None:
+    """Refuse a ranking group that nothing was submitted to. The default group always exists."""
+    if name not in (*groups, "single"):
+        known = ", ".join(groups[:_GROUPS_NAMED] or ["single"]) + (", …" if groups[_GROUPS_NAMED:] else ".")
+        raise NotFound(f"There is no ranking group {name[:128]}. The groups are: {known}")
 
 
 class Filters(BaseModel):

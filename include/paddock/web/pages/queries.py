@@ -1,24 +1,23 @@
 """The registry queries that only the pages use."""
 
-from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
-from paddock.contracts.status import Pool, Status
-from paddock.registry.tables import AliasRow, RatingRow, SubmissionRow
+from paddock.contracts.status import Status
+from paddock.registry.tables import AliasRow, SubmissionRow
 
 
-def ranker(session: Session, group: str, pool: Pool) -> Callable[[float], int]:
-    """Return a function that gives a rating's rank among the group's eligible models.
+def names(session: Session, ids: Iterable[str]) -> dict[str, str]:
+    """Map ids, in their order, to what is shown beside them: the display name, or else the repo.
 
-    The rank does not depend on how a list is filtered.
+    A model of an imported battle may be no submission, and is then left out.
     """
-    eligible = select(SubmissionRow.id).filter_by(ranking_group=group, ineligible_reason=None)
-    query = select(RatingRow.rating).filter_by(ranking_group=group, pool=pool)
-    ratings = sorted(session.connection().scalars(query.where(RatingRow.name.in_(eligible))).all())
-    return lambda rating: 1 + len(ratings) - bisect_right(ratings, rating)
+    row, ids = SubmissionRow, list(ids)
+    query = select(row.id, row.model_name, row.model_repo).where(row.id.in_(ids))
+    found = {each.id: each.model_name or each.model_repo or each.id for each in session.execute(query)}
+    return {each: found[each] for each in ids if each in found}
 
 
 def aliases(session: Session) -> dict[str, list[str]]:
@@ -29,15 +28,15 @@ def aliases(session: Session) -> dict[str, list[str]]:
     return found
 
 
-def down(session: Session) -> set[str]:
-    deployed = select(SubmissionRow.id).filter_by(status=Status.DEPLOYED)
-    return set(session.scalars(deployed.where(SubmissionRow.down.is_not(None))))
+def rows(session: Session, ids: Iterable[str]) -> dict[str, SubmissionRow]:
+    query = select(SubmissionRow).where(SubmissionRow.id.in_(list(ids)))
+    return {row.id: row for row in session.scalars(query)}
 
 
-def deployed(session: Session) -> list[Row[tuple[str, str | None, str, str | None]]]:
+def deployed(session: Session) -> list[Row[tuple[str, str, str | None]]]:
     """List the deployed submissions, newest first."""
     row = SubmissionRow
-    query = select(row.id, row.model_name, row.ranking_group, row.ineligible_reason)
+    query = select(row.id, row.ranking_group, row.ineligible_reason)
     return list(session.execute(query.filter_by(status=Status.DEPLOYED).order_by(row.created_at.desc())))
 
 

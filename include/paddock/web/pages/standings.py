@@ -1,11 +1,15 @@
 """The lines of the leaderboard. A line's fields are also the columns of the CSV export."""
 
+import math
+from bisect import bisect_right
 from typing import NamedTuple
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from paddock.contracts.status import Pool
 from paddock.registry import listing
-from paddock.web.pages import queries
+from paddock.registry.tables import RatingRow, SubmissionRow
 
 
 class Standing(NamedTuple):
@@ -29,15 +33,49 @@ class Standing(NamedTuple):
     latency_mean: float | None
     gpus: int | None
     ineligible_reason: str | None
+    model_repo: str | None
+
+    @property
+    def name(self) -> str:
+        return self.model_name or self.model_repo or self.submission_id
+
+
+class Ladder:
+    """A ladder holds all of a group's ranked models, so that what it says depends on no filter or page."""
+
+    def __init__(self, session: Session, group: str, pool: Pool) -> None:
+        query = select(RatingRow.name, RatingRow.rating, SubmissionRow.latency).where(
+            RatingRow.ranking_group == group,
+            RatingRow.pool == pool,
+            RatingRow.name == SubmissionRow.id,
+            SubmissionRow.ranking_group == group,
+            SubmissionRow.ineligible_reason.is_(None),
+        )
+        lowest_first = query.order_by(RatingRow.rating, SubmissionRow.latency.desc())
+        self._rungs = session.connection().execute(lowest_first).all()
+
+    def __len__(self) -> int:
+        return len(self._rungs)
+
+    def rank(self, rating: float) -> int:
+        return 1 + len(self) - bisect_right(self._rungs, rating, key=lambda rung: rung[1])
+
+    def best_for_their_speed(self) -> tuple[str, ...]:
+        """Return the ids of the models that no other beats on both rating and latency."""
+        ids, fastest = [], math.inf
+        for submission_id, _, latency in reversed(self._rungs):
+            if latency is not None and latency < fastest:
+                ids.append(submission_id)
+                fastest = latency
+        return tuple(ids)
 
 
 def standings(
-    session: Session, query: listing.Query, offset: int = 0, limit: int | None = None
+    session: Session, ladder: Ladder, query: listing.Query, offset: int = 0, limit: int | None = None
 ) -> list[Standing]:
-    rank = queries.ranker(session, str(query.group), query.pool)
     return [
         Standing(
-            rank=None if row.rating is None or row.ineligible_reason else rank(row.rating),
+            rank=None if row.rating is None or row.ineligible_reason else ladder.rank(row.rating),
             submission_id=row.id,
             model_name=row.model_name,
             developer_uid=row.developer_uid,
@@ -57,6 +95,7 @@ def standings(
             latency_mean=row.latency,
             gpus=row.gpus,
             ineligible_reason=row.ineligible_reason,
+            model_repo=row.model_repo,
         )
         for row in listing.standings(session, query, offset, limit)
     ]

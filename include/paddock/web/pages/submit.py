@@ -35,7 +35,7 @@ class _Draft:
     key: str = field(default_factory=secrets.token_hex)  # So that a second click submits nothing more.
     origin: str = ""
     pasted: str = ""
-    notes: list[str] = field(default_factory=list)  # What filling the form changed or left out. They last.
+    remarks: list[str] = field(default_factory=list)  # What a paste changed or left out. They last.
     warnings: list[str] = field(default_factory=list)  # What is doubtful in the form as it stands.
     checked: Checked | None = None
     may_insist: bool = False
@@ -55,7 +55,7 @@ def blank(me: Me, page: ThisPage, origin: str = "") -> Response:
 def press(me: Me, page: ThisPage, posted: Posted) -> Response:
     me.caller.require(Role.SUBMITTER)
     draft = _Draft(form.with_presets(posted), pasted=posted.get("pasted", "").strip())
-    draft.key, draft.notes = posted.get("key") or draft.key, posted.get("notes", "").splitlines()
+    draft.key, draft.remarks = posted.get("key") or draft.key, posted.get("remarks", "").splitlines()
     try:
         if (button := posted.get("do", "check")) == "paste":
             trouble, draft.pasted = _fill(me, draft, parse_document(draft.pasted)), ""
@@ -77,12 +77,12 @@ def _fill(me: Actions, draft: _Draft, document: dict[str, Any]) -> Trouble | Non
             raise
         draft.texts = form.texts_of_refused(document)
         formless = [cause for cause in refusal.causes if _field_of(cause) not in draft.texts]
-        draft.notes = [
+        draft.remarks = [
             *translate(document).warnings,
             *(f"Left out of the form: {cause}" for cause in formless if cause != TOKEN_WARNING),
         ]
         return Trouble.of(refusal)
-    draft.texts, draft.notes = form.texts_of(parsed.submission), parsed.warnings
+    draft.texts, draft.remarks = form.texts_of(parsed.submission), parsed.warnings
     return None
 
 

@@ -28,5 +28,23 @@ def test_a_battle_is_blind_until_the_vote_and_the_chat_goes_on_from_the_winner(s
     with site.registry.reading() as session:
         battle = session.get(BattleRow, ballot.form["battle_id"])
     assert (battle.winner, battle.voter) == ("right", "vic")
-    assert f"Left was {battle.left}, and right was {battle.right}" in after.text
+    assert f"Left was team/model ({battle.left}), and right was team/model ({battle.right})" in after.text
     assert after.form["history"] == f'[[false, "Well?"], [true, "{said[battle.right]}"]]'
+    assert f"Bot · team/model ({battle.right}) {said[battle.right]}" in after.text
+
+
+def test_each_turn_names_the_model_that_gave_it(site, ada):
+    with chat_service(lambda _: "Aye") as (one, _), chat_service(lambda _: "Nay") as (two, _):
+        wren, plain = site.add(url=one, fields={"model_name": "Wren"}), site.add(url=two)
+        form = ada.press("/chat", "send", model=wren, message="One").form
+        text = ada.press("/chat", "send", form, model=plain, message="Two").text
+    assert f"You One Bot · Wren ({wren}) Aye You Two Bot · team/model ({plain}) Nay" in text
+
+
+def test_a_blank_message_reaches_no_model(site, ada):
+    with chat_service(lambda _: "Aye") as (url, received):
+        model, _ = site.add(url=url), site.add(url=url)
+        for path in ("/chat", "/arena"):
+            shown = ada.press(path, "send", model=model, group="single", message=" \t\u3000")
+            assert (shown.status, "The message is blank" in shown.text) == (422, True)
+    assert received == []

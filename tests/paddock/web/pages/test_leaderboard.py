@@ -5,8 +5,15 @@ from paddock.registry.tables import RatingRow
 from paddock.web.pages.lists import PAGE_ROWS
 
 
-def rate(site, name, rating, pool=Pool.JUDGED):
-    figures = {"rating": rating, "low": rating - 20, "high": rating + 20, "battles": 8, "wins": 2, "ties": 0}
+def rate(site, name, rating, pool=Pool.JUDGED, ties=0):
+    figures = {
+        "rating": rating,
+        "low": rating - 20,
+        "high": rating + 20,
+        "battles": 8,
+        "wins": 2,
+        "ties": ties,
+    }
     with site.registry.transaction() as session:
         session.add(
             RatingRow(ranking_group="single", pool=pool, name=name, decides=True, flags=[], **figures)
@@ -51,3 +58,48 @@ def test_pages_keep_their_filters_and_the_export_has_them_all(site, ada):
     assert following == "/paddock/?sort=name&q=team&page=2"
     assert listed(first) + listed(ada.open("/", sort="name", q="team", page=99)) == sorted(ids)
     assert len(exported(ada, page=2)) == len(ids)
+
+
+def test_what_is_said_of_a_group_does_not_depend_on_the_page(site, ada):
+    for _ in range(PAGE_ROWS):
+        site.add(fields={"model_name": "A"}, latency=1)
+    best, beaten = (site.add(fields={"model_name": name}, latency=2) for name in ("Best", "Beaten"))
+    assert "No rating from people's votes yet" in ada.open("/", pool="people", page=2).text
+    rate(site, best, 1100, Pool.PEOPLE)
+    rate(site, beaten, 900, Pool.PEOPLE)
+    assert "No rating" not in ada.open("/", pool="people", sort="name").text
+    plot = ada.open("/", pool="people", q="beaten").text.partition("Rating against latency")[2]
+    assert ("#1" in plot, "#2" in plot) == (True, False)  # Only the best for their speed are labelled.
+
+
+def test_a_tie_is_not_shown_as_a_loss(site, ada):
+    rate(site, model := site.add(), 1000, ties=5)
+    assert "2 · 5 · 1" in ada.open("/").text
+    for shown in (ada.open(f"/submissions/{model}"), ada.open("/compare", id=[model, site.add()])):
+        assert "2 won, 5 tied, 1 lost" in shown.text
+
+
+def test_an_unknown_group_is_refused_with_those_that_exist(site, ada):
+    site.add(fields={"ranking_group": "poets"})
+    for path in ("/", "/leaderboard.csv", "/arena"):
+        shown = ada.open(path, group="pots")
+        assert shown.status == 404
+        assert "There is no ranking group pots. The groups are: poets." in shown.text
+
+
+def test_the_page_and_the_api_rank_by_the_deciding_pool(site, ada):
+    site.settings.deciding_pool = "people"
+    loved, judged_best = site.add(), site.add()
+    for name, judged, voted in ((loved, 900, 1100), (judged_best, 1100, 900)):
+        rate(site, name, judged)
+        rate(site, name, voted, Pool.PEOPLE)
+    assert (
+        listed(ada.open("/")) == list(site.client("ada").get("/leaderboard").json()) == [loved, judged_best]
+    )
+
+
+def test_an_id_has_its_display_name_beside_it_or_else_its_repo(site, ada):
+    named, plain = site.add(fields={"model_name": "Wren"}), site.add()
+    for path in ("/", "/submissions"):
+        assert f"Wren {named}" in ada.open(path).text
+        assert f"team/model {plain}" in ada.open(path).text

@@ -80,6 +80,7 @@ document.addEventListener("submit", async (event) => {
     if (!page.querySelector("[data-part]")) throw new Error(page.querySelector("[role=alert]")?.textContent ?? response.statusText);
     swap(page, { unasked: false });
     complain("");
+    remember();
     document.querySelector("[aria-invalid], [autofocus]")?.focus();
   } catch (error) {
     complain(`That did not go through, and what you typed is still here. ${error.message}`);
@@ -115,6 +116,54 @@ document.addEventListener("input", ({ target }) => {
   }, TYPING_MS);
 });
 
+// A chat is kept in the browser's history entry, so that Back, Forward and Reload return to it.
+function remember() {
+  const form = document.querySelector("[data-remember]");
+  if (!form) return;
+  const parts = all("[data-part]", form).map((part) => part.outerHTML);
+  const typed = all("input[id], select[id], textarea[id]", form).map(({ id, value }) => [id, value]);
+  history.replaceState({ parts, typed }, "");
+}
+
+function recall() {
+  if (!history.state?.parts || !document.querySelector("[data-remember]")) return;
+  swap(new DOMParser().parseFromString(history.state.parts.join(""), "text/html"), { unasked: false });
+  for (const [id, value] of history.state.typed) {
+    const field = document.getElementById(id);
+    if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
+  }
+}
+
+// The two models that were ticked last are kept for the tab, whatever page or filter is shown.
+function keepTicks(form) {
+  const boxes = all("[type=checkbox]", form);
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  let ticks = JSON.parse(sessionStorage.paddockTicks ?? "[]");
+  const without = (id) => ticks.filter((tick) => tick.id !== id);
+  const show = (chosen) => {
+    sessionStorage.paddockTicks = JSON.stringify((ticks = chosen.slice(-2)));
+    for (const box of boxes) box.checked = ticks.some(({ id }) => id === box.value);
+    form.querySelector("button").disabled = ticks.length < 2;
+    const marks = ticks.flatMap(({ id, name }) => [
+      make("input", { type: "hidden", name: "id", value: id }),
+      make("button", { type: "button", className: "chip", textContent: `${name} ✕`, ariaLabel: `Untick ${id}`, title: id, onclick: () => show(without(id)) }),
+    ]);
+    document.getElementById("ticked").replaceChildren(...marks);
+  };
+  for (const box of boxes) {
+    box.removeAttribute("name"); // The hidden fields are sent in its place.
+    box.onchange = () => show(box.checked ? [...ticks, { id: box.value, name: box.dataset.name }] : without(box.value));
+  }
+  show(ticks);
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.form?.matches("[data-filter]") && target.matches("select, [type=checkbox]")) target.form.requestSubmit();
+  remember();
+});
+
+recall();
+all("[data-ticks]").forEach(keepTicks);
 for (const part of all("[data-part]")) drawn.set(part.id, part.outerHTML);
 for (const box of all("[data-tail]")) box.scrollTop = box.scrollHeight;
 setTimeout(poll, POLL_MS);

@@ -1,0 +1,48 @@
+"""A conversation as Chat and Arena hold it. It travels in the form, so the server keeps none."""
+
+import json
+from dataclasses import dataclass
+from typing import Self
+
+from paddock.contracts.conversation import Conversation
+from paddock.errors import Refusal
+
+_CHARACTER = ("memory", "prompt", "bot_name", "user_name")
+
+
+@dataclass(frozen=True)
+class Talk:
+    conversation: Conversation
+    authors: tuple[str, ...] = ()  # For each turn, the id of the model that gave it, or "" for the user's.
+
+    @classmethod
+    def of(cls, posted: dict[str, str]) -> Self:
+        """Rebuild the talk from the posted form.
+
+        Each turn records its side and not a name, so that the bot or the user can be renamed in mid-chat.
+        """
+        character = {name: posted.get(name) or None for name in _CHARACTER}
+        empty = Conversation.parse(character)
+        try:
+            history = [
+                {"sender": empty.bot_name if is_bots else empty.user_name, "message": message}
+                for is_bots, message in json.loads(posted.get("history") or "[]")
+            ]
+        except (ValueError, TypeError, RecursionError):
+            raise Refusal("history: is not what this page wrote. Reload the page.") from None
+        authors = (*posted.get("authors", "").split(","), *[""] * len(history))[: len(history)]
+        return cls(Conversation.parse(character | {"chat_history": history}), authors)
+
+    def asking(self, message: str) -> "Talk":
+        if not message.strip():
+            raise Refusal("The message is blank. Type something first.")
+        return Talk(self.conversation.then(self.conversation.user_name, message), (*self.authors, ""))
+
+    def answered(self, reply: str, author: str) -> "Talk":
+        return Talk(self.conversation.then(self.conversation.bot_name, reply), (*self.authors, author))
+
+    def restarted(self) -> "Talk":
+        return Talk(self.conversation.with_history([]))
+
+
+OPENING = Talk(Conversation(memory="A friendly companion."))
