@@ -10,7 +10,13 @@ from airflow.sdk import Param
 from pydantic import BaseModel
 
 from paddock.submission.dialects import TOKEN_KEYS
-from paddock.submission.model import GenerationParams, Submission
+from paddock.submission.model import ASSISTANT_DEFAULTS, GenerationParams, Submission
+
+_EXAMPLES = {
+    "chat_template_kwargs": "enable_thinking=false",
+    "max_reasoning_tokens": "2048",
+    "tags": "run=17",
+}
 
 
 def submission_form() -> dict[str, Param]:
@@ -20,25 +26,30 @@ def submission_form() -> dict[str, Param]:
 
 def _fields(model: type[BaseModel], section: str | None, leave_out: str = "") -> dict[str, Param]:
     properties = model.model_json_schema()["properties"]
-    return {name: _param(schema, section) for name, schema in properties.items() if name != leave_out}
+    return {name: _param(name, schema, section) for name, schema in properties.items() if name != leave_out}
 
 
-def _param(schema: dict[str, Any], section: str | None) -> Param:
+def _param(name: str, schema: dict[str, Any], section: str | None) -> Param:
     kinds = {option.get("type", "object") for option in schema.get("anyOf", [schema])} - {"null"}
     types, description = sorted(kinds, reverse=True), schema["description"]
     if "default" not in schema:
         description += " Required."
-    elif schema["default"] is not None:
+    elif schema["default"] not in (None, {}):
         description += f" Default: {json.dumps(schema['default'])}."
+    if name in ASSISTANT_DEFAULTS:
+        description += f" For an assistant: {ASSISTANT_DEFAULTS[name]}."
     options: dict[str, Any] = {"section": section, "examples": schema.get("enum")}
     if kinds == {"array"}:
         types = [*types, "string"]  # Alone, it would be a word a line, and "\n" could not be written.
         if schema.get("items", {}).get("type") == "integer":
             types.append("integer")  # One id stands for a list of it.
+    elif kinds == {"object"}:
+        types = ["string", *types]  # A line of text takes `name=value` as well as JSON.
+        options["examples"] = [_EXAMPLES[name]]
     elif kinds <= {"integer", "number"}:
         # Airflow's field for a number loses "-0.5" and ".9" as they are typed. With examples it shows the
         # first type's field, so that is text, and `register` reads the number.
-        types, options["examples"] = ["string", *types], [str(schema["default"])]
+        types, options["examples"] = ["string", *types], [_EXAMPLES.get(name, str(schema["default"]))]
     return Param(
         None,
         type=[*types, "null"],

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from paddock.contracts.artifacts import Fidelity, FileEntry, Pinned
+from paddock.contracts.artifacts import Fidelity, FileEntry, Pinned, Training
 from paddock.contracts.gpus import GpuOffer, Sizing
 from paddock.contracts.request import Needs, Request
 from paddock.errors import Diagnosis
 from paddock.submission.formatter import Formatter
-from paddock.submission.model import Submission
+from paddock.submission.model import ChatPurpose, GenerationParams, Submission
 from quantizer.schemes import SchemeName
 
 
@@ -48,10 +48,14 @@ class Inspection(BaseModel):
     needs_rewriting: bool = False  # An adapter, or pickled weights: no engine loads them as they are.
     sample_prompt: str | None = None  # What the formatter makes of one of the stress check's chats.
     stopping_words: list[str] | None = None  # The submission's, or else the formatter's.
+    # The submission's, with all that was left to the model. None in an inspection of an earlier release.
+    generation_params: GenerationParams | None = None
+    suggested_purpose: ChatPurpose | None = None  # The other purpose, where that seems to fit better.
+    training: Training | None = None
 
     def fill(self, submission: Submission) -> Submission:
-        """Give a submission the formatter and the stopping words that it is served with."""
-        params = submission.generation_params
+        """Give a submission the formatter and the generation parameters that it is served with."""
+        params = self.generation_params or submission.generation_params
         if params.stopping_words is None:
             params = params.model_copy(update={"stopping_words": self.stopping_words})
         return submission.model_copy(update={"formatter": self.formatter, "generation_params": params})

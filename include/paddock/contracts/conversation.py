@@ -69,6 +69,8 @@ class Reply(BaseModel):
     model_output: str
     input_tokens: int
     candidates: list[Candidate]
+    reasoning: str | None = None  # What the model wrote before `model_output`, if it reasoned.
+    reasoning_exhausted: bool = False  # It spent its whole budget, and was made to answer from there.
 
 
 class Chat(BaseModel):

@@ -13,6 +13,7 @@ from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleab
 from paddock.stages import opening, servable
 from paddock.stages.pinned import pin
 from paddock.stages.rewards import pin_reward
+from paddock.stages.training import training_of
 from paddock.submission.formatter import Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
@@ -77,6 +78,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         needs_rewriting=checkpoint.needs_rewriting,
         sizing=sizing,
         sample_prompt=prompt.text,
+        training=training_of(submitted.source),
     )
     source = inspection.source
     log.info(

@@ -48,7 +48,7 @@ RECORD_KEYS = frozenset({
     "model_commit", "model_group", "model_num_parameters", "model_size", "num_battles", "num_wins", "pinned",
     "predict_url", "profile", "ratings", "retirement", "reward_model", "run_id", "service_name",
     "service_url", "stages", "status", "submission_id", "submission_type", "throughput_3p7s", "timestamp",
-    "us_pacific_date", "warnings", "win_ratio", "fidelity", "quantized_from",
+    "us_pacific_date", "warnings", "win_ratio", "fidelity", "quantized_from", "training",
 })  # fmt: skip
 # A submission with one of these keys means something by it, so they are dropped only from a whole record.
 WHOLE_RECORD_KEYS = frozenset({"down", "kept", "precision", "refused"})
@@ -62,6 +62,7 @@ _KNOWN_KEYS = {
     *Submission.model_fields, *GenerationParams.model_fields, *Templates.model_fields,
     *_RENAMED, *_IGNORED, *_RENAMED_PARAMS, *_IGNORED_PARAMS, *_UNSUPPORTED_PARAMS, "do_sample",
 }  # fmt: skip
+_FREE_FORM = ("chat_template_kwargs", "tags")  # Their keys are the submitter's own.
 
 
 @dataclass
@@ -183,7 +184,7 @@ def worth_keeping(document: Mapping[str, Any]) -> dict[str, Any] | None:
     return kept if len(json.dumps(kept, default=str)) <= MAX_KEPT_CHARS else None
 
 
-def _without_secrets(value: Any) -> Any:
+def _without_secrets(value: Any, *, any_key: bool = False) -> Any:
     """Remove whatever may be a secret.
 
     An unknown key stays, without its value, so that a resubmission is refused for it too.
@@ -191,10 +192,13 @@ def _without_secrets(value: Any) -> Any:
     if isinstance(value, Mapping):
         named = {key: each for key, each in value.items() if str(key).lower() not in TOKEN_KEYS}
         return {
-            key: _without_secrets(each) if key in _KNOWN_KEYS else NOT_KEPT for key, each in named.items()
+            key: _without_secrets(each, any_key=any_key or key in _FREE_FORM)
+            if any_key or key in _KNOWN_KEYS
+            else NOT_KEPT
+            for key, each in named.items()
         }
     if isinstance(value, list):
-        return [*map(_without_secrets, value)]
+        return [_without_secrets(each, any_key=any_key) for each in value]
     if isinstance(value, float) and not math.isfinite(value):  # JSON has no way to write it.
         return str(value)
     return NOT_KEPT if isinstance(value, str) and _SECRET.search(value) else value

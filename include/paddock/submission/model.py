@@ -1,6 +1,6 @@
 """The one model of a submission. Airflow's trigger form and every refusal are derived from it."""
 
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -8,18 +8,27 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SerializerFunctionWrapHandler,
     StringConstraints,
     ValidationInfo,
     field_validator,
+    model_serializer,
 )
 
 from paddock.submission import location
 from paddock.submission.formatter import Formatter, Templates, stock_formatter
 from paddock.submission.stopping import default_words, read_words
+from paddock.submission.texts import Name, Notes, SystemPrompt, Tags, TemplateKwargs
 from quantizer.schemes import SchemeName, scheme_named
 
 _SCHEMES = ", ".join(get_args(SchemeName))
-_JOINERS = str.maketrans("", "", "\u200c\u200d")  # Emoji and Persian need them.
+
+MAX_OUTPUT_TOKENS = 4096
+
+ChatPurpose = Literal["roleplay", "assistant"]
+
+# `inspect` puts the repo's own sampling in their place, and fits the lengths to the model's context.
+ASSISTANT_DEFAULTS: dict[str, Any] = {"best_of": 1, "max_input_tokens": 4096, "max_output_tokens": 1024}
 
 
 def _not_bool(value: Any) -> Any:
@@ -28,18 +37,8 @@ def _not_bool(value: Any) -> Any:
     return value
 
 
-def _printable(text: str) -> str:
-    text = text.replace("\xa0", " ")  # It comes with a copy from a web page, and would make another name.
-    if not text.translate(_JOINERS).isprintable():
-        raise ValueError("must be one line of printable text")
-    return text
-
-
 _Real = Annotated[float, BeforeValidator(_not_bool)]
 _Count = Annotated[int, BeforeValidator(_not_bool)]
-_Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128), AfterValidator(_printable)
-]
 _Location = Annotated[str, StringConstraints(max_length=1024), AfterValidator(location.normalize)]
 _StoppingWord = Annotated[str, StringConstraints(min_length=1, max_length=128)]
 _TokenId = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_not_bool)]
@@ -95,7 +94,19 @@ class GenerationParams(_Part):
         8, ge=1, le=32, title="Best of", description="Candidates sampled; the reward model picks one."
     )
     max_output_tokens: _Count = Field(
-        64, ge=1, le=4096, title="Max output tokens", description="The longest a reply may be."
+        64,
+        ge=1,
+        le=MAX_OUTPUT_TOKENS,
+        title="Max output tokens",
+        description="The longest a reply may be, without its reasoning.",
+    )
+    max_reasoning_tokens: _Count | None = Field(
+        None,
+        ge=0,
+        le=32_768,
+        title="Max reasoning tokens",
+        description="The longest a model may reason before it answers. "
+        "Left out, 2048 for a reasoning model, or as many as its context leaves.",
     )
 
     # Engines disagree on how "off" is spelt, so only one spelling is ever stored.
@@ -129,11 +140,21 @@ class GenerationParams(_Part):
         """Return how many generations are worth drawing. Greedy ones would all be the same."""
         return self.best_of if self.temperature else 1
 
-    def for_formatter(self, formatter: Formatter) -> "GenerationParams":
+    @property
+    def reply_tokens(self) -> int:
+        """Return the room that is set aside for one candidate: its reasoning and its answer."""
+        return self.max_output_tokens + (self.max_reasoning_tokens or 0)
+
+    def with_defaults(self, defaults: dict[str, Any]) -> "GenerationParams":
+        """Put these values in place of the parameters that were left out, which still count as left out."""
+        given = self.model_fields_set
+        return self.model_construct(given, **dict(self) | defaults | self.model_dump(include=given))
+
+    def for_formatter(self, formatter: Formatter, purpose: ChatPurpose = "roleplay") -> "GenerationParams":
         """Fill in the formatter's stopping words, if they were left out."""
         if self.stopping_words is not None:
             return self
-        return self.model_copy(update={"stopping_words": default_words(formatter)})
+        return self.model_copy(update={"stopping_words": default_words(formatter, purpose)})
 
 
 class Submission(_Part):
@@ -142,16 +163,26 @@ class Submission(_Part):
         description="A Hugging Face repo (owner/name, or its URL), "
         "or a folder or s3:// prefix under PADDOCK_MODEL_ROOTS.",
     )
-    revision: _Name | None = Field(
+    revision: Name | None = Field(
         None, title="Revision", description="A branch, tag or commit. Left out, the repo's main branch."
     )
-    model_name: _Name | None = Field(
+    model_name: Name | None = Field(
         None, title="Display name", description="Shown in lists. Left out, the submission's id."
+    )
+    purpose: ChatPurpose = Field(
+        "roleplay",
+        title="Purpose",
+        description="roleplay or assistant. It chooses the defaults, and the chats that test the model.",
+    )
+    system_prompt: SystemPrompt | None = Field(
+        None,
+        title="System prompt",
+        description="Opens every chat, before its own memory or system messages.",
     )
     quantization: SchemeName = Field(
         "fp8", title="Quantization", description=f"How the weights are stored: {_SCHEMES}."
     )
-    ranking_group: _Name = Field(
+    ranking_group: Name = Field(
         "single", title="Ranking group", description="Keeps unrelated experiments apart."
     )
     formatter: Formatter | None = Field(
@@ -159,6 +190,11 @@ class Submission(_Part):
         title="Formatter",
         description="pygmalion, vicuna, chatml, chat_template, or a JSON object of five templates. "
         "Left out, the model's chat template where it has one, else pygmalion.",
+    )
+    chat_template_kwargs: TemplateKwargs = Field(
+        {},
+        title="Chat template variables",
+        description='A JSON object for the model\'s chat template, such as {"enable_thinking": false}.',
     )
     reward_repo: _Location | None = Field(
         None,
@@ -171,7 +207,30 @@ class Submission(_Part):
         description="How the chat is written for the reward model; the same choices as the formatter. "
         "Left out, it is given the last message and the candidate as a pair.",
     )
-    generation_params: GenerationParams = GenerationParams()
+    tags: Tags = Field(
+        {}, title="Tags", description='Names with values, to find it by, such as {"run": "17"} or run=17.'
+    )
+    notes: Notes | None = Field(None, title="Notes", description="Anything worth remembering about it.")
+    generation_params: GenerationParams = Field(GenerationParams(), validate_default=True)
+
+    @field_validator("purpose", mode="before")
+    @classmethod
+    def _purpose(cls, name: Any) -> Any:
+        return name.strip().lower().replace("-", "") if isinstance(name, str) else name
+
+    @field_validator("generation_params")
+    @classmethod
+    def _for_purpose(cls, params: GenerationParams, info: ValidationInfo) -> GenerationParams:
+        return params.with_defaults(ASSISTANT_DEFAULTS) if info.data.get("purpose") == "assistant" else params
+
+    # With a return type, pydantic would publish that as the submission's schema.
+    @model_serializer(mode="wrap")
+    def _only_choices(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        """Write only the parameters that an assistant was given, since the others depend on its model."""
+        document, given = serialize(self), self.generation_params.model_fields_set
+        if self.purpose == "assistant" and (params := document.get("generation_params")):
+            document["generation_params"] = {name: params[name] for name in params if name in given}
+        return document
 
     @field_validator("model_repo", "reward_repo")
     @classmethod
@@ -197,5 +256,5 @@ class Submission(_Part):
     def with_stopping_words(self) -> "Submission":
         """Fill in the stopping words if the formatter is named. Otherwise they depend on the model."""
         params = self.generation_params
-        filled = params.for_formatter(self.formatter) if self.formatter else params
+        filled = params.for_formatter(self.formatter, self.purpose) if self.formatter else params
         return self.model_copy(update={"generation_params": filled})

@@ -67,7 +67,7 @@ def _with_line_breaks(submission: Submission) -> tuple[Submission, list[str]]:
     """
     fields, warnings = submission.model_dump(), []
     params = fields["generation_params"]
-    if _lacks_line_breaks(words := params["stopping_words"] or []):
+    if _lacks_line_breaks(words := params.get("stopping_words") or []):
         params["stopping_words"] = [word.replace("\\n", "\n") for word in words]
         warnings.append(f"generation_params.stopping_words: {_READ_AS_LINE_BREAK}")
     for field, formatter in submission:

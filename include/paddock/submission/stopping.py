@@ -43,9 +43,15 @@ def with_names(words: list[str], *, user_name: str, bot_name: str) -> list[str]:
     return list(dict.fromkeys(filter(None, named)))
 
 
-def default_words(formatter: Formatter) -> list[str]:
-    """Return the default stopping words: a line break if nothing else ends the bot's turn, or else none."""
-    return ["\n"] if isinstance(formatter, Templates) and _ends_at_line_break(formatter) else []
+def default_words(formatter: Formatter, purpose: str = "roleplay") -> list[str]:
+    """Return the default stopping words: none, unless only a line break ends the bot's turn.
+
+    An assistant writes several lines, so its reply then ends where the user's turn would open.
+    """
+    if not (isinstance(formatter, Templates) and _ends_at_line_break(formatter)):
+        return []
+    opening = _between_turns(formatter)[1].strip() if purpose == "assistant" else ""
+    return [f"\n{opening}"[:128]]
 
 
 def markers_of(templates: Templates) -> list[str]:

@@ -36,6 +36,7 @@ def test_only_the_repo_is_required():
         "max_input_tokens": 1024,
         "best_of": 8,
         "max_output_tokens": 64,
+        "max_reasoning_tokens": None,
     }
 
 

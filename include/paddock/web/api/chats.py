@@ -16,11 +16,16 @@ ModelId = Annotated[str, Path(description="A submission's id, or a name that it 
 
 
 class Voting(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, json_schema_extra={"examples": [{"winner": "left"}]}
+    )
 
     winner: Winner
     voter: str | None = Field(
-        None, min_length=1, max_length=80, description="The app's own id for the person."
+        None,
+        min_length=1,
+        max_length=80,
+        description="The app's own id for the person. Only an app key or an admin may send it.",
     )
 
 
