@@ -1,5 +1,7 @@
 """A judge of battles: its description, what it is shown, its verdict, and its measured record."""
 
+import math
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -10,17 +12,34 @@ from paddock.contracts.status import Winner
 from paddock.submission.formatter import Formatter
 
 
+BUILT_IN_JUDGE = "built-in"  # As a judge's `model`, the fitted judge that comes with Paddock.
+
+_UNKNOWN_PARAMETERS = 10**9
+_RUNTIME_GIB = 3  # For torch, a batch's activations, and the two small models of a fitted judge.
+
+
 class BattleJudge(BaseModel):
-    model: str  # A reward model; with `url`, the name that the endpoint knows a chat model by.
+    model: str  # A reward model or a fitted judge; with `url`, the endpoint's name for its chat model.
     url: str | None = None
     formatter: Formatter | None = None
     criterion: str | None = None  # What an endpoint is asked to prefer, as a sentence.
+    is_default: bool = False  # Whether nobody named it. If so, it retires no model unless it is trusted.
+    gpus: int = 0
+    parameters: int | None = None  # Of its reward model, once that has been looked at.
 
     @property
     def needs(self) -> Needs:
         """Return what a stage needs in order to run this judge."""
-        needs = Needs(judge_key=bool(self.url), is_long=True)
-        return needs.reading(None if self.url else self.model)
+        if self.url:
+            return Needs(judge_key=True, is_long=True)
+        parameters = _UNKNOWN_PARAMETERS if self.parameters is None else self.parameters
+        # Weights are stored in 2 bytes each, which a GPU keeps and a CPU widens to 4 as it loads them.
+        held, loading = (2, 2) if self.gpus else (4, 6)
+        memory, most = (math.ceil(parameters * size / 2**30) + _RUNTIME_GIB for size in (held, loading))
+        needs = Needs(
+            gpus=self.gpus, cpu="2", memory=f"{memory}Gi", most_memory=f"{most + 1}Gi", is_long=True
+        )
+        return replace(needs, hub=True).reading(self.model)  # A fitted judge names repos, wherever it is.
 
 
 class Case(BaseModel):
