@@ -1,7 +1,7 @@
 """Hold battles as arrays, and count their wins and ties."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,17 +28,24 @@ class Battles:
     score: Floats
     left_length: Floats | None = None  # Of the reply, in any one unit; NaN where it is not known.
     right_length: Floats | None = None
+    chat: Indices | None = None  # Equal for battles on one chat, and negative for one that stands alone.
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[Any]], names: Iterable[str] = ()) -> "Battles":
-        """Build the arrays from rows of (left, right, winner[, left_length, right_length]).
+        """Build the arrays from rows of (left, right, winner[, left_length, right_length[, chat]]).
 
+        `chat` is the chat's key, or None for a battle that stands alone.
         `names` adds models with no battle yet.
         """
         index = _Index()
         left, right, score = array("i"), array("i"), array("d")
         measured, lengths = array("q"), array("d")
+        chats: dict[Hashable, int] = {}
+        keyed, numbers = array("q"), array("i")
         for row in rows:
+            if len(row) > 5 and row[5] is not None:
+                keyed.append(len(score))
+                numbers.append(chats.setdefault(row[5], len(chats)))
             if len(row) > 3 and row[3] is not None and row[4] is not None:
                 measured.append(len(score))
                 lengths.extend(row[3:5])
@@ -48,11 +55,15 @@ class Battles:
         everyone = list(dict.fromkeys([*index, *names]))
         _check_size(len(everyone))
         columns = (everyone, np.asarray(left), np.asarray(right), np.asarray(score))
+        chat = None
+        if keyed:
+            chat = np.full(len(score), -1, np.int32)
+            chat[np.asarray(keyed)] = numbers
         if not measured:
-            return cls(*columns)
+            return cls(*columns, chat=chat)
         both = np.full((len(score), 2), np.nan)
         both[np.asarray(measured)] = np.reshape(lengths, (-1, 2))
-        return cls(*columns, both[:, 0], both[:, 1])
+        return cls(*columns, both[:, 0], both[:, 1], chat)
 
     def __len__(self) -> int:
         return len(self.score)

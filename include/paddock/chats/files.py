@@ -26,10 +26,14 @@ def read_text(location: str, max_bytes: int, connections: Connections = AMBIENT)
 def json_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object of a JSONL file or a JSON array, with the line it starts on."""
     for line, row in read_objects(pieces_of(text)):
-        try:
-            json.dumps(row, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            raise Refusal(f"line {line} holds half of a character, such as a cut emoji.") from None
-        except RecursionError:
-            raise Refusal(f"line {line} is nested too deeply.") from None
+        require_whole_characters(line, row)
         yield line, row
+
+
+def require_whole_characters(line: int, row: dict[str, Any]) -> None:
+    try:
+        json.dumps(row, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise Refusal(f"line {line} holds half of a character, such as a cut emoji.") from None
+    except RecursionError:
+        raise Refusal(f"line {line} is nested too deeply.") from None

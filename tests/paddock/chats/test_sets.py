@@ -45,7 +45,7 @@ def test_even_the_shortest_run_meets_every_temptation(built_in):
 
 
 def test_the_version_stands_for_these_chats_in_this_order(built_in):
-    digest = hashlib.sha256(built_in.model_dump_json().encode()).hexdigest()[:12]
+    digest = hashlib.sha256(built_in.model_dump_json(exclude_none=True).encode()).hexdigest()[:12]
     assert (built_in.version, digest) == ("paddock-roleplay-1", "aba7213d54f4")
 
 
