@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from paddock.contracts.artifacts import Training
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.record import Record
 from paddock.contracts.status import Pool
@@ -52,6 +53,12 @@ def name_of(record: Record) -> str:
     return record.model_name if is_named else record.model_repo or record.submission_id
 
 
+def trained(training: Training) -> str:
+    titles = {"step": "step", "epoch": "epoch", "loss": "training loss", "eval_loss": "evaluation loss"}
+    known = ((titles[name], value) for name, value in training if value is not None)
+    return ", ".join(f"{title} {value:{',' if title == 'step' else '.4g'}}" for title, value in known)
+
+
 def as_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
@@ -68,5 +75,17 @@ def turns(conversation: Conversation) -> list[tuple[bool, str]]:
 
 FILTERS: dict[str, Callable[..., object]] = {
     each.__name__: each
-    for each in (figure, duration, moment, ago, counted, outcomes, name_of, as_json, formatter_name, turns)
+    for each in (
+        figure,
+        duration,
+        moment,
+        ago,
+        counted,
+        outcomes,
+        name_of,
+        trained,
+        as_json,
+        formatter_name,
+        turns,
+    )
 }

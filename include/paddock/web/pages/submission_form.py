@@ -8,7 +8,7 @@ from typing import Any
 
 from paddock.submission.dialects import translate
 from paddock.submission.formatter import PYGMALION, STOCK, Templates, stock_formatter
-from paddock.submission.model import GenerationParams, Submission
+from paddock.submission.model import ASSISTANT_DEFAULTS, GenerationParams, Submission
 from paddock.web.pages.figures import as_json, formatter_name
 from quantizer.schemes import scheme_named
 
@@ -18,19 +18,47 @@ TEMPLATES = [name for name in Templates.model_fields if name.endswith("_template
 FIELDS = Submission.model_fields | GenerationParams.model_fields
 
 _PLAIN = [name for name in Submission.model_fields if name not in (*FORMATTERS, "generation_params")]
+_FROM_THE_REPO = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")  # For an assistant.
 _ESCAPE = re.compile(r"\\(?:[\\nrtbf]|u00[01][0-9a-f])")
 
 Texts = dict[str, str]
 
 
 def texts_of(submission: Submission) -> Texts:
-    texts = {name: getattr(submission, name) or "" for name in _PLAIN}
-    texts |= {name: "" if value is None else as_json(value) for name, value in submission.generation_params}
+    """Fill the form. A parameter that nobody chose stays empty, so that it follows a change of purpose."""
+    texts = {name: _text(name, getattr(submission, name)) for name in _PLAIN}
+    params, usual = submission.generation_params, GenerationParams()
+    for name, value in params:
+        # A stored role-play submission has every parameter, whether or not it was chosen.
+        is_assistant = submission.purpose == "assistant"
+        is_chosen = name in params.model_fields_set if is_assistant else value != getattr(usual, name)
+        texts[name] = as_json(value) if is_chosen and value is not None else ""
     for name in FORMATTERS:
         formatter = getattr(submission, name)
         texts[name] = formatter_name(formatter)
         texts |= _templates(name, formatter if isinstance(formatter, Templates) else PYGMALION)
     return texts
+
+
+def _text(name: str, value: Any) -> str:
+    if not value or isinstance(value, str):
+        return value or ""
+    return tags_text(value) if name == "tags" else as_json(value)
+
+
+def tags_text(tags: Mapping[str, str]) -> str:
+    """Write tags as `name=value` pairs, or as JSON where those would be read back as other tags."""
+    pairs = ", ".join(f"{name}={value}" for name, value in tags.items())
+    return as_json(tags) if pairs.startswith("{") or any("," in value for value in tags.values()) else pairs
+
+
+def defaults(purpose: str) -> Texts:
+    """Say what each generation parameter is if it is left empty."""
+    usual = {name: "automatic" if value is None else as_json(value) for name, value in GenerationParams()}
+    if purpose != "assistant":
+        return usual
+    own = {name: as_json(value) for name, value in ASSISTANT_DEFAULTS.items()}
+    return usual | dict.fromkeys(_FROM_THE_REPO, "the model's own") | own
 
 
 def texts_of_refused(document: Mapping[str, Any]) -> Texts:
@@ -56,6 +84,8 @@ def _as_chosen(name: str, text: str) -> str:
             return formatter_name(stock_formatter(text))
         if name == "quantization":
             return scheme_named(text)
+        if name == "purpose":
+            return Submission.model_validate({"model_repo": "any/model", name: text}).purpose
     return as_json([text]) if name == "stopping_words" and "\n" in text else text
 
 
@@ -73,7 +103,7 @@ def with_presets(texts: Texts) -> Texts:
 
 def document_of(texts: Mapping[str, str]) -> dict[str, Any]:
     """Return the submission that a form's texts stand for. A field left empty is left out."""
-    document: dict[str, Any] = {name: texts.get(name) for name in (*_PLAIN, *FORMATTERS)}
+    document: dict[str, Any] = {name: texts.get(name) or None for name in (*_PLAIN, *FORMATTERS)}
     document["generation_params"] = {name: texts.get(name) or None for name in GenerationParams.model_fields}
     for name in FORMATTERS:
         if document[name] == CUSTOM:

@@ -19,7 +19,7 @@ from paddock.formats.documents import parse_document
 from paddock.serving.front.rendering import by_templates
 from paddock.submission.dialects import TOKEN_WARNING, translate, worth_keeping
 from paddock.submission.formatter import Templates
-from paddock.submission.model import GenerationParams, Submission
+from paddock.submission.model import ChatPurpose, GenerationParams, Submission
 from paddock.submission.parsing import parse_submission
 from paddock.web.access import Me
 from paddock.web.pages import submission_form as form
@@ -60,6 +60,8 @@ def press(me: Me, page: ThisPage, posted: Posted) -> Response:
         if (button := posted.get("do", "check")) == "paste":
             trouble, draft.pasted = _fill(me, draft, parse_document(draft.pasted)), ""
             return _render(me, page, draft, trouble)
+        if button in get_args(ChatPurpose):  # It takes the check's suggestion.
+            draft.texts["purpose"] = button
         submission_id = _do(me, draft, button)
     except (Refusal, Failure) as error:
         if isinstance(error, Conflict):  # After any other error the key stays, as its run may have started.
@@ -125,6 +127,7 @@ def _render(me: Actions, page: Page, draft: _Draft, trouble: Trouble | None = No
         fields=form.FIELDS,
         templates=form.TEMPLATES,
         params=GenerationParams.model_fields,
+        defaults=form.defaults(draft.texts.get("purpose", "")),
         schemes=get_args(SchemeName),
     )
 

@@ -10,6 +10,7 @@ class Shown(HTMLParser):
         super().__init__()
         self.status, self.location = response.status_code, response.headers.get("location")
         self.elements, self.text, self.form, self._select = [], "", {}, None
+        self._area = None
         self.feed(response.text)
         self.text = " ".join(self.text.split())
 
@@ -17,6 +18,8 @@ class Shown(HTMLParser):
         self.elements.append((tag, attrs := dict(attrs)))
         if tag == "input" and (attrs.get("type") != "checkbox" or "checked" in attrs):
             self.form[attrs["name"]] = attrs.get("value", "on")
+        elif tag == "textarea":
+            self._area, self.form[attrs["name"]] = attrs["name"], ""
         elif tag == "select":
             self._select = attrs["name"]
         elif tag == "option" and self._select and ("selected" in attrs or self._select not in self.form):
@@ -24,6 +27,11 @@ class Shown(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
+        if self._area:
+            self.form[self._area] = data.removeprefix("\n")
+
+    def handle_endtag(self, tag):
+        self._area = None
 
     def all(self, tag, attribute):
         return [attrs[attribute] for name, attrs in self.elements if name == tag and attribute in attrs]

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -125,3 +126,29 @@ def test_a_pasted_record_with_a_fault_keeps_its_good_values(ada):
     url = "https://huggingface.co/a/b?library=transformers"
     form = ada.press("/submit", "paste", pasted=json.dumps(record | {"model_repo": url})).form
     assert [form[name] for name in ("model_repo", "model_name", "reward_repo")] == [url, "", "team/reward"]
+
+
+def test_an_assistant_is_sent_with_only_the_parameters_that_were_chosen(site, ada):
+    blank = ada.open("/submit").form
+    from_roleplay = ada.open("/submit", origin=site.add(fields={"top_k": 7})).form
+    from_assistant = ada.open("/submit", origin=site.add(fields={"purpose": "assistant", "best_of": 8})).form
+    for form in (blank, from_roleplay, from_assistant):
+        ada.press("/submit", "insist", form, model_repo="team/model", purpose="assistant")
+    assert [run["conf"]["generation_params"] for run in site.airflow.runs] == [
+        {},
+        {"top_k": 7},
+        {"best_of": 8},
+    ]
+    for purpose, shown in (("roleplay", "64"), ("assistant", "1024")):
+        elements = ada.press("/submit", "preview", blank, purpose=purpose).elements
+        assert [each["placeholder"] for _, each in elements if each.get("id") == "max_output_tokens"] == [
+            shown
+        ]
+
+
+@pytest.mark.parametrize("tags", [{"run": "17", "lr": "a=b"}, {"data": "a, b=c"}, {"{odd": ""}])
+def test_prompts_tags_and_notes_survive_a_resubmit(site, ada, tags):
+    fields = {"tags": tags, "notes": "Two\nlines", "system_prompt": "\nBe brief.\n"}
+    fields["chat_template_kwargs"] = {"enable_thinking": False}
+    ada.press("/submit", "insist", ada.open("/submit", origin=site.add(fields=fields)).form)
+    assert site.airflow.runs[0]["conf"].items() >= fields.items()

@@ -108,9 +108,9 @@ document.addEventListener("input", ({ target }) => {
   target.ariaInvalid = null;
   drawn.delete(target.closest("[data-part]")?.id);
   clearTimeout(typing);
+  const turn = (latest += 1);
   typing = setTimeout(async () => {
     if (form.ariaBusy) return;
-    const turn = (latest += 1);
     const { page } = await post(form, "preview");
     if (turn === latest) swap(page, { unasked: true });
   }, TYPING_MS);
