@@ -25,7 +25,7 @@ def open_arena(me: Me, page: ThisPage, group: str = "") -> Response:
     if group:
         with me.registry.reading() as session:
             require_group(group, listing.groups(session))
-    return _render(me, page, group, OPENING)
+    return _render(me, page, group, _suited(me, OPENING, group or "single"))
 
 
 @router.post("/arena")
@@ -42,10 +42,15 @@ def battle(me: Me, page: ThisPage, posted: Posted) -> Response:
         preferred = (ballot.right_reply, vote.right) if winner == "right" else (ballot.left_reply, vote.left)
         return _render(me, page, group, so_far.answered(*preferred), vote=vote)
     try:
-        asked = so_far.asking(message)
+        asked = _suited(me, so_far, group).asking(message)
         return _render(me, page, group, asked, me.ask(asked.conversation, group))
     except (Refusal, Failure) as error:
         return _render(me, page, group, so_far, message=message, trouble=Trouble.of(error))
+
+
+def _suited(me: Actions, talk: Talk, group: str) -> Talk:
+    with me.registry.reading() as session:
+        return talk.with_an_assistant() if queries.are_assistants(session, ranking_group=group) else talk
 
 
 def _render(

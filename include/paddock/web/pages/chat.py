@@ -19,7 +19,9 @@ router = APIRouter(route_class=PageRoute)
 def open_chat(me: Me, page: ThisPage, model: str = "") -> Response:
     if model and (record := me.get(model)).status != "deployed":
         raise Refusal(f"{record.submission_id} is {record.status}; only a deployed model can chat.")
-    return _render(me, page, model and record.submission_id, OPENING)
+    with me.registry.reading() as session:
+        model = record.submission_id if model else next((row.id for row in queries.deployed(session)), "")
+    return _render(me, page, model, _suited(me, OPENING, model))
 
 
 @router.post("/chat")
@@ -28,11 +30,16 @@ def chat(me: Me, page: ThisPage, posted: Posted) -> Response:
     if posted.get("do") == "restart":
         return _render(me, page, model, so_far.restarted())
     try:
-        asked = so_far.asking(message)
+        asked = _suited(me, so_far, model).asking(message)
         reply = me.chat(model, asked.conversation)
     except (Refusal, Failure) as error:
         return _render(me, page, model, so_far, message=message, trouble=Trouble.of(error))
     return _render(me, page, model, asked.answered(reply.model_output, model), reply)
+
+
+def _suited(me: Actions, talk: Talk, model: str) -> Talk:
+    with me.registry.reading() as session:
+        return talk.with_an_assistant() if queries.are_assistants(session, id=model) else talk
 
 
 def _render(

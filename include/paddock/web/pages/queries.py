@@ -44,3 +44,9 @@ def newest(session: Session, count: int) -> list[str]:
     return list(
         session.scalars(select(SubmissionRow.id).order_by(SubmissionRow.created_at.desc()).limit(count))
     )
+
+
+def are_assistants(session: Session, **matching: str) -> bool:
+    """Return whether some deployed models match, and all of them are assistants."""
+    purposes = select(SubmissionRow.submission["purpose"].as_string()).select_from(SubmissionRow)
+    return set(session.scalars(purposes.filter_by(status=Status.DEPLOYED, **matching))) == {"assistant"}

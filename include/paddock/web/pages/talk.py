@@ -41,6 +41,12 @@ class Talk:
     def answered(self, reply: str, author: str) -> "Talk":
         return Talk(self.conversation.then(self.conversation.bot_name, reply), (*self.authors, author))
 
+    def with_an_assistant(self) -> "Talk":
+        """Drop the character that the page opened with, which would join an assistant's system prompt."""
+        if self.conversation.memory != OPENING.conversation.memory:
+            return self
+        return Talk(self.conversation.model_copy(update={"memory": ""}), self.authors)
+
     def restarted(self) -> "Talk":
         return Talk(self.conversation.with_history([]))
 

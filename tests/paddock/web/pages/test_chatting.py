@@ -1,4 +1,7 @@
+import json
+
 from paddock.registry.tables import BattleRow
+from tests.stand_ins.http import serving
 from tests.stand_ins.service import chat_service, last_message
 
 
@@ -48,3 +51,32 @@ def test_a_blank_message_reaches_no_model(site, ada):
             shown = ada.press(path, "send", model=model, group="single", message=" \t\u3000")
             assert (shown.status, "The message is blank" in shown.text) == (422, True)
     assert received == []
+
+
+def test_an_assistant_is_given_no_character_that_the_user_did_not_write(site, ada):
+    with chat_service(lambda _: "Aye") as (url, received):
+        helper, _ = (
+            site.add(url=url, fields={"purpose": "assistant", "ranking_group": "help"}) for _ in "ab"
+        )
+        player = site.add(url=url)
+        form = ada.open("/chat", model=player).form
+        ada.press("/chat", "send", form, message="Hi")
+        ada.press("/chat", "send", form, message="Hi", model=helper)
+        ada.press("/chat", "send", form, message="Hi", model=helper, memory="Be brief.")
+        ada.press("/arena", "send", ada.open("/arena").form, message="Hi")
+    assert [each.conversation["memory"] for each in received] == [
+        "A friendly companion.",
+        "",
+        "Be brief.",
+        "",
+        "",
+    ]
+
+
+def test_reasoning_is_shown_apart_and_stays_out_of_the_history(site, ada):
+    reply = {"model_input": "", "model_output": "Four.", "input_tokens": 1, "candidates": []}
+    reply |= {"reasoning": "Two and two", "reasoning_exhausted": True}
+    with serving(lambda _: (200, {}, json.dumps({"predictions": [reply]}).encode())) as url:
+        shown = ada.press("/chat", "send", model=site.add(url=url), message="2 + 2?")
+    assert "Its reasoning, which was cut off at its budget Two and two Four." in shown.text
+    assert "Two and two" not in shown.form["history"]

@@ -72,3 +72,12 @@ def test_an_axis_holds_its_values_and_has_a_few_ticks(values, is_time):
     scale = Scale.around(values, 0, 100, is_time=is_time)
     assert all(0 <= at <= 100 for at in [*map(scale, values), *(at for at, _ in scale.ticks())])
     assert 1 <= len(scale.ticks()) <= 7
+
+
+def test_the_replies_of_a_stress_check_that_failed_can_be_read(site, ada):
+    model = site.add(status=Status.FAILED)
+    with site.registry.transaction() as session:
+        timeline.begin(submissions.get(session, model), "stress_check").metrics = {
+            "replies": ["<|im_end|>", " "]
+        }
+    assert "Replies in the stress check <|im_end|> (an empty reply)" in ada.open(f"/submissions/{model}").text

@@ -157,6 +157,12 @@ function keepTicks(form) {
   show(ticks);
 }
 
+document.addEventListener("keydown", (event) => {
+  if (event.target.id !== "message" || event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  if (event.target.value.trim()) document.getElementById("send").click();
+});
+
 document.addEventListener("change", ({ target }) => {
   if (target.form?.matches("[data-filter]") && target.matches("select, [type=checkbox]")) target.form.requestSubmit();
   remember();
