@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
-from paddock.arena.battles import Floats, Indices
+from paddock.arena.battles import Battles, Floats, Indices
 
+Z95 = 1.959964
 _TOLERANCE = 1e-12  # The fit stops when one more step would gain less log-likelihood than this.
 _MAX_STEPS = 200
 
@@ -22,6 +24,24 @@ class Meetings:
     points: Floats  # The sum of left's scores,
     squares: Floats  # and of their squares.
     longer: Floats  # How much longer left's reply was, from -1 to 1. The bias is a multiple of it.
+
+    @classmethod
+    def by_pair(cls, beat: Indices, tied: Indices) -> "Meetings":
+        """Build one row for each pair that met, so that the fit's cost does not grow with the battles."""
+        left, right = np.nonzero(np.triu(beat + beat.T + tied))
+        won, lost, even = beat[left, right], beat[right, left], tied[left, right]
+        count = (won + lost + even).astype(np.float64)
+        return cls(len(beat), left, right, count, won + even / 2, won + even / 4, np.zeros(len(left)))
+
+    @classmethod
+    def one_by_one(cls, battles: Battles, chosen: NDArray[np.bool], *, control_length: bool) -> "Meetings":
+        """Build one row for each chosen battle. Replies of unknown length count as equally long."""
+        left, right, score = battles.left[chosen], battles.right[chosen], battles.score[chosen]
+        longer = np.zeros(len(score))
+        if control_length and battles.left_length is not None and battles.right_length is not None:
+            one, other = battles.left_length[chosen], battles.right_length[chosen]
+            np.divide(one - other, one + other, out=longer, where=one + other > 0)
+        return cls(len(battles.names), left, right, np.ones(len(score)), score, score**2, longer)
 
     def margins(self, theta: Floats) -> Floats:
         """Return X @ theta, where theta (models + 1,) is the strengths and then the worth of length."""
@@ -47,8 +67,18 @@ class Meetings:
         return both.astype(np.float64)
 
 
-def fit(meetings: Meetings, prior: float) -> tuple[Floats, Floats]:
-    """Fit the strengths (models,) and their covariance (models, models), both up to a common shift.
+@dataclass(frozen=True)
+class Fit:
+    """The strengths and their covariance are known only up to a common shift."""
+
+    theta: Floats  # (models + 1,): the strengths, and then the worth of length.
+    covariance: Floats  # (models, models), if the battles are independent.
+    inverse: Floats  # (models + 1, models + 1), of the likelihood's curvature.
+    information: Floats  # (models,): the sum of p(1 - p) over each model's battles.
+
+
+def fit(meetings: Meetings, prior: float) -> Fit:
+    """Find the likeliest strengths by Newton's method.
 
     Each model is given `prior` ties with a model of strength 0. With none, the maximum must exist.
     """
@@ -71,7 +101,8 @@ def fit(meetings: Meetings, prior: float) -> tuple[Floats, Floats]:
         theta, loss = theta + step, tried
     inverse = np.linalg.inv(curvature)
     covariance = inverse @ (meetings.gram(_noise(meetings, chance)) + held) @ inverse
-    return theta[:-1], covariance[:-1, :-1]
+    information = meetings.per_model(meetings.count * chance * (1 - chance))
+    return Fit(theta, covariance[:-1, :-1], inverse, information)
 
 
 def _loss(meetings: Meetings, ties: Floats, theta: Floats) -> float:

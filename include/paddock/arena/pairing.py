@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from paddock.arena.battles import Floats, Indices
-from paddock.arena.ratings import ELO, Ratings
+from paddock.arena.ratings import ELO, Ratings, of_differences
 
 _LEAST_DOUBT = 0.02  # So that a clear loser still gets the battles that retire it, and no model goes unseen.
 
@@ -35,6 +35,7 @@ def _worth(field: Ratings, keep: int, count: int) -> Floats:
 
     Each model poses one question: is it better than the nearest model on the other side of the cut? A battle
     is worth the share of each answer's variance that it removes, times the chance that the answer is wrong.
+    What shared chats add to the variance makes an answer more doubtful, but no battle on them removes it.
     """
     lead, variance = field.leads()
     model = np.arange(len(lead))
@@ -47,7 +48,9 @@ def _worth(field: Ratings, keep: int, count: int) -> Floats:
     removed = np.diag(overlap)[:, None] + np.diag(overlap) - 2 * overlap
     # A pair's battles repeat each other, so each is valued as one of a model's share of the batch.
     information = (expit(lead) * expit(-lead)).clip(1e-9) * max(1, count / len(lead))
-    worth: Floats = removed.clip(0) * information / (1 + information * variance)
+    worth: Floats = (
+        removed.clip(0) * information / (1 + information * of_differences(field.covariance) / ELO**2)
+    )
     return worth
 
 

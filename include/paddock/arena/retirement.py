@@ -61,7 +61,7 @@ def decide(ratings: Ratings, live: Sequence[str], protected: Container[str], rul
         else:
             continue
         rivals = [field.rows[rival] for rival in np.flatnonzero(ahead)[: rule.keep]]
-        decisions.append(_explain(row, rivals, reason, rule))
+        decisions.append(_explain(row, int(field.chats[place]), rivals, reason, rule))
     return decisions
 
 
@@ -71,33 +71,47 @@ def evidence(ratings: Ratings) -> Floats:
     It is a mixture of likelihood ratios. If i is no better, the chance that such a ratio ever reaches
     1 / risk is at most the risk, however often one looks (Ville's inequality). A lead and its variance are
     read as the duel that would give them: unlike a normal curve, that holds up when one side never wins.
+    The variance takes the chat as its unit, so meeting the same chats again adds little evidence.
     """
     lead, variance = ratings.leads()
     share = expit(lead)
-    # A long lead through other models would read as a longer duel than either model's own battles are worth.
-    most = np.array([row.battles * (row.battles + 1) / (row.battles - row.ties + 1) for row in ratings.rows])
-    duels = np.minimum(1 / (variance * share * (1 - share)).clip(1e-12), np.minimum.outer(most, most))
+    # A long lead through other models, or a rout on a few chats, would read as a longer duel than it is.
+    most = np.minimum.outer(ratings.duels, ratings.duels)
+    duels = np.minimum(1 / (variance * share * (1 - share)).clip(1e-12), most)
     gain = np.log(2) + log_expit(_BETS) - (1 - share[..., None]) * _BETS  # (models, models, bets), a duel.
     ratio: Floats = np.exp((duels[..., None] * gain).clip(-100, 100)).mean(axis=-1)
     return ratio
 
 
-def _explain(row: Rating, rivals: list[Rating], reason: str, rule: Rule) -> Decision:
+def _explain(row: Rating, chats: int, rivals: list[Rating], reason: str, rule: Rule) -> Decision:
     best = "the best model" if rule.keep == 1 else f"among the best {rule.keep}"
     *others, last = [f"{rival.name} ({rival.rating:.0f})" for rival in rivals]
     named = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-    why = {
-        "evidence": f"{named} ahead by more than luck explains",
-        "quota": f"it has had its quota of {rule.quota:,} battles, and {named} ranked above it",
-    }[reason]
+    losses = row.battles - row.wins - row.ties
+    if reason == "evidence":
+        why = f"as it is not {best}: {named} ahead by more than luck explains."
+    else:
+        why = (
+            f"as it has had its quota of {rule.quota:,} battles, and {named} ranked above it. "
+            f"Luck could explain that, so it may still be {best}."
+        )
+        if row.battles > 2 * chats:
+            why += " More chats would tell more than further battles on these."
     sentence = (
-        f"Retired after {row.battles:,} battles ({row.wins:,} won, {row.ties:,} tied) with a rating of "
-        f"{row.rating:.0f} (95% interval {row.low:.0f} to {row.high:.0f}), as it is not {best}: {why}."
+        f"Retired after {_counted(row.battles, 'battle')} ({row.wins:,} won, {row.ties:,} tied, "
+        f"{losses:,} lost) on {_counted(chats, 'chat')}, with a rating of {row.rating:.0f} "
+        f"(95% interval {row.low:.0f} to {row.high:.0f}), {why}"
     )
     figures = {
         "reason": reason,
         **{key: getattr(row, key) for key in ("rating", "low", "high", "battles", "wins", "ties")},
+        "losses": losses,
+        "chats": chats,
         "behind": {rival.name: rival.rating for rival in rivals},
         **rule.model_dump(),
     }
     return Decision(row.name, sentence, figures)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

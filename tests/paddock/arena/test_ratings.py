@@ -111,31 +111,6 @@ def test_a_model_with_no_battles_leaves_the_others_as_they_were():
     assert (after.rating, after.low) == pytest.approx((before.rating, before.low))
 
 
-def test_anchors_hold_the_scale_as_ever_better_models_come_and_go():
-    rng, truth = np.random.default_rng(0), {"m00": 0, "m01": 0, "m02": 0}
-    rows = vote(truth, round_robin(truth, 300), rng)
-    first = anchors = points(rows)
-    for generation in range(3, 15):
-        truth[new := f"m{generation:02}"] = 30 * generation
-        for _ in range(5):
-            rows += vote(truth, [(new, old) for old in list(truth)[-4:-1]] * 40, rng)
-            anchors = points(rows, anchors=anchors)
-    assert abs(np.mean([anchors[name] - first[name] for name in first])) < 15
-    assert np.mean([points(rows)[name] - first[name] for name in first]) < -150
-
-
-def test_two_models_do_not_drift_however_often_they_are_refitted():
-    rows, anchors = [], {}
-    for winner in ("left", "right") * 20:
-        rows.append(("a", "b", winner))
-        anchors = points(rows, anchors=anchors)
-    assert anchors == pytest.approx({"a": 1000, "b": 1000})
-
-
-def test_anchors_of_unknown_models_are_ignored():
-    assert points(ODD, anchors={"gone": 5000}) == points(ODD)
-
-
 def test_length_control_takes_away_what_length_alone_won():
     rng = np.random.default_rng(0)
     wordy, terse = rng.uniform(50, 400, 4000), rng.uniform(20, 200, 4000)

@@ -7,7 +7,7 @@ from paddock.arena.battles import Battles
 from paddock.arena.pairing import choose_pairs
 from paddock.arena.ratings import rate
 from paddock.arena.retirement import Rule, decide
-from tests.paddock.arena.votes import duel, vote
+from tests.paddock.arena.votes import duel, on_chats, vote
 
 
 def decisions(rows, live, protected=(), **rule):
@@ -78,7 +78,8 @@ def test_a_decision_gives_its_figures_in_a_sentence():
     figures = json.loads(json.dumps(decision.figures))
     assert (figures["reason"], figures["battles"], list(figures["behind"])) == ("evidence", 200, list("abc"))
     assert decision.sentence.startswith(
-        f"Retired after 200 battles (50 won, 0 tied) with a rating of {figures['rating']:.0f} (95% interval "
+        "Retired after 200 battles (50 won, 0 tied, 150 lost) on 200 chats, "
+        f"with a rating of {figures['rating']:.0f} (95% interval "
     )
     assert "not among the best 3: a (" in decision.sentence
 
@@ -107,3 +108,24 @@ def test_pairing_and_the_rule_find_the_best_two_on_a_part_of_the_quota():
         rows += vote(truth, choose_pairs(rate(Battles.of(rows, live)), live, 2, 50, rng), rng, ties=0.2)
         live = sorted(set(live).difference(retired(rows, live, keep=2)))
     assert live == ["a", "b"]
+
+
+@pytest.mark.parametrize(("won", "lost", "expected"), [(0, 3, []), (4, 6, []), (12, 18, []), (3, 27, ["a"])])
+def test_meeting_the_same_chats_again_is_no_further_evidence(won, lost, expected):
+    rows = duel("a", "b", won, lost) * 100
+    assert retired(rows, "ab", keep=1) == ["a"]
+    assert retired(on_chats(rows, range(won + lost)), "ab", keep=1) == expected
+
+
+def test_a_rout_by_many_rivals_on_three_chats_is_not_enough():
+    rivals = [f"r{number}" for number in range(20)]
+    rows = [row for rival in rivals for row in duel("weak", rival, 0, 6) + duel("r0", rival, 3, 3)]
+    assert retired(on_chats(rows, range(3)), ["weak", "r0"], keep=1) == []
+    assert retired(on_chats(rows, range(97)), ["weak", "r0"], keep=1) == ["weak"]
+
+
+def test_the_quota_does_not_call_a_model_worse_on_a_few_chats():
+    [decision] = decisions(on_chats(duel("a", "b", 4, 5, 1) * 500, range(10)), "ab", keep=1)
+    assert [decision.figures[key] for key in ("reason", "chats", "losses")] == ["quota", 10, 2500]
+    assert "(2,000 won, 500 tied, 2,500 lost) on 10 chats" in decision.sentence
+    assert "so it may still be the best model. More chats would tell more" in decision.sentence
