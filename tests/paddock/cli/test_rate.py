@@ -46,3 +46,33 @@ def test_rate_refuses_what_it_cannot_rate(rate, battles, options, cause):
     done = rate(battles, "--json", *options)
     assert done.exit_code == 2
     assert cause in json.loads(done.stdout)["causes"][0]
+
+
+EXPORT = """left,right,winner,pool,voter,left_score,reason
+a,b,left,judged,old,0.5,Longer.
+a,b,right,judged,new,,
+a,b,right,judged,new,,
+a,b,tie,people,ann,,
+a,b,tie,people,bo,,
+"""
+
+
+def test_rate_refuses_to_mix_judges_and_names_them(rate):
+    done = rate(EXPORT, "--json")
+    assert done.exit_code == 2
+    assert "new (2), people (2), old (1). Choose one with --judge" in json.loads(done.stdout)["causes"][0]
+    assert "no verdict of ann" in json.loads(rate(EXPORT, "--json", "--judge", "ann").stdout)["causes"][0]
+
+
+@pytest.mark.parametrize(
+    ("judge", "best"), [("old", ("a", 1, 0)), ("new", ("b", 2, 0)), ("people", ("a", 0, 2))]
+)
+def test_rate_takes_one_judge_of_an_export(rate, judge, best):
+    first, _ = json.loads(rate(EXPORT, "--json", "--judge", judge).stdout)
+    assert (first["name"], first["wins"], first["ties"]) == best
+
+
+def test_rate_says_when_it_pools_another_tools_judges(rate):
+    done = rate("model_a,model_b,winner,judge\na,b,tie,expert_1\na,b,tie,expert_2\n")
+    assert done.exit_code == 0
+    assert "expert_1 (1), expert_2 (1) are rated together" in done.stderr
