@@ -20,6 +20,7 @@ EXTRAS = {
     "numba": "quantize",
     "prometheus_client": "serving",
     "psycopg": "cluster",
+    "py3langid": "stages",
     "python_multipart": "web",
     "safetensors": "stages",
     "starlette": "web",

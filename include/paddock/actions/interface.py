@@ -1,10 +1,13 @@
 """Every action as a method."""
 
 from paddock.actions.actor import Actor
+from paddock.actions.annotate import annotate
+from paddock.actions.battles import battle, battles_of, people_cases, rejudge, start_battles
 from paddock.actions.chat import chat
 from paddock.actions.check import check
 from paddock.actions.deactivate import deactivate
 from paddock.actions.exchange import export_battles, import_battles
+from paddock.actions.groups import group, keep_judge_record, set_group, upload_chats
 from paddock.actions.keys import create_key, list_keys, revoke_key
 from paddock.actions.pin import pin
 from paddock.actions.promote import promote, remove_name, roll_back
@@ -36,6 +39,7 @@ class Actions(Actor):
     deactivate = deactivate
     redeploy = redeploy
     teardown = teardown
+    annotate = annotate
     pin = pin
     promote = promote
     roll_back = roll_back
@@ -44,6 +48,15 @@ class Actions(Actor):
     ask = ask
     vote = vote
     feedback = feedback
+    battles_of = battles_of
+    battle = battle
+    people_cases = people_cases
+    start_battles = start_battles
+    rejudge = rejudge
+    group = group
+    set_group = set_group
+    upload_chats = upload_chats
+    keep_judge_record = keep_judge_record
     export_battles = export_battles
     import_battles = import_battles
     create_key = create_key

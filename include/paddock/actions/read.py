@@ -1,6 +1,7 @@
 """Read submissions' records, logs and ratings."""
 
 import sys
+from collections.abc import Sequence
 
 from paddock.actions.actor import Actor
 from paddock.actions.callers import Role
@@ -27,9 +28,16 @@ def page_of_records(
         return Page(items=records, total=listing.count(session, query))
 
 
-def models(me: Actor, *, status: Status | None = None) -> list[Record]:
-    """Return the submissions, newest first."""
-    return page_of_records(me, listing.Query(status)).items
+def models(
+    me: Actor,
+    *,
+    status: Status | None = None,
+    group: str | None = None,
+    search: str | None = None,
+    tags: Sequence[str] = (),
+) -> list[Record]:
+    """Return the submissions, newest first. A tag is `NAME=VALUE`, or `NAME` for any value."""
+    return page_of_records(me, listing.Query(status, group=group, search=search, tags=tuple(tags))).items
 
 
 def leaderboard(me: Actor, *, group: str | None = None, pool: Pool | None = None) -> list[Record]:

@@ -33,8 +33,10 @@ def parse(me: Actor, document: Mapping[str, Any]) -> Parsed:
 def submitted(me: Actor, id_or_name: str) -> Json:
     """Return a submission's settings: with the defaults filled in or, if they were refused, as they came."""
     row = me.find(id_or_name)
-    if document := row.submission or row.refused:
-        return document
+    if row.submission:
+        return row.submission | {"tags": row.tags or {}, "notes": row.notes}  # As they have been edited.
+    if row.refused:
+        return row.refused
     raise Conflict(f"{row.id} was refused, and its settings were not kept. Submit a corrected one.")
 
 

@@ -5,7 +5,7 @@ from paddock.actions.callers import Caller, Forbidden, Role
 from paddock.contracts.api import Ballot, Feedback, Thumb, Vote
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.status import Pool, Winner
-from paddock.registry import battles
+from paddock.registry import whole_battles
 from paddock.registry.tables import BattleRow
 
 
@@ -33,7 +33,8 @@ def vote(me: Actor, battle_id: str, winner: Winner, voter: str | None = None) ->
 def feedback(me: Actor, id_or_name: str, *, offset: int = 0, limit: int = 50) -> Feedback:
     submission_id = me.find(id_or_name).id
     with me.registry.reading() as session:
-        voted, outcomes = battles.votes_on(session, submission_id, offset, limit)
+        voted = whole_battles.page_of(session, submission_id, Pool.PEOPLE, offset, limit)
+        outcomes = whole_battles.outcomes(session, submission_id, Pool.PEOPLE, None)
     return Feedback(
         thumbs_up=outcomes["won"],
         thumbs_down=outcomes["lost"],
@@ -67,7 +68,7 @@ def _voter(caller: Caller, named: str | None = None) -> str:
     return named or caller.name
 
 
-def _thumb(battle: BattleRow, name: str, *, whole: bool) -> Thumb:
+def _thumb(battle: whole_battles.WholeBattle, name: str, *, whole: bool) -> Thumb:
     own, other = ("left", "right") if battle.left == name else ("right", "left")
     said = {
         "user_id": battle.voter,

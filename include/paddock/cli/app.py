@@ -6,12 +6,14 @@ from collections.abc import Callable
 import typer
 
 from paddock.cli import (
+    annotate,
     battles,
     chat,
     chores,
     classify,
     database,
     doctor,
+    groups,
     installation,
     keys,
     leaderboard,
@@ -19,9 +21,11 @@ from paddock.cli import (
     promotion,
     rate,
     records,
+    rounds,
     servers,
     submit,
     tools,
+    verdicts,
 )
 from paddock.cli.output import reporting_errors
 from paddock.system.collector import collect_rarely
@@ -49,6 +53,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         records.show,
         records.list_,
         records.logs,
+        annotate.annotate,
         chat.chat,
         lifecycle.deactivate,
         lifecycle.redeploy,
@@ -61,22 +66,26 @@ for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(reporting_errors(_command))
 
-_db = typer.Typer(help="The registry's database.", no_args_is_help=True)
-_db.command()(reporting_errors(database.upgrade))
-_db.command()(reporting_errors(database.adopt_store))
-app.add_typer(_db, name="db", rich_help_panel="The installation")
 
-_battles = typer.Typer(help="Vote on battles, or move them in and out.", no_args_is_help=True)
-_BATTLE_COMMANDS: list[Callable[..., None]] = [battles.ask, battles.vote, battles.export, battles.import_]
-for _command in _BATTLE_COMMANDS:
-    _battles.command(_command.__name__.rstrip("_"))(reporting_errors(_command))
-app.add_typer(_battles, name="battles", rich_help_panel="The arena")
+def _add_family(name: str, about: str, panel: str, *commands: Callable[..., None]) -> None:
+    family = typer.Typer(help=about, no_args_is_help=True)
+    for command in commands:
+        family.command(command.__name__.rstrip("_").replace("_", "-"))(reporting_errors(command))
+    app.add_typer(family, name=name, rich_help_panel=panel)
 
-_keys = typer.Typer(help="Keys with which apps chat and vote.", no_args_is_help=True)
-_KEY_COMMANDS: list[Callable[..., None]] = [keys.create, keys.list_, keys.revoke]
-for _command in _KEY_COMMANDS:
-    _keys.command(_command.__name__.rstrip("_"))(reporting_errors(_command))
-app.add_typer(_keys, name="keys", rich_help_panel="The installation")
+
+_add_family("db", "The registry's database.", "The installation", database.upgrade, database.adopt_store)
+_add_family(
+    "keys", "Keys with which apps chat and vote.", "The installation", keys.create, keys.list_, keys.revoke
+)
+_add_family("group", "A ranking group's chats, judge, keep and quota.", "The arena", groups.show, groups.set_)
+_add_family(
+    "battles",
+    "Start battles, read them, vote on them, or move them in and out.",
+    "The arena",
+    *(rounds.start, rounds.rejudge, verdicts.list_, verdicts.show),
+    *(battles.ask, battles.vote, battles.export, battles.import_),
+)
 
 
 def main() -> None:

@@ -27,6 +27,7 @@ def doctor(
     from paddock.cli.reach import connections_of
     from paddock.client.airflow import connect
     from paddock.doctor import installation
+    from paddock.doctor.arena import check_arena
     from paddock.doctor.findings import Findings
     from paddock.settings import Settings
     from paddock.store import open_store
@@ -42,6 +43,7 @@ def doctor(
             has_store = findings.check("store's marker", lambda: installation.check_marker(settings, store))
         if has_registry:
             findings.check("deployed models", lambda: installation.check_deployed(settings, connections))
+            check_arena(findings, settings, store, connections)
         if settings.mode == "kubernetes":
             from paddock.doctor.cluster import ClusterChecks
 
@@ -51,8 +53,10 @@ def doctor(
 
     problems = sum(not finding.ok for finding in findings.all)
     summary = (
-        f"{problems} problem(s). Checks that depend on them were left out." if problems else "All is well."
+        "All works, but read the notes." if any(each.is_warning for each in findings.all) else "All is well."
     )
+    if problems:
+        summary = f"{problems} problem(s). Checks that depend on them were left out."
     emit(as_json, {"ok": findings.ok, "findings": findings.all}, summary)
     if problems:
         raise typer.Exit(EXIT_FAILED)
@@ -60,7 +64,10 @@ def doctor(
 
 def _announce(finding: "Finding") -> None:
     text = " ".join(filter(None, (finding.message, finding.advice)))
-    say(f"{'ok' if finding.ok else 'FAILED':<7}{finding.check:<18}{text}", None if finding.ok else "red")
+    word, style = (
+        ("note", "yellow") if finding.is_warning else ("ok", None) if finding.ok else ("FAILED", "red")
+    )
+    say(f"{word:<7}{finding.check:<17} {text}", style)
 
 
 def _smoke(findings: "Findings", settings: "Settings", model: str) -> None:

@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from paddock.system.connections import Connections
 
 
-def reach() -> "Client | Actions":
-    """Return either of two objects with the same methods, so that no command needs to know which."""
+def reach(*, with_store: bool = False) -> "Client | Actions":
+    """Return either of two objects with the same methods, so that no command needs to know which.
+
+    Reaching the store may take Airflow's connections, which are slow to import, so a command must ask for it.
+    """
     from paddock.settings import Settings
     from paddock.settings.embedded import running
 
@@ -27,7 +30,10 @@ def reach() -> "Client | Actions":
         return Client(settings.url)
     if instance := running(settings):  # A run is held to the installation's roots, whatever this shell has.
         settings.model_roots = instance.model_roots
-    return here(settings)
+    actions = here(settings)
+    if with_store:
+        actions.connections = connections_of(settings)
+    return actions
 
 
 def only_here(what: str) -> "Actions":

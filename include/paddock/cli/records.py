@@ -31,13 +31,21 @@ def present(record: "Record | client.Record", as_json: bool, *, with_stages: boo
 
 def list_(
     status: Annotated[Status | None, typer.Option(help="Only those in this status.")] = None,
+    group: Annotated[str | None, typer.Option(help="Only those in this ranking group.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[=VALUE]", help="Only those with this tag.")
+    ] = None,
+    search: Annotated[
+        str | None, typer.Option(help="A part of the id, name, repo, owner, tags or notes.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the submissions, newest first."""
     from paddock.cli.views import list_view, typed
 
-    records = [*map(typed, reach().models(status=status))]
+    records = [*map(typed, reach().models(status=status, group=group, search=search, tags=tag or ()))]
     empty = f"Nothing is {status}." if status else "No submissions yet. Start with `paddock submit REPO`."
+    empty = "No submission matches." if group or tag or search else empty
     emit(as_json, records, list_view(records) if records else empty)
 
 

@@ -1,5 +1,7 @@
 """Records as a terminal shows them to people."""
 
+import textwrap
+from datetime import datetime
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -8,8 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from paddock import client
+from paddock.cli.groups import standing_lines
 from paddock.cli.output import plain
+from paddock.contracts.artifacts import Training
 from paddock.contracts.dags import JOB_ENDS, JOB_STEPS, SUBMIT_STEPS
+from paddock.contracts.groups import Standing
 from paddock.contracts.record import Record, Stage
 from paddock.contracts.status import Job
 from paddock.submission.formatter import STOCK
@@ -33,7 +38,12 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         (name for name, stock in STOCK.items() if stock == record.formatter), "its own templates"
     )
     facts = {
+        "Name": record.model_name != record.submission_id and record.model_name,
         "Model": record.model_repo and f"{record.model_repo} {(record.model_commit or '')[:12]}",
+        "Training": _training(record.training),
+        "Tags": ", ".join(f"{name}={value}" for name, value in record.tags.items()),
+        "Notes": record.notes,
+        "Purpose": record.purpose,
         "Architecture": record.model_architecture and f"{record.model_architecture}, {record.model_size}",
         "Quantization": record.quantization,
         "Precision": record.precision,
@@ -47,8 +57,7 @@ def record_view(record: Record, *, with_stages: bool) -> RenderableType:
         "Rating": "\n".join(_rating(pool, rating) for pool, rating in record.ratings.items()),
         "Promoted as": ", ".join(f"{name} {url or ''}".strip() for name, url in record.aliases.items()),
         "Pinned": record.pinned and "yes",
-        "Retirement": record.retirement
-        and f"{'In a dry run: ' if record.retirement['dry_run'] else ''}{record.retirement['sentence']}",
+        "Retirement": _retirement(record),
         "Down": record.down,
         "Kept": record.kept,
         "Redeploy": record.status == "inactive" and _pending(record, *JOB_STEPS[Job.REDEPLOY]),
@@ -102,6 +111,7 @@ def stages_view(record: Record) -> Table:
 def list_view(records: list[Record]) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column("id", no_wrap=True)
+    table.add_column("model", overflow="fold")
     table.add_column("status", no_wrap=True)
     for heading in ("stage", "size", "scheme", "submitted"):
         table.add_column(heading)
@@ -109,6 +119,7 @@ def list_view(records: list[Record]) -> Table:
         current = record.stages[-1].name if record.stages else "queued"
         table.add_row(
             record.submission_id,
+            plain(label_of(record)),
             _status(record),
             record.failure.stage if record.failure else current if record.status == "pending" else "",
             record.model_size,
@@ -116,6 +127,34 @@ def list_view(records: list[Record]) -> Table:
             f"{record.timestamp.astimezone():%m-%d %H:%M}",
         )
     return table
+
+
+def label_of(record: Record) -> str:
+    """Say which model a submission is, since its id may not: by its display name, or else by its repo."""
+    return record.model_name if record.model_name != record.submission_id else record.model_repo or ""
+
+
+def _training(training: Training | None) -> str | None:
+    figures = {name: value for name, value in training or () if value is not None}
+    return ", ".join(
+        f"{name.replace('_', ' ')} {value:{',' if name == 'step' else '.4g'}}"
+        for name, value in figures.items()
+    )
+
+
+def _retirement(record: Record) -> str | None:
+    if not (said := record.retirement):
+        return None
+    day = f"{datetime.fromisoformat(said['time']).astimezone():%F}"
+    pool = f", by the {said['pool']} pool" if "pool" in said else ""
+    lines = [f"{'In a dry run on' if said['dry_run'] else 'On'} {day}{pool}: {said['sentence']}"]
+    if "judge" in said:
+        lines += standing_lines(
+            Standing(may_retire=True, **{key: said[key] for key in ("judge", "record", "warning")})
+        )
+    return _lines(
+        *lines, pool and f"Its battles: paddock battles list {record.submission_id} --pool {said['pool']}"
+    )
 
 
 def _status(record: Record) -> Text:
@@ -149,12 +188,11 @@ def _lines(*lines: str | None) -> str:
 
 
 def _rating(pool: str, rating: dict[str, Any]) -> str:
-    figures = (
-        "{rating:.0f} (95% interval {low:.0f} to {high:.0f}), {wins:,} wins in {battles:,} battles".format(
-            **rating
-        )
+    figures = "{rating:.0f} (95% interval {low:.0f} to {high:.0f}), {wins:,} won, {ties:,} tied".format(
+        **rating
     )
-    return ", ".join([f"{pool}: {figures}", *rating["flags"]])
+    lost = rating["battles"] - rating["wins"] - rating["ties"]
+    return ", ".join([f"{pool}: {figures}", f"{lost:,} lost", *rating["flags"]])
 
 
 def _score(record: Record) -> str | None:
@@ -193,5 +231,6 @@ def _stress(stage: Stage | None) -> str | None:
     percentiles = ", ".join(
         f"p{rank} {figures['percentiles'][rank]:.2f} s" for rank in ("5", "50", "90", "95", "99")
     )
+    said = "".join(f"\n> {textwrap.shorten(reply, 100)}" for reply in figures.get("replies", [])[:3])
     counts = f"{figures['requests']} requests, {figures['failed']} failed"
-    return f"{figures['verdict']}: {counts}, mean {figures['mean']:.2f} s\n{percentiles}"
+    return f"{figures['verdict']}: {counts}, mean {figures['mean']:.2f} s\n{percentiles}{said}"

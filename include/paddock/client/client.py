@@ -2,7 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
 
@@ -14,6 +15,8 @@ from paddock.client.record import Record
 from paddock.contracts.api import (
     AppKey,
     Ballot,
+    Battle,
+    BattleList,
     Feedback,
     Identity,
     Imported,
@@ -23,8 +26,12 @@ from paddock.contracts.api import (
     Vote,
 )
 from paddock.contracts.conversation import Conversation, Reply
+from paddock.contracts.groups import Group, GroupSettings, StoredChats
+from paddock.contracts.judges import Case, JudgeRecord
 from paddock.contracts.status import Status, Winner
 from paddock.errors import Refusal
+from paddock.formats.tables import json_line_blocks
+from paddock.formats.text import Opener, file_at, read_blocks
 from paddock.settings import Settings
 from paddock.settings.embedded import login_at, require_running
 
@@ -105,10 +112,18 @@ class Client:
         return Record.model_validate(self._api.get(path("models", submission_id)))
 
     def models(
-        self, *, status: str | None = None, developer_uid: str | None = None, group: str | None = None
+        self,
+        *,
+        status: str | None = None,
+        developer_uid: str | None = None,
+        group: str | None = None,
+        search: str | None = None,
+        tags: Sequence[str] = (),
     ) -> Iterator[Record]:
-        """Yield the submissions, newest first."""
-        found = self._api.each("models", status=status, developer_uid=developer_uid, group=group)
+        """Yield the submissions, newest first. A tag is `NAME=VALUE`, or `NAME` for any value."""
+        found = self._api.each(
+            "models", status=status, developer_uid=developer_uid, group=group, search=search, tag=[*tags]
+        )
         return map(Record.model_validate, found)
 
     def leaderboard(self, *, group: str | None = None, pool: str | None = None) -> Iterator[Record]:
@@ -132,6 +147,14 @@ class Client:
 
     def teardown(self, submission_id: str, *, wait: bool = False) -> Record:
         return self._act(path("models", submission_id, "teardown"), wait)
+
+    def annotate(
+        self, submission_id: str, *, tags: Mapping[str, str | None] | None = None, notes: str | None = None
+    ) -> Record:
+        """Set these tags and keep the others, and replace the notes. A tag of None or empty notes go."""
+        return self._act(
+            path("models", submission_id, "annotate"), body={"tags": {**(tags or {})}, "notes": notes}
+        )
 
     def pin(self, submission_id: str, pinned: bool = True) -> Record:
         return self._act(path("models", submission_id, "pin" if pinned else "unpin"))
@@ -158,6 +181,50 @@ class Client:
         route, body = path("battles", battle_id, "vote"), {"winner": winner, "voter": voter}
         return Vote.model_validate(self._api.request("POST", route, body, repeatable=True).json())
 
+    def battles_of(
+        self,
+        submission_id: str,
+        *,
+        rival: str | None = None,
+        pool: str | None = None,
+        judge: str | None = None,
+        offset: int = 0,
+        limit: int = 50,
+    ) -> BattleList:
+        """Return a page of a model's battles, losses first."""
+        route = path("models", submission_id, "battles")
+        return BattleList.model_validate(
+            self._api.get(route, rival=rival, pool=pool, judge=judge, offset=offset, limit=limit)
+        )
+
+    def battle(self, battle_id: str) -> Battle:
+        return Battle.model_validate(self._api.get(path("battles", battle_id)))
+
+    def start_battles(self, group: str | None = None, *, count: int | None = None) -> RunReport:
+        return RunReport.model_validate(self._api.post("battles/start", group=group, count=count))
+
+    def rejudge(self, group: str) -> RunReport:
+        return RunReport.model_validate(self._api.post("battles/rejudge", group=group))
+
+    def group(self, name: str) -> Group:
+        return Group.model_validate(self._api.get(path("groups", name)))
+
+    def set_group(self, name: str, change: GroupSettings | Mapping[str, Any]) -> Group:
+        """Change the settings that are named. None gives a setting back to the installation."""
+        body = change.model_dump(exclude_unset=True) if isinstance(change, GroupSettings) else {**change}
+        return Group.model_validate(self._api.post(path("groups", name), body))
+
+    def upload_chats(self, file: str | Path | Opener) -> StoredChats:
+        """Keep a chat set in the store. The answer's `chats` names it in `set_group`."""
+        blocks = read_blocks(file if callable(file) else file_at(Path(file)))
+        return StoredChats.model_validate(self._api.upload("chats", map(str.encode, blocks)))
+
+    def people_cases(self) -> list[Case]:
+        return [*map(Case.model_validate, self._api.get("judge/cases"))]
+
+    def keep_judge_record(self, record: JudgeRecord) -> None:
+        self._api.post("judge/record", record.model_dump(mode="json"))
+
     def export_battles(
         self, *, group: str | None = None, pool: str | None = None
     ) -> Iterator[dict[str, Any]]:
@@ -167,7 +234,9 @@ class Client:
     def import_battles(
         self, rows: Iterable[Mapping[str, Any]], *, group: str | None = None, pool: str | None = None
     ) -> Imported:
-        return Imported.model_validate(self._api.upload("battles/import", rows, group=group, pool=pool))
+        return Imported.model_validate(
+            self._api.upload("battles/import", json_line_blocks(rows), group=group, pool=pool)
+        )
 
     def retire(self, *, dry_run: bool = False) -> RunReport:
         return RunReport.model_validate(self._api.post("retire", dry_run=dry_run))

@@ -12,7 +12,6 @@ from pydantic import ValidationError
 
 from paddock.contracts.api import Problem
 from paddock.errors import Conflict, Failure, NotFound, Refusal, is_transient
-from paddock.formats.tables import JSON_LINES, json_line_blocks
 from paddock.system.retrying import retrying
 
 PAUSES = (0.5, 2, 5)  # Seconds between the tries of a request that is safe to repeat.
@@ -80,14 +79,12 @@ class Connection:
         """Return the rows of an answer in JSON Lines, as they come. A refusal is raised at once."""
         return self._rows_of(self._signed("GET", route, query, {}, stream=True))
 
-    def upload(self, route: str, rows: Iterable[Any], **query: Any) -> Any:
-        """Stream rows as JSON Lines, and wait for the answer however long it takes."""
-        self.get("me")  # Rows can be sent only once, so a token that has expired is renewed first.
+    def upload(self, route: str, blocks: Iterable[bytes], **query: Any) -> Any:
+        """Stream a file, and wait for the answer however long it takes."""
+        self.get("me")  # Blocks can be sent only once, so a token that has expired is renewed first.
         timeout = httpx.Timeout(self._http.timeout.connect, read=None)
-        headers = {"Content-Type": JSON_LINES}
-        return self._signed(
-            "POST", route, query, headers, content=json_line_blocks(rows), timeout=timeout
-        ).json()
+        headers = {"Content-Type": "application/octet-stream"}
+        return self._signed("POST", route, query, headers, content=blocks, timeout=timeout).json()
 
     def _rows_of(self, response: httpx.Response) -> Iterator[Any]:
         received = 0

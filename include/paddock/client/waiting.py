@@ -55,9 +55,11 @@ def require_unfailed(record: Record | lenient.Record) -> None:
         raise Failure(failure.fault, message, failure.advice)
 
 
-def await_run(paddock: Paddock[AnyRecord], run: RunReport) -> RunReport:
-    """Return a run once it has succeeded, and fail if it fails."""
-    if (run := _until_over(paddock, run)).state == "failed":
+def await_run(
+    paddock: Paddock[AnyRecord], run: RunReport, show: Callable[[RunReport], None] = lambda run: None
+) -> RunReport:
+    """Return a run once it has succeeded, and fail if it fails. `show` is given each report meanwhile."""
+    if (run := _until_over(paddock, run, show)).state == "failed":
         raise _failed(run)
     return run
 
@@ -79,8 +81,11 @@ def await_action(paddock: Paddock[AnyRecord], started: Started | lenient.Record)
     return record
 
 
-def _until_over(paddock: Paddock[AnyRecord], run: RunReport) -> RunReport:
+def _until_over(
+    paddock: Paddock[AnyRecord], run: RunReport, show: Callable[[RunReport], None] = lambda run: None
+) -> RunReport:
     while (run := _patiently(paddock.run, run.dag, run.run_id)).state not in ("success", "failed"):
+        show(run)
         time.sleep(POLL_SECONDS)
     return run
 
@@ -106,8 +111,9 @@ def _is_cleaning_up(record: Record | lenient.Record) -> bool:
 
 
 def _failed(run: RunReport) -> Failure:
+    last = f" It ended with: {run.progress.note.rstrip('.')}." if run.progress else ""
     return Failure(
-        "platform", f"The run {run.run_id} of {run.dag} failed.", "Read its tasks' logs in Airflow."
+        "platform", f"The run {run.run_id} of {run.dag} failed.{last}", "Read its tasks' logs in Airflow."
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from paddock.contracts.build import Inspection
 from paddock.contracts.record import Record
+from paddock.contracts.reports import Progress
 from paddock.contracts.status import Pool, Winner
 from paddock.submission.model import Submission
 
@@ -54,8 +55,10 @@ class RunReport(BaseModel):
     run_id: str
     state: str = Field("queued", description="queued, running, success or failed.")
     results: dict[str, Any] = Field(
-        {}, description="What `retire` or `reconcile` found, by task, once it has succeeded."
+        {},
+        description="What `retire`, `reconcile` or a round of battles found, by task, once it has succeeded.",
     )
+    progress: Progress | None = Field(None, description="How far a round of battles is, or why it failed.")
 
 
 class Started(Record):
@@ -122,3 +125,42 @@ class Imported(BaseModel):
     added: int
     known: int  # They were in the registry already.
     foreign_models: list[str]  # Rated, but no submissions here.
+
+
+class Battle(BaseModel):
+    """A battle with its verdict. What a caller may not read, or what has been erased, is null."""
+
+    battle_id: str
+    time: datetime
+    ranking_group: str
+    pool: Pool
+    left: str
+    right: str
+    winner: Winner
+    voter: str | None = Field(description="The judge, or the person who voted.")
+    scores: tuple[float, float] | None = Field(description="Left, then right, if the judge scores replies.")
+    reason: str | None
+    conversation: dict[str, Any] | None
+    left_reply: str | None
+    right_reply: str | None
+    withheld: bool = Field(description="Whether its texts are only for admins and PADDOCK_CHAT_READERS.")
+
+    def outcome_for(self, name: str) -> Literal["won", "tied", "lost"]:
+        return "tied" if self.winner == "tie" else "won" if getattr(self, self.winner) == name else "lost"
+
+    def rival_of(self, name: str) -> str:
+        return self.right if self.left == name else self.left
+
+
+class BattleList(BaseModel):
+    submission_id: str
+    pool: Pool
+    judge: str | None = Field(description="Whose verdicts these are, in the judged pool.")
+    won: int
+    tied: int
+    lost: int
+    battles: list[Battle] = Field(description="One page of them: losses, ties and then wins, newest first.")
+
+    @property
+    def total(self) -> int:
+        return self.won + self.tied + self.lost

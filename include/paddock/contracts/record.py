@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from paddock.contracts.artifacts import Fidelity
+from paddock.contracts.artifacts import Fidelity, Training
 from paddock.contracts.reports import Progress
 from paddock.contracts.status import StageState, Status
 from paddock.errors import Diagnosis, Fault
 from paddock.submission.formatter import Formatter
-from paddock.submission.model import GenerationParams
+from paddock.submission.model import ChatPurpose, GenerationParams
 
 
 class Stage(BaseModel):
@@ -58,7 +58,12 @@ class Record(BaseModel):
     model_group: str | None = None
     model_name: str
     display_name: str
+    tags: dict[str, str] = {}
+    notes: str | None = None
     revision: str | None = None
+    purpose: ChatPurpose | None = None
+    system_prompt: str | None = None
+    chat_template_kwargs: dict[str, Any] | None = None
     quantization: str | None = None
     ranking_group: str | None = None
     generation_params: GenerationParams | None = None
@@ -75,6 +80,7 @@ class Record(BaseModel):
     model_architecture: str | None = None
     model_num_parameters: int | None = None
     model_size: str | None = None
+    training: Training | None = None  # From the checkpoint's trainer_state.json.
     quantized_from: str | None = None  # The published FP8 repo that is served in place of `model_repo`.
     fidelity: Fidelity | None = None
     artifact: str | None

@@ -12,6 +12,7 @@ class Finding(BaseModel):
     ok: bool
     message: str
     advice: str | None = None
+    is_warning: bool = False  # All works, but not as its owner may think.
 
 
 class Findings:
@@ -37,3 +38,7 @@ class Findings:
         self.all.append(finding)
         self._announce(finding)
         return finding.ok
+
+    def warn(self, name: str, message: str) -> None:
+        self.all.append(finding := Finding(check=name, ok=True, message=message, is_warning=True))
+        self._announce(finding)

@@ -7,14 +7,14 @@ from functools import cached_property
 from paddock.contracts.deployment import DeployRequest, RemoveRequest
 from paddock.contracts.measures import ProfileRequest, ProfileResult
 from paddock.contracts.service import predict_url
-from paddock.contracts.status import Job, Pool, Purpose, Status
+from paddock.contracts.status import Job, Purpose, Status
 from paddock.pipeline.core import job_end
 from paddock.pipeline.core.room import await_turn, room_for
 from paddock.pipeline.core.service import Service
 from paddock.pipeline.core.step import Step
 from paddock.pipeline.core.subject import Conclusion
 from paddock.pipeline.core.submission import SubmissionScope, SubmissionSubject
-from paddock.registry import battles, capacity
+from paddock.registry import capacity, whole_battles
 from paddock.registry.eligibility import ineligible_reason
 from paddock.registry.tables import Json
 from paddock.system.clock import now
@@ -75,6 +75,7 @@ class Profile(Step[SubmissionSubject]):
             predict_url=predict_url(self.service.require_ready(), self.service.name),
             requests_per_client=self.settings.profile_requests,
             timeout=self.settings.profile_timeout,
+            purpose=self.subject.submission.purpose,
         )
 
     def conclude(self, result: Json | None) -> Conclusion:
@@ -91,9 +92,7 @@ class Profile(Step[SubmissionSubject]):
     def _await_battles(self) -> str | None:
         with self.registry.reading() as session:  # No new ones are paired while it wants its turn.
             going = [
-                each
-                for each in battles.undecided(session, Pool.JUDGED)
-                if now() - each.created_at < _BATTLES_LAST
+                each for each in whole_battles.undecided(session) if now() - each.created_at < _BATTLES_LAST
             ]
         is_disturbed = any(
             self.services.run_here or self.subject.id in (each.left, each.right) for each in going

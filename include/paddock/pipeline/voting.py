@@ -16,7 +16,7 @@ from paddock.contracts.api import Ballot, Vote
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.status import Pool, Status, Winner
 from paddock.errors import Conflict, Failure, NotFound, Refusal
-from paddock.registry import battles, submissions
+from paddock.registry import battles, groups, submissions
 from paddock.registry.database import Registry, open_registry
 from paddock.registry.health import address_of
 from paddock.registry.ratings import pairable
@@ -47,13 +47,14 @@ def ask(
     with registry.reading() as session:
         deployed = select(SubmissionRow).filter_by(ranking_group=group, status=Status.DEPLOYED)
         rows = {row.id: row for row in session.scalars(deployed)}
+        keep = groups.question_of(session, settings, group).keep
     if len(live := pairable(rows.values())) < 2:
         raise Conflict(
             f"A battle needs two eligible models that answer, and the group {group} has {len(live)}."
         )
     with _FITTING:
         ratings = _standing(registry, frozenset(live), time.monotonic() // _FIT_LASTS)
-    (pair,) = choose_pairs(ratings, live, settings.keep, 1, np.random.default_rng())
+    (pair,) = choose_pairs(ratings, live, keep, 1, np.random.default_rng())
     with ThreadPoolExecutor(2) as pool:
         left, right = pool.map(lambda name: _reply(settings, rows[name], conversation, line), pair)
     with _WRITING, registry.transaction() as session:

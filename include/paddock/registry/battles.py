@@ -1,38 +1,52 @@
-"""Open battles, give them their verdicts, and read them back."""
+"""Open battles, give them their verdicts, and count them for ratings."""
 
 import secrets
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, or_, select, union_all, update
+from sqlalchemy import ColumnElement, delete, func, or_, select, update
 from sqlalchemy.orm import Session
 
+from paddock.contracts.judges import Verdict
 from paddock.contracts.status import Pool, Winner
 from paddock.errors import Conflict
+from paddock.registry import replies
 from paddock.registry.tables import HAS_CHAT, BattleRow, Json, SubmissionRow
 from paddock.system.clock import now
+
+# All that a battle is, but for its id and its verdict.
+_MEETING = (
+    *("ranking_group", "pool", "created_at", "left", "right", "chat", "conversation"),
+    *("left_reply_id", "left_reply", "left_length", "right_reply_id", "right_reply", "right_length"),
+)
 
 
 def add(session: Session, group: str, pool: Pool, pair: tuple[str, str], conversation: Json) -> BattleRow:
     """Open a battle. Its id is random, because anyone who knows the id of a person's battle may vote."""
     left, right = pair
-    battle = BattleRow(
-        id=secrets.token_hex(12),
-        ranking_group=group,
-        pool=pool,
-        left=left,
-        right=right,
-        conversation=conversation,
-    )
+    battle = BattleRow(id=secrets.token_hex(12), ranking_group=group, pool=pool, left=left, right=right)
+    if pool == Pool.JUDGED:
+        battle.chat = replies.keep_chat(session, conversation)
+    else:
+        battle.chat, battle.conversation = replies.key_of(conversation), conversation
     session.add(battle)
     return battle
 
 
+def add_again(session: Session, battle_id: str) -> None:
+    """Open a battle on the chat and the replies of an earlier one, for another judge."""
+    earlier = session.get_one(BattleRow, battle_id)
+    session.add(BattleRow(id=secrets.token_hex(12), **{name: getattr(earlier, name) for name in _MEETING}))
+
+
 def answer(session: Session, battle: BattleRow, left_reply: str, right_reply: str) -> None:
-    battle.left_reply, battle.left_length = left_reply, len(left_reply)
-    battle.right_reply, battle.right_length = right_reply, len(right_reply)
+    if battle.pool == Pool.JUDGED and battle.conversation is None and battle.chat:
+        battle.left_reply_id = replies.keep_reply(session, battle.left, battle.chat, left_reply)
+        battle.right_reply_id = replies.keep_reply(session, battle.right, battle.chat, right_reply)
+    else:
+        battle.left_reply, battle.right_reply = left_reply, right_reply
+    battle.left_length, battle.right_length = len(left_reply), len(right_reply)
     both = SubmissionRow.id.in_([battle.left, battle.right])
     session.execute(update(SubmissionRow).where(both).values(used_at=now()))
 
@@ -43,9 +57,16 @@ def decide(battle: BattleRow, winner: Winner, voter: str) -> None:
     battle.winner, battle.voter, battle.decided_at = winner, voter, now()
 
 
-def undecided(session: Session, pool: Pool) -> list[BattleRow]:
-    query = select(BattleRow).where(BattleRow.pool == pool, BattleRow.winner.is_(None))
-    return list(session.scalars(query.order_by(BattleRow.created_at)))
+def give_verdict(battle: BattleRow, verdict: Verdict, judge: str) -> None:
+    decide(battle, verdict.winner, judge)
+    battle.left_score, battle.right_score = verdict.scores or (None, None)
+    battle.reason = verdict.reason or None
+
+
+def is_open(session: Session, group: str | None = None) -> bool:
+    """Say whether a judged battle waits for its verdict, in one group or in any."""
+    query = select(BattleRow.id).filter_by(pool=Pool.JUDGED, winner=None)
+    return session.scalar((query.filter_by(ranking_group=group) if group else query).limit(1)) is not None
 
 
 def drop_undecided(session: Session, pool: Pool, before: datetime) -> None:
@@ -56,22 +77,45 @@ def drop_undecided(session: Session, pool: Pool, before: datetime) -> None:
     )
 
 
-def results(session: Session, group: str, pool: Pool, *, newest_first: bool = False) -> Iterable[Any]:
-    """Return each decided battle as (left, right, winner, left_length, right_length)."""
-    columns = (
-        BattleRow.left,
-        BattleRow.right,
-        BattleRow.winner,
-        BattleRow.left_length,
-        BattleRow.right_length,
-    )
-    query = select(*columns).where(*_decided(group, pool)).execution_options(yield_per=10_000)
+def results(
+    session: Session, group: str, pool: Pool, judge: str | None, *, newest_first: bool = False
+) -> Iterable[Any]:
+    """Return each decided battle as (left, right, winner, left_length, right_length, chat)."""
+    lengths = (BattleRow.left_length, BattleRow.right_length)
+    query = select(BattleRow.left, BattleRow.right, BattleRow.winner, *lengths, BattleRow.chat)
+    query = query.where(*decided(group, pool, judge)).execution_options(yield_per=10_000)
     return session.execute(query.order_by(BattleRow.created_at.desc()) if newest_first else query)
 
 
-def count(session: Session, group: str | None, pool: Pool | None) -> int:
+def scores_against(
+    session: Session, name: str, rival: str, pool: Pool, judge: str | None
+) -> list[tuple[float, str | None]]:
+    """Return a model's score of 0, 0.5 or 1 in each of its battles with a rival, and the battle's chat."""
+    query = select(BattleRow.left, BattleRow.winner, BattleRow.chat)
+    query = query.where(fought_by(name, rival), *decided(None, pool, judge))
+    return [
+        (0.5 if winner == "tie" else float((winner == "left") == (left == name)), chat)
+        for left, winner, chat in session.execute(query)
+    ]
+
+
+def count(session: Session, group: str | None, pool: Pool | None, judge: str | None = None) -> int:
     """Count the battles that have a verdict."""
-    return session.scalar(select(func.count()).select_from(BattleRow).where(*_decided(group, pool))) or 0
+    return (
+        session.scalar(select(func.count()).select_from(BattleRow).where(*decided(group, pool, judge))) or 0
+    )
+
+
+def count_since(session: Session, row: SubmissionRow, pool: Pool, judge: str | None, since: datetime) -> int:
+    own = (*decided(row.ranking_group, pool, judge), fought_by(row.id), BattleRow.created_at >= since)
+    return session.scalar(select(func.count()).where(*own)) or 0
+
+
+def counts(session: Session) -> dict[tuple[str, Pool], int]:
+    """Count the battles that have a verdict, by group and pool."""
+    keys = (BattleRow.ranking_group, BattleRow.pool)
+    found = session.execute(select(*keys, func.count()).where(*decided(None, None)).group_by(*keys))
+    return {(group, pool): count for group, pool, count in found}
 
 
 def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterable[Any]:
@@ -80,62 +124,49 @@ def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterabl
     One index holds all of those columns, so no battle's row is read.
     """
     keys = (BattleRow.left, BattleRow.winner, BattleRow.right)
-    among = (BattleRow.left.in_(names), *_decided(None, pool))
+    among = (BattleRow.left.in_(names), *decided(None, pool))
     found = session.execute(select(*keys, func.count()).where(*among).group_by(*keys))
     return [(left, right, winner, count) for left, winner, right, count in found if right in names]
 
 
-def votes_on(session: Session, name: str, offset: int, limit: int) -> tuple[list[BattleRow], Counter[str]]:
-    """Return a page of people's votes on a model, newest first, and its total wins, losses and ties."""
-    outcomes: Counter[str] = Counter()
-    for side in (BattleRow.left, BattleRow.right):
-        query = select(BattleRow.winner, func.count()).where(side == name, *_decided(None, Pool.PEOPLE))
-        for winner, count in session.execute(query.group_by(BattleRow.winner)):
-            outcomes["tied" if winner == "tie" else "won" if winner == side.key else "lost"] += count
-    sides = union_all(
-        *(
-            select(BattleRow.id, BattleRow.created_at).where(side == name, *_decided(None, Pool.PEOPLE))
-            for side in (BattleRow.left, BattleRow.right)
-        )
-    ).subquery()
-    page = select(sides.c.id).order_by(sides.c.created_at.desc(), sides.c.id).offset(offset).limit(limit)
-    rows = select(BattleRow).where(BattleRow.id.in_(page)).order_by(BattleRow.created_at.desc(), BattleRow.id)
-    return list(session.scalars(rows)), outcomes
+def has_verdicts_by(session: Session, group: str, judge: str) -> bool:
+    return (
+        session.scalar(select(BattleRow.id).where(*decided(group, Pool.JUDGED, judge)).limit(1)) is not None
+    )
+
+
+def latest_judge(session: Session, group: str) -> str | None:
+    """Return the judge of a group's latest verdict: empty if that names none, and None if there is none."""
+    query = select(func.coalesce(BattleRow.voter, "")).where(*decided(group, Pool.JUDGED))
+    latest = func.coalesce(BattleRow.decided_at, BattleRow.created_at).desc()
+    return session.scalar(query.order_by(latest).limit(1))
 
 
 def forget_chats(session: Session, before: datetime, limit: int) -> int:
     """Erase the chats and replies of up to `limit` of people's older battles, and return how many.
 
-    The verdicts and the lengths stay, because ratings need them.
+    The verdicts and the lengths stay, because ratings need them. A chat's key could confirm a guess.
     """
     old = select(BattleRow.id).where(HAS_CHAT, BattleRow.pool == Pool.PEOPLE, BattleRow.created_at < before)
     ids = session.scalars(old.limit(limit)).all()
-    erase = update(BattleRow).values(conversation=None, left_reply=None, right_reply=None)
+    erase = update(BattleRow).values(
+        chat=None, conversation=None, left_reply=None, right_reply=None, reason=None
+    )
     session.execute(erase.where(BattleRow.id.in_(ids)))
     return len(ids)
 
 
-def whole(session: Session, group: str | None, pool: Pool | None) -> Iterator[BattleRow]:
-    query = select(BattleRow).where(*_decided(group, pool)).order_by(BattleRow.created_at, BattleRow.id)
-    return iter(session.scalars(query.execution_options(yield_per=1000)))
-
-
-def count_since(session: Session, row: SubmissionRow, pool: Pool, since: datetime) -> int:
-    own = or_(BattleRow.left == row.id, BattleRow.right == row.id)
-    query = select(func.count()).where(*_decided(row.ranking_group, pool), own, BattleRow.created_at >= since)
-    return session.scalar(query) or 0
-
-
-def counts(session: Session) -> dict[tuple[str, Pool], int]:
-    """Count the battles that have a verdict, by group and pool."""
-    keys = (BattleRow.ranking_group, BattleRow.pool)
-    found = session.execute(select(*keys, func.count()).where(*_decided(None, None)).group_by(*keys))
-    return {(group, pool): count for group, pool, count in found}
-
-
-def _decided(group: str | None, pool: Pool | None) -> Iterator[ColumnElement[bool]]:
+def decided(group: str | None, pool: Pool | None, judge: str | None = None) -> Iterator[ColumnElement[bool]]:
+    """Yield the conditions on a battle that has a verdict. The empty judge gave those that name none."""
     yield BattleRow.winner.is_not(None)
     if group:
         yield BattleRow.ranking_group == group
     if pool:
         yield BattleRow.pool == pool
+    if judge is not None:
+        yield BattleRow.voter == (judge or None)
+
+
+def fought_by(name: str, rival: str | None = None) -> ColumnElement[bool]:
+    sides = ((BattleRow.left, BattleRow.right), (BattleRow.right, BattleRow.left))
+    return or_(*((own == name) & (other == rival) if rival else own == name for own, other in sides))

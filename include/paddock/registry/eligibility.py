@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from paddock.contracts.build import Inspection
 from paddock.settings import Settings
-from paddock.submission.model import GenerationParams
+from paddock.submission.model import Submission
 
 if TYPE_CHECKING:
     from paddock.registry.tables import SubmissionRow
@@ -27,11 +28,8 @@ def ineligible_reason(settings: Settings, row: "SubmissionRow") -> str | None:
 
 
 def _has(row: "SubmissionRow", name: str, value: object) -> bool:
-    """Return whether the model is served with this value of a generation parameter.
-
-    A parameter that the row lacks has its default.
-    """
-    params = GenerationParams.model_validate((row.submission or {}).get("generation_params", {}))
-    if name == "stopping_words" and params.stopping_words is None and value is not None:
-        return (row.inspection or {}).get("stopping_words") == value
-    return bool(getattr(params, name) == value)
+    """Return whether the model is served with this value of a generation parameter."""
+    submission = Submission.model_validate(row.submission)
+    if row.inspection and not (name == "stopping_words" and value is None):
+        submission = Inspection.model_validate(row.inspection).fill(submission)
+    return bool(getattr(submission.generation_params, name) == value)

@@ -7,7 +7,15 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+)
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
@@ -18,14 +26,14 @@ from paddock.contracts.api import Imported
 from paddock.contracts.status import Pool, Winner
 from paddock.errors import Refusal
 from paddock.formats.documents import explain
-from paddock.registry import battles
+from paddock.registry import replies, whole_battles
 from paddock.registry.database import Registry
 from paddock.registry.tables import BattleRow, Json, RatingRow, SubmissionRow
 from paddock.system.clock import now
 
 _BATCH = 2000  # In one transaction, so that other writers get their turns.
 
-_DECIDED = select(BattleRow.__table__).where(BattleRow.winner.is_not(None))
+_DECIDED = whole_battles.WHOLE.where(BattleRow.winner.is_not(None))
 
 _Item = TypeVar("_Item")
 
@@ -59,15 +67,19 @@ class _Row(BaseModel):
     conversation: _Chat | None = None
     left_reply: str | None = None
     right_reply: str | None = None
+    left_score: FiniteFloat | None = None
+    right_score: FiniteFloat | None = None
+    reason: str | None = None
 
 
-_KEPT = _Row.model_fields.keys() - {"id"}  # The column is battle_id, and another tool's is not kept.
+# The other columns are part of the id that a row is stored under, so this set must never grow.
+_KEPT = _Row.model_fields.keys() - {"id", "left_score", "right_score", "reason"}
 
 
 def export_rows(registry: Registry, group: str | None, pool: Pool | None) -> Iterator[Json]:
     """Yield a row for each battle that has a verdict. The others are left out, as they are still blind."""
     with registry.reading() as session:
-        for battle in battles.whole(session, group, pool):
+        for battle in whole_battles.all_decided(session, group, pool):
             row = _Row.model_validate(battle).model_copy(update={"id": battle.id})
             yield row.model_dump(mode="json", by_alias=True)
 
@@ -86,7 +98,9 @@ def import_rows(registry: Registry, rows: Iterable[Json], group: str | None, poo
     for part in _batches(sorted(new.items())):  # In the order of the index, which is faster.
         batch = {name: checked[place] | {"id": name} for name, place in part}
         for name, place in part:  # A microsecond apart, so that the battles keep the file's order.
-            batch[name]["created_at"] = batch[name]["created_at"] or start + timedelta(microseconds=place)
+            row = batch[name]
+            row["created_at"] = row["created_at"] or start + timedelta(microseconds=place)
+            row["chat"] = replies.key_of(row["conversation"]) if row["conversation"] else None
         with registry.transaction() as session:
             # A restored registry may still wait for a verdict that a later export has.
             session.execute(delete(BattleRow).where(BattleRow.id.in_(batch), BattleRow.winner.is_(None)))

@@ -10,7 +10,7 @@ from paddock.arena.battles import Battles, while_ratable
 from paddock.arena.ratings import Ratings, rate
 from paddock.contracts.status import Pool, Status
 from paddock.errors import Refusal
-from paddock.registry import battles, history, submissions
+from paddock.registry import battles, history, judges, submissions
 from paddock.registry.database import Registry
 from paddock.registry.eligibility import ineligible_reason
 from paddock.registry.tables import RatingRow, SubmissionRow
@@ -32,26 +32,32 @@ def pairable(rows: Iterable[SubmissionRow]) -> list[str]:
 
 
 def fit(
-    session: Session, settings: Settings, group: str, pool: Pool, newcomers: Iterable[str] = ()
+    session: Session,
+    settings: Settings,
+    group: str,
+    pool: Pool,
+    judge: str | None,
+    newcomers: Iterable[str] = (),
 ) -> Ratings:
-    """Fit the ratings of one group and pool, with the stored ratings anchoring the scale.
+    """Fit the ratings of one group, from people's votes or from one judge's verdicts.
 
     A group too large for one fit is rated on its latest battles.
     """
-    anchors = {row.name: row.rating for row in session.scalars(select(RatingRow).where(*_of(group, pool)))}
     newcomers = list(newcomers)
     try:
-        played = Battles.of(battles.results(session, group, pool), newcomers)
+        played = Battles.of(battles.results(session, group, pool, judge), newcomers)
     except Refusal:
-        latest = battles.results(session, group, pool, newest_first=True)
+        latest = battles.results(session, group, pool, judge, newest_first=True)
         played = Battles.of(while_ratable(latest, newcomers), newcomers)
-    return rate(played, control_length=settings.control_length, anchors=anchors)
+    return rate(played, control_length=settings.control_length)
 
 
 def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -> None:
     with registry.reading() as session:  # A fit is too slow to hold the write lock for.
-        rows = [row for row in fit(session, settings, group, pool).rows if row.battles]
+        judge = judges.to_rate(session, settings, group, pool)
+        rows = [row for row in fit(session, settings, group, pool, judge).rows if row.battles]
     with registry.transaction() as session:
+        session.execute(delete(RatingRow).where(*_of(group, pool), RatingRow.judge != (judge or "")))
         # A model that has left keeps the rating of all its battles, once a fit has only some of them.
         live = select(SubmissionRow.id).filter_by(ranking_group=group, status=Status.DEPLOYED)
         past = select(RatingRow.name, RatingRow.battles).where(*_of(group, pool), RatingRow.name.not_in(live))
@@ -60,7 +66,7 @@ def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -
         replaced = RatingRow.name.in_([row.name for row in rows])
         session.execute(delete(RatingRow).where(*_of(group, pool), replaced))
         place = {"ranking_group": group, "pool": pool, "decides": pool == settings.deciding_pool}
-        session.add_all(RatingRow(**place, **asdict(row)) for row in rows)
+        session.add_all(RatingRow(**place, judge=judge or "", **asdict(row)) for row in rows)
         history.extend(session, group, pool)
 
 
@@ -79,9 +85,16 @@ def rate_all(registry: Registry, settings: Settings) -> int:
         keys = (RatingRow.ranking_group, RatingRow.pool)
         sums = session.execute(select(*keys, func.sum(RatingRow.battles)).group_by(*keys))
         rated = {(group, pool): total // 2 for group, pool, total in sums}
-    for (group, pool), count in counts.items():
-        if group in live or count != rated.get((group, pool)):  # An experiment that is over is left alone.
-            rate_group(registry, settings, group, pool)
+
+        def is_due(group: str, pool: Pool) -> bool:
+            judge = judges.to_rate(session, settings, group, pool)
+            is_by_another = judge != judges.last_rated(session, group, pool)
+            return is_by_another or battles.count(session, group, pool, judge) != rated.get((group, pool))
+
+        # An experiment that is over is left alone.
+        due = [(group, pool) for group, pool in counts if group in live or is_due(group, pool)]
+    for group, pool in due:
+        rate_group(registry, settings, group, pool)
     return sum(counts.values())
 
 

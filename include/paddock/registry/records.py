@@ -49,7 +49,8 @@ def record_of(row: SubmissionRow) -> Record:
     fields |= _lifted(row.score, "family_friendly", "family_friendly_score", "family_friendly_standard_error")
     fields |= _lifted(row.profile, "profile", "latencies", "gpu_counts", "throughput_3p7s")
     name = fields.get("model_name") or row.id
-    return Record.model_validate(fields | {"model_name": name, "display_name": name})
+    fields |= {"model_name": name, "display_name": name, "tags": row.tags or {}, "notes": row.notes}
+    return Record.model_validate(fields)
 
 
 def read_record(registry: Registry, submission_id: str) -> Record:
@@ -71,7 +72,7 @@ def model_size(parameters: int) -> str:
 
 
 def _rated(row: SubmissionRow) -> Json:
-    shown = ("rating", "low", "high", "battles", "wins", "ties", "flags", "time", "decides")
+    shown = ("rating", "low", "high", "battles", "wins", "ties", "flags", "time", "decides", "judge")
     own = [rating for rating in row.ratings if rating.ranking_group == row.ranking_group]
     fields: Json = {"ratings": {each.pool.value: {key: getattr(each, key) for key in shown} for each in own}}
     for rating in own:
@@ -106,6 +107,7 @@ def _inspected(inspection: Inspection) -> dict[str, Any]:
     return {
         "model_commit": inspection.source.version,
         "quantized_from": inspection.source.name if inspection.stands_in else None,
+        "training": inspection.training,
         "model_architecture": inspection.architecture,
         "model_num_parameters": inspection.num_parameters,
         "model_size": model_size(inspection.num_parameters),

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    event,
     text,
     true,
 )
@@ -23,6 +24,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship,
 
 from paddock.contracts.service import predict_url
 from paddock.contracts.status import ArtifactState, Job, Pool, Purpose, StageState, Status
+from paddock.registry.searching import searchable
 from paddock.system.clock import now
 
 Json = dict[str, Any]
@@ -128,6 +130,10 @@ class SubmissionRow(Base):
     # Each of these has a `reason` and a `time`, and is forgotten when the status changes.
     down: Mapped[Json | None]  # It is deployed, but its service does not answer.
     kept: Mapped[Json | None]  # It is due to be torn down, but its files could not be made again.
+    # These two start as the submission's, and may be edited later.
+    tags: Mapped[Json | None]
+    notes: Mapped[str | None]
+    searchable: Mapped[str] = mapped_column(default="", server_default="")  # See `searching`.
 
     # Copied out of the documents above whenever one is assigned, for lists.
     ranking_group: Mapped[str] = mapped_column(default="single", server_default="single")
@@ -156,6 +162,7 @@ class SubmissionRow(Base):
             self.ranking_group = found.get("ranking_group", "single")
             self.model_name = found.get("model_name")
             self.model_repo = found.get("model_repo")
+            self.tags, self.notes = found.get("tags"), found.get("notes")
         elif name == "refused":
             self.model_repo = str(found.get("model_repo", ""))[:256] or self.model_repo
         elif name == "inspection":
@@ -180,6 +187,13 @@ class SubmissionRow(Base):
     @property
     def status_since(self) -> datetime:
         return changes[-1].time if (changes := self.changes) else self.created_at
+
+
+@event.listens_for(SubmissionRow, "before_insert")
+@event.listens_for(SubmissionRow, "before_update")
+def _keep_searchable(mapper: object, connection: object, row: SubmissionRow) -> None:
+    texts = (row.id, row.model_name, row.model_repo, row.developer_uid, row.notes)
+    row.searchable = searchable(texts, row.tags or {})
 
 
 class EventRow(Base):
@@ -245,15 +259,38 @@ class JobRow(Base):
     has_turn: Mapped[bool] = mapped_column(default=False)
 
 
-class BattleRow(Base):
-    """A battle is one chat, two replies and a verdict.
+class ChatRow(Base):
+    """A row holds one chat of a chat set, once however many models have answered it."""
 
-    Its models are plain names, not foreign keys, since an import may bring models from elsewhere.
+    __tablename__ = "chats"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    conversation: Mapped[Json]
+
+
+class ReplyRow(Base):
+    """A row holds one reply of a model to a chat. It outlasts the model's service, for any judge to read."""
+
+    __tablename__ = "replies"
+    __table_args__ = (UniqueConstraint("model", "chat", "sample"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    model: Mapped[str]
+    chat: Mapped[str] = mapped_column(ForeignKey("chats.key"))
+    sample: Mapped[int]  # It counts the model's different replies to the chat, from 0.
+    text: Mapped[str]
+
+
+class BattleRow(Base):
+    """A battle is one verdict on two replies to one chat.
+
+    A judged battle refers to stored replies. A person's battle, or an imported one, holds its own chat and
+    replies, which are private. Its models are plain names, since an import may bring models from elsewhere.
     """
 
     __tablename__ = "battles"
     __table_args__ = (
-        Index(None, "ranking_group", "pool", "winner"),
+        Index(None, "ranking_group", "pool", "winner", "voter"),
         Index(None, "left", "pool", "winner", "right"),
         Index(None, "right", "pool", "winner"),
         Index(None, "pool", "created_at", sqlite_where=HAS_CHAT, postgresql_where=HAS_CHAT),
@@ -265,6 +302,9 @@ class BattleRow(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
     left: Mapped[str]
     right: Mapped[str]
+    chat: Mapped[str | None]  # The chat's key. Battles on one chat are not independent.
+    left_reply_id: Mapped[int | None]
+    right_reply_id: Mapped[int | None]
     conversation: Mapped[Json | None]
     left_reply: Mapped[str | None]
     right_reply: Mapped[str | None]
@@ -272,6 +312,9 @@ class BattleRow(Base):
     right_length: Mapped[float | None]
     winner: Mapped[str | None]  # left, right or tie. None until there is a verdict.
     voter: Mapped[str | None]  # A person's id, or the judge.
+    left_score: Mapped[float | None]
+    right_score: Mapped[float | None]
+    reason: Mapped[str | None]
     decided_at: Mapped[datetime | None]
     opened_by: Mapped[str | None]  # The user or the app that asked for it through the API or the pages.
 
@@ -284,6 +327,7 @@ class RatingRow(Base):
     ranking_group: Mapped[str] = mapped_column(primary_key=True)
     pool: Mapped[Pool] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True, index=True)
+    judge: Mapped[str] = mapped_column(default="", server_default="")  # Whose verdicts were rated.
     decides: Mapped[bool]  # Whether its pool was the deciding one.
     rating: Mapped[float]
     low: Mapped[float]
@@ -303,11 +347,42 @@ class RatingPointRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     ranking_group: Mapped[str] = mapped_column(primary_key=True)
     pool: Mapped[Pool] = mapped_column(primary_key=True)
+    judge: Mapped[str] = mapped_column(primary_key=True, default="", server_default="")
     battles: Mapped[int] = mapped_column(primary_key=True)
     time: Mapped[datetime]
     rating: Mapped[float]
     low: Mapped[float]
     high: Mapped[float]
+
+
+class JudgeRow(Base):
+    """A row says which judge a description of one turned out to be, and holds that judge's record."""
+
+    __tablename__ = "judges"
+
+    spec: Mapped[str] = mapped_column(primary_key=True)  # Empty for the judges of an earlier release.
+    name: Mapped[str] = mapped_column(primary_key=True)
+    record: Mapped[Json | None]
+    seen_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class GroupRow(Base):
+    """A row holds what an admin has set for one ranking group."""
+
+    __tablename__ = "ranking_groups"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    own: Mapped[Json]
+
+
+class RoundRow(Base):
+    """This row holds the progress of the latest round of judged battles."""
+
+    __tablename__ = "round"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, default=1)
+    run_id: Mapped[str]
+    progress: Mapped[Json]
 
 
 class AliasRow(Base):

@@ -1,78 +1,128 @@
-"""Have pairs of services answer the same chat, and a judge say which did better."""
+"""Ask a judge which of two replies is better: two that services give now, or two that are stored."""
 
 import logging
-import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
-from paddock.contracts.battles import VERDICTS, BattleRequest, BattleResult, Pairing, Verdict
+from paddock.contracts.battles import (
+    VERDICTS,
+    BattleRequest,
+    BattleResult,
+    Docket,
+    Judged,
+    OpenedJudge,
+    Pairing,
+)
+from paddock.contracts.judges import Case, Verdict
 from paddock.contracts.reports import Reporter
-from paddock.errors import Refusal
-from paddock.judging.battles import NoVerdict, Preference, open_judge, winner
+from paddock.errors import Failure, Refusal
+from paddock.judging.battles import Judge, open_judge
+from paddock.judging.check import record_of
 from paddock.serving.http.client import NoReply, ServiceClient
-from paddock.store import Store, open_store
+from paddock.store import open_store
 
-SAVE_SECONDS = 1
 MAX_FAILURES = 3  # A service that fails this often is asked no more in this run.
 
 log = logging.getLogger(__name__)
 
 
 def run(request: BattleRequest, progress: Reporter) -> BattleResult:
-    progress("loading the judge")
-    name, prefers = open_judge(request.judge)
-    saved = open_store(request.resume_uri) if request.resume_uri else None
-    result = BattleResult(judge=name, verdicts=_resumed(saved, request, name), problems=[])
-    decided, failures = {verdict.battle_id for verdict in result.verdicts}, Counter[str]()
-    pool = ThreadPoolExecutor(request.concurrency)
+    round_, failures = _Round(request, progress), []
     try:
-        outcomes = pool.map(
-            lambda pairing: _fight(pairing, prefers, request.timeout, failures),
-            [pairing for pairing in request.pairings if pairing.battle_id not in decided],
-        )
-        due = 0.0
-        for done, outcome in enumerate(outcomes, len(decided) + 1):
-            if isinstance(outcome, Verdict):
-                result.verdicts.append(outcome)
-            else:
-                result.problems.append(outcome)
-            if saved and time.monotonic() >= due:
-                saved.save(VERDICTS, result)
-                due = time.monotonic() + SAVE_SECONDS
-            progress("battling", done, len(request.pairings))
+        for docket in request.dockets:
+            try:
+                round_.hear(docket)
+            except Failure as failure:  # One group's judge must not stop another group's battles.
+                failures.append(failure)
+                round_.result.problems += [failure.diagnosis.message.rstrip(".")] * len(docket.pairings)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        if saved:
-            saved.save(VERDICTS, result)
-    for problem, count in Counter(result.problems).items():
+        round_.save()
+    if len(failures) == len(request.dockets):
+        raise failures[0]
+    for problem, count in Counter(round_.result.problems).items():
         log.warning("%d battle(s) are void: %s", count, problem)
-    result.given_up = [url for url in failures if failures[url] >= MAX_FAILURES]
-    return result
+    return round_.result
 
 
-def _resumed(saved: Store | None, request: BattleRequest, judge: str) -> list[Verdict]:
-    """Return the verdicts that an earlier try reached. Its void battles are fought again."""
-    earlier = saved.load(VERDICTS, BattleResult) if saved else None
-    if earlier is None or earlier.judge != judge:
-        return []
-    wanted = {pairing.battle_id for pairing in request.pairings}
-    return [verdict for verdict in earlier.verdicts if verdict.battle_id in wanted]
+class _Round:
+    """A round saves its verdicts as it goes, and starts from those that an earlier try has reached."""
 
+    def __init__(self, request: BattleRequest, progress: Reporter) -> None:
+        self._request, self._progress = request, progress
+        self._store = open_store(request.resume_uri) if request.resume_uri else None
+        self._failures = Counter[str]()
+        wanted = {pairing.battle_id for docket in request.dockets for pairing in docket.pairings}
+        earlier = (self._store and self._store.load(VERDICTS, BattleResult)) or BattleResult()
+        self.result = BattleResult(verdicts=[each for each in earlier.verdicts if each.battle_id in wanted])
+        self._total = len(wanted)
 
-def _fight(pairing: Pairing, prefers: Preference, timeout: float, failures: Counter[str]) -> Verdict | str:
-    """Hold one battle, and return its verdict or the reason it has none. An error is nobody's loss."""
-    replies = []
-    if broken := [url for url in pairing.predict_urls if failures[url] >= MAX_FAILURES]:
-        return f"{broken[0]} had failed {MAX_FAILURES} times"
-    for url in pairing.predict_urls:
+    def hear(self, docket: Docket) -> None:
+        self._progress("loading the judge")
+        judge = open_judge(docket.judge)
+        self.result.judges.append(opened := OpenedJudge(spec=docket.judge, name=judge.name))
+        decided = {each.battle_id for each in self.result.verdicts}
+        waiting = [each for each in docket.pairings if each.battle_id not in decided]
+        due = [each for each in waiting if judge.name not in each.judged_by]
+        self._total -= len(waiting) - len(due)
+        pool = ThreadPoolExecutor(self._request.concurrency)
         try:
-            with ServiceClient(url, timeout, background=True) as client:
-                replies.append(client.reply(pairing.conversation).model_output)
-        except (NoReply, Refusal) as error:
-            failures[url] += 1
-            return f"{url} gave {error}"
-    try:
-        verdict = winner(prefers, pairing.conversation, *replies)
-    except NoVerdict as error:
-        return str(error)
-    return Verdict.model_validate({"battle_id": pairing.battle_id, "replies": replies, "winner": verdict})
+            answered = zip(due, pool.map(self._replies, due), strict=True)
+            while batch := list(islice(answered, self._request.concurrency)):
+                for outcome in _judged(judge, batch):
+                    self._note(outcome)
+                self.save()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        if judge.name not in self._request.measured:
+            self._measure(judge, opened)
+
+    def save(self) -> None:
+        self.result.given_up = [url for url, count in self._failures.copy().items() if count >= MAX_FAILURES]
+        if self._store:
+            self._store.save(VERDICTS, self.result)
+
+    def _replies(self, pairing: Pairing) -> list[str] | str:
+        """Return a battle's two replies, or the reason it has none. An error is nobody's loss."""
+        if broken := [url for url in pairing.predict_urls if self._failures[url] >= MAX_FAILURES]:
+            return f"{broken[0]} had failed {MAX_FAILURES} times"
+        replies = list(pairing.replies)
+        for url in pairing.predict_urls:
+            try:
+                with ServiceClient(url, self._request.timeout, background=True) as client:
+                    replies.append(client.reply(pairing.conversation).model_output)
+            except (NoReply, Refusal) as error:
+                self._failures[url] += 1
+                return f"{url} gave {error}"
+        return replies
+
+    def _note(self, outcome: Judged | str) -> None:
+        if isinstance(outcome, Judged):
+            self.result.verdicts.append(outcome)
+        else:
+            self.result.problems.append(outcome)
+        self._progress("battling", len(self.result.verdicts) + len(self.result.problems), self._total)
+
+    def _measure(self, judge: Judge, opened: OpenedJudge) -> None:
+        self._progress("measuring the judge, which is new here")
+        try:
+            opened.record = record_of(judge, None, "built-in")
+        except Failure as failure:  # The next round tries again.
+            log.warning("The judge was not measured: %s", failure.diagnosis.message)
+
+
+def _judged(judge: Judge, batch: list[tuple[Pairing, list[str] | str]]) -> Iterator[Judged | str]:
+    """Yield each battle's verdict, or the reason it has none."""
+    yield from (problem for _, problem in batch if isinstance(problem, str))
+    ready = [(pairing, replies) for pairing, replies in batch if not isinstance(replies, str)]
+    cases = [
+        Case(conversation=pairing.conversation, left_reply=left, right_reply=right)
+        for pairing, (left, right) in ready
+    ]
+    for (pairing, replies), verdict in zip(ready, judge.verdicts(cases), strict=True):
+        if isinstance(verdict, Verdict):
+            fresh = [] if pairing.replies else replies
+            yield Judged(battle_id=pairing.battle_id, replies=fresh, judge=judge.name, verdict=verdict)
+        else:
+            yield str(verdict)

@@ -10,7 +10,9 @@ from paddock.contracts.api import PREFIX
 from paddock.serving.http.line import Line
 
 MAX_BODY_BYTES = 2**20
-UPLOAD_ROUTE = "/battles/import"  # It streams its body, once the caller is known, under a limit of its own.
+# These stream their bodies, once the caller is known, under limits of their own.
+IMPORT_ROUTE, CHATS_ROUTE = "/battles/import", "/chats"
+UPLOAD_ROUTES = (f"/api{IMPORT_ROUTE}", f"/api{CHATS_ROUTE}", "/groups/chats")
 LINE = "paddock.line"  # In a request's scope.
 
 
@@ -27,7 +29,7 @@ class BodyLimit:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         scope[LINE] = line = Line()
-        if scope["path"].endswith(f"{PREFIX}/api{UPLOAD_ROUTE}"):
+        if scope["path"].endswith(tuple(PREFIX + route for route in UPLOAD_ROUTES)):
             return await self._app(scope, receive, send)
         body, more = bytearray(), True
         while more and len(body) <= MAX_BODY_BYTES:

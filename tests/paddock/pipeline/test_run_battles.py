@@ -12,7 +12,8 @@ from paddock.pipeline import voting
 from paddock.pipeline.core.subject import Skip
 from paddock.pipeline.deactivate_models.steps import Decide, Rate
 from paddock.pipeline.reconcile.steps import Compare
-from paddock.pipeline.run_battles.steps import Battle, EndBattles, Pair
+from paddock.pipeline.run_battles.pair import Pair
+from paddock.pipeline.run_battles.steps import Battle, EndBattles
 from paddock.registry.exchange import export_rows, import_rows
 from paddock.registry.ratings import rate_all
 from paddock.registry.tables import RatingRow

@@ -1,7 +1,7 @@
 """A request of each stage."""
 
 from paddock.contracts.artifacts import Pinned
-from paddock.contracts.battles import BattleRequest, Pairing
+from paddock.contracts.battles import BattleRequest, Docket, Pairing
 from paddock.contracts.build import InspectRequest, QuantizeRequest, UploadRequest
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.deployment import DeployRequest, RemoveRequest
@@ -32,7 +32,9 @@ def stress_check():
 def battle(url=None, message=""):
     pairing = Pairing(battle_id="1", conversation=Conversation(memory=message), predict_urls=("a", "b"))
     return BattleRequest(
-        pairings=[pairing], judge=BattleJudge(model="a/b", url=url), concurrency=1, timeout=1
+        dockets=[Docket(pairings=[pairing], judge=BattleJudge(model="a/b", url=url))],
+        concurrency=1,
+        timeout=1,
     )
 
 

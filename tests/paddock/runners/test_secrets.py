@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from paddock.contracts.battles import BattleRequest, Pairing
+from paddock.contracts.battles import BattleRequest, Docket, Pairing
 from paddock.contracts.build import InspectRequest
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.judges import BattleJudge
@@ -51,7 +51,9 @@ def score(server, service, folder):
 def battle(server, service, _):
     pairing = Pairing(battle_id="1", conversation=Conversation(), predict_urls=(service, service))
     return BattleRequest(
-        pairings=[pairing], judge=BattleJudge(model="m", url=server), concurrency=1, timeout=30
+        dockets=[Docket(pairings=[pairing], judge=BattleJudge(model="m", url=server))],
+        concurrency=1,
+        timeout=30,
     )
 
 

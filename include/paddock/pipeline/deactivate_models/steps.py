@@ -19,7 +19,7 @@ from paddock.pipeline.core.subject import Conclusion
 from paddock.pipeline.deactivate_model import Deactivate, make_inactive
 from paddock.pipeline.deactivate_models import overdue
 from paddock.pipeline.deactivate_models.overdue import ACTOR, unused_hours
-from paddock.registry import battles, capacity, jobs, submissions, timeline
+from paddock.registry import battles, capacity, groups, jobs, judges, submissions, timeline
 from paddock.registry.ratings import contenders, fit, rate_all
 from paddock.registry.tables import Json, SubmissionRow
 from paddock.registry.uptime import Uptime
@@ -64,15 +64,15 @@ class Decide(Step[Installation]):
     def conclude(self, result: Json | None) -> Conclusion:
         self._note_chats()
         with self.registry.reading() as session:
-            groups = submissions.deployed_by_group(session)
-            decided = {group: self._decisions(session, group, rows) for group, rows in groups.items()}
+            fields = submissions.deployed_by_group(session)
+            decided = {group: self._retirements(session, group, rows) for group, rows in fields.items()}
         retired: dict[str, str] = {}
-        for group, decisions in decided.items():
+        for group, retirements in decided.items():
             with self.registry.transaction() as session:
                 rows = submissions.deployed_by_group(session).get(group, [])
                 # If the field has changed meanwhile, the next run decides on the new one.
-                if [(row.id, row.pinned) for row in rows] == [(row.id, row.pinned) for row in groups[group]]:
-                    retired |= self._retire(session, rows, {each.name: each for each in decisions})
+                if [(row.id, row.pinned) for row in rows] == [(row.id, row.pinned) for row in fields[group]]:
+                    retired |= self._retire(session, rows, retirements)
         problems = Reopened.model_validate(result).problems if result else {}
         going, kept = overdue.mark(self, problems, is_dry=self.is_dry)
         prefix = "Dry run: " if self.is_dry else ""
@@ -98,9 +98,14 @@ class Decide(Step[Installation]):
                     fresh = submissions.get(session, row.id)
                     fresh.used_at = max(chatted, fresh.used_at or chatted)
 
-    def _decisions(self, session: Session, group: str, rows: list[SubmissionRow]) -> list[Decision]:
+    def _retirements(self, session: Session, group: str, rows: list[SubmissionRow]) -> dict[str, Json]:
+        """Return the group's models that are to go, each with what its record will say of it."""
         settings, pool, live = self.settings, Pool(self.settings.deciding_pool), contenders(rows)
-        ratings = fit(session, settings, group, pool, live)
+        question, judge = (
+            groups.question_of(session, settings, group),
+            judges.to_rate(session, settings, group, pool),
+        )
+        ratings = fit(session, settings, group, pool, judge, live)
         leader = [row.name for row in ratings.among(live).rows if row.battles][:1]
         protected = {*leader, *(row.id for row in rows if row.pinned or timeline.find_open(row, "promote"))}
         # Whoever redeploys a model wants it tried again, not retired again on the battles that it had.
@@ -108,26 +113,37 @@ class Decide(Step[Installation]):
             row.id
             for row in rows
             if any(event.status == Status.INACTIVE for event in row.events)
-            and battles.count_since(session, row, pool, row.status_since) < settings.min_battles
+            and battles.count_since(session, row, pool, judge, row.status_since) < settings.min_battles
         }
-        rule = Rule(keep=settings.keep, min_battles=settings.min_battles, quota=settings.battle_quota)
+        rule = Rule(keep=question.keep, min_battles=settings.min_battles, quota=question.quota)
         losers = decide(ratings, live, protected | on_trial, rule)
-        uptime, lost = Uptime(session), {loser.name for loser in losers}
-        left = {row.id: unused_hours(row, uptime) for row in rows if row.id not in lost}
-        return losers + idle(left, protected, settings.idle_hours)
+        grounds: Json = {"pool": pool.value}
+        if judge is not None:
+            standing = judges.standing(session, settings, group, judge)
+            grounds |= standing.model_dump(mode="json", exclude={"may_retire"})
+            if losers and not standing.may_retire:
+                self.log(f"No model of {group} is retired for its battles. {standing.warning or ''}")
+                losers = []
+        retirements = {each.name: _said(each) | grounds for each in losers}
+        uptime = Uptime(session)
+        left = {row.id: unused_hours(row, uptime) for row in rows if row.id not in retirements}
+        return retirements | {each.name: _said(each) for each in idle(left, protected, settings.idle_hours)}
 
     def _retire(
-        self, session: Session, rows: list[SubmissionRow], decisions: dict[str, Decision]
+        self, session: Session, rows: list[SubmissionRow], retirements: dict[str, Json]
     ) -> dict[str, str]:
         for row in rows:
             row.retirement = None  # What a dry run said may hold no longer.
-            if decision := decisions.get(row.id):
-                said = {"sentence": decision.sentence, "figures": decision.figures}
+            if said := retirements.get(row.id):
                 row.retirement = said | {"dry_run": self.is_dry, "time": now().isoformat()}
-            if decision and not self.is_dry:
-                make_inactive(session, row, ACTOR, decision.sentence)
-                timeline.write_log(session, row.id, self.name, [decision.sentence])
-        return {name: decision.sentence for name, decision in decisions.items()}
+            if said and not self.is_dry:
+                make_inactive(session, row, ACTOR, said["sentence"])
+                timeline.write_log(session, row.id, self.name, [said["sentence"]])
+        return {name: said["sentence"] for name, said in retirements.items()}
+
+
+def _said(decision: Decision) -> Json:
+    return {"sentence": decision.sentence, "figures": decision.figures}
 
 
 class Unstopped(Step[Installation]):

@@ -3,15 +3,17 @@
 from datetime import datetime
 
 from pydantic import BaseModel
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from paddock.contracts.battles import VERDICTS, BattleResult
 from paddock.contracts.dags import BATTLES_DAG
+from paddock.contracts.reports import Progress
 from paddock.contracts.status import Pool
 from paddock.pipeline.core.installation import Installation
 from paddock.pipeline.core.step import Step
-from paddock.registry import battles
-from paddock.registry.tables import BattleRow
+from paddock.registry import battles, judges
+from paddock.registry.tables import BattleRow, RoundRow
 from paddock.store import Store
 
 STEP = "battle"
@@ -30,6 +32,13 @@ def saved(step: Step[Installation]) -> Store:
 def begin(step: Step[Installation]) -> None:
     """Claim the round for this run. It comes before the battles are added, so none seems an earlier run's."""
     saved(step).save(_OWNER, _Owner(run_id=step.run.id))
+    with step.registry.transaction() as session:
+        session.merge(RoundRow(id=1, run_id=step.run.id, progress=Progress(note="starting").model_dump()))
+
+
+def note_progress(step: Step[Installation], progress: Progress) -> None:
+    with step.registry.transaction() as session:
+        session.execute(update(RoundRow).values(progress=progress.model_dump()))
 
 
 def has_died(step: Step[Installation]) -> bool:
@@ -39,12 +48,15 @@ def has_died(step: Step[Installation]) -> bool:
 
 def record(session: Session, fought: BattleResult) -> set[str]:
     """Store the verdicts that are new, and return the models that they are about."""
+    for judge in fought.judges:
+        judges.note(session, judge.spec, judge.name, judge.record)
     names = set()
-    for verdict in fought.verdicts:
-        battle = session.get(BattleRow, verdict.battle_id)
+    for judged in fought.verdicts:
+        battle = session.get(BattleRow, judged.battle_id)
         if battle and battle.winner is None:
-            battles.answer(session, battle, *verdict.replies)
-            battles.decide(battle, verdict.winner, fought.judge)
+            if judged.replies:
+                battles.answer(session, battle, *judged.replies)
+            battles.give_verdict(battle, judged.verdict, judged.judge)
             names |= {battle.left, battle.right}
     return names
 
@@ -64,5 +76,5 @@ def end(step: Step[Installation], paired_before: datetime) -> None:
 def _owner(step: Step[Installation]) -> _Owner | None:
     """Return the owner of the round that is open, if one is."""
     with step.registry.reading() as session:
-        is_open = bool(battles.undecided(session, Pool.JUDGED))
+        is_open = battles.is_open(session)
     return saved(step).load(_OWNER, _Owner) if is_open else None

@@ -1,142 +1,122 @@
-"""Pair the deployed models, have them battle, and rate them."""
+"""Have a round's battles judged, and rate the models."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from datetime import timedelta
 
-import numpy as np
 from sqlalchemy.orm import Session
 
-from paddock.arena.pairing import choose_pairs
-from paddock.chats.sets import load_chats
-from paddock.contracts.battles import BattleRequest, BattleResult, Pairing
-from paddock.contracts.judges import BattleJudge
-from paddock.contracts.status import Job, Pool, Status
-from paddock.errors import Diagnosis
+from paddock.chats.shapes import conversation_of
+from paddock.contracts.battles import BattleRequest, BattleResult, Docket, Pairing
+from paddock.contracts.reports import Outcome, Progress
+from paddock.contracts.status import Pool, Status
+from paddock.errors import Diagnosis, Refusal
 from paddock.pipeline.core.installation import INSTALLATION, Installation
 from paddock.pipeline.core.step import Step
-from paddock.pipeline.core.subject import Conclusion, Skip
+from paddock.pipeline.core.subject import Conclusion
 from paddock.pipeline.run_battles import rounds
-from paddock.registry import battles, jobs, submissions
-from paddock.registry.ratings import fit, pairable, rate_all
+from paddock.registry import battles, groups, judges, submissions, whole_battles
+from paddock.registry.ratings import rate_all
 from paddock.registry.tables import Json, SubmissionRow
-from paddock.submission.formatter import stock_formatter
 from paddock.system.clock import now
 
 VOTE_WITHIN = timedelta(days=7)
 REST = timedelta(hours=1)
 
 
-class Pair(Step[Installation]):
-    name = "pair"
-    scope = INSTALLATION
-
-    def conclude(self, result: Json | None) -> Conclusion:
-        settings, rng, pairs = self.settings, np.random.default_rng(), {}
-        with self.registry.reading() as session:
-            for group, rows in submissions.deployed_by_group(session).items():
-                if len(live := pairable(self._undisturbed(session, rows))) < 2:
-                    continue
-                ratings = fit(session, settings, group, Pool.JUDGED, live)
-                if min(row.battles for row in ratings.among(live).rows) < settings.battle_quota:
-                    pairs[group] = choose_pairs(ratings, live, settings.keep, settings.battles_per_run, rng)
-        if not any(pairs.values()):
-            raise Skip("No ranking group has two eligible models that still need battles")
-
-        chats = load_chats(settings.battle_chats, self.connections).chats
-        rounds.end(self, now())  # That of a run that died, or of an earlier try.
-        rounds.begin(self)
-        with self.registry.transaction() as session:
-            for group in pairs:
-                for pair in pairs[group]:
-                    chat = chats[rng.integers(len(chats))]
-                    battles.add(session, group, Pool.JUDGED, pair, chat.conversation.model_dump())
-        return Conclusion({"battles": {group: len(chosen) for group, chosen in pairs.items()}})
-
-    def _undisturbed(self, session: Session, rows: list[SubmissionRow]) -> list[SubmissionRow]:
-        """Leave out the models whose battles would spoil a profile. On one machine that is all."""
-        profiled = jobs.wanting_turn(session, Job.PROFILE)
-        if profiled and self.services.run_here:
-            return []
-        return [row for row in rows if row.id not in profiled]
-
-
 class Battle(Step[Installation]):
     name = rounds.STEP
     scope = INSTALLATION
 
-    @property
-    def judge(self) -> BattleJudge:
-        settings, formatter = self.settings, self.settings.battle_judge_formatter
-        return BattleJudge(
-            model=settings.battle_judge or settings.default_reward_repo,
-            url=settings.battle_judge_url,
-            formatter=stock_formatter(formatter) if formatter else None,
-        )
-
     def request(self) -> BattleRequest | None:
+        dockets: dict[str, Docket] = {}  # Groups with the same judge share one, so that it is loaded once.
         with self.registry.reading() as session:
-            rows = {row.id: row for row in submissions.having(session, Status.DEPLOYED)}
-            waiting = [
-                each
-                for each in battles.undecided(session, Pool.JUDGED)
-                if {each.left, each.right} <= rows.keys()
-            ]
-        urls = {name: row.predict_url for name, row in rows.items()}
-        pairings = [
-            Pairing.model_validate(
-                {
-                    "battle_id": each.id,
-                    "conversation": each.conversation,
-                    "predict_urls": (urls[each.left], urls[each.right]),
-                }
-            )
-            for each in waiting
-        ]
-        if not pairings:
+            for group, pairings in _pairings(session).items():
+                judge = groups.question_of(session, self.settings, group).judge
+                docket = dockets.setdefault(judge.model_dump_json(), Docket(judge=judge, pairings=[]))
+                docket.pairings += pairings
+            measured = judges.measured(session)
+        if not dockets:
             return None
         return BattleRequest(
-            pairings=pairings,
-            judge=self.judge,
+            dockets=list(dockets.values()),
+            measured=measured,
             concurrency=self.settings.score_concurrency,
             timeout=self.settings.score_timeout,
             resume_uri=rounds.saved(self).uri,
         )
 
+    def progress(self, progress: Progress) -> None:
+        rounds.note_progress(self, progress)
+
+    def complete(self, get_outcome: Callable[[], Outcome | None], *, last_try: bool = True) -> Conclusion:
+        """Leave a failure's cause as the round's last progress, where whoever started it is looking."""
+        conclusion = super().complete(get_outcome, last_try=last_try)
+        if failure := conclusion.failure:
+            self.progress(Progress(note=f"{failure.message} {failure.advice}"))
+        return conclusion
+
     def conclude(self, result: Json | None) -> Conclusion:
         if result is None:
-            return Conclusion({"battles": 0})
+            return Conclusion({"battles": 0, "void": 0, "warnings": []})
         fought = BattleResult.model_validate(result)
         with self.registry.transaction() as session:
             names = rounds.record(session, fought)
-            for row in submissions.having(session, Status.DEPLOYED):
+            deployed = submissions.having(session, Status.DEPLOYED)
+            for row in deployed:
                 if row.predict_url in fought.given_up:
                     row.resting_until = now() + REST
-            warnings = self._warnings([submissions.get(session, name) for name in sorted(names)])
+            warnings = _favoured(fought, [row for row in deployed if row.id in names])
+        warnings += [f"A battle is void: {problem}." for problem in dict.fromkeys(fought.problems)][:5]
         self.log(*(f"Warning: {text}" for text in warnings))
         metrics = {
             "battles": len(fought.verdicts),
             "void": len(fought.problems),
-            "judge": fought.judge,
+            "judge": ", ".join(judge.name for judge in fought.judges),
             "warnings": warnings,
         }
-        if fought.verdicts:
+        if fought.verdicts or not fought.problems:
             return Conclusion(metrics)
         message = f"Every battle is void: {fought.problems[0]}."
         return Conclusion(
             metrics, Diagnosis(fault="platform", message=message, advice="Check the services and the judge.")
         )
 
-    def _warnings(self, rows: list[SubmissionRow]) -> list[str]:
-        judge = self.judge
-        rewards = {row.id: (row.inspection or {}).get("reward") or {} for row in rows}
-        favoured = [
-            name for name, reward in rewards.items() if reward.get("name", "").lower() == judge.model.lower()
-        ]
-        if judge.url or not favoured:
-            return []
-        return [
-            f"The judge, {judge.model}, also picks the best-of-N replies of {', '.join(favoured)}, "
-            "so it favours a high best_of. Set PADDOCK_BATTLE_JUDGE to another model."
-        ]
+
+def _pairings(session: Session) -> dict[str, list[Pairing]]:
+    """Return, by group, the open battles that have stored replies or two deployed models."""
+    urls = {row.id: row.predict_url for row in submissions.having(session, Status.DEPLOYED)}
+    waiting, found = whole_battles.undecided(session), defaultdict(list)
+    again = {battle.ranking_group for battle in waiting if battle.left_reply is not None}
+    meetings = {group: whole_battles.meetings(session, group) for group in again}
+    for battle in waiting:
+        try:
+            conversation = conversation_of(battle.conversation.get("as_imported", battle.conversation))
+        except Refusal:  # Another tool's chat, which no judge can be shown.
+            continue
+        pairing = Pairing(battle_id=battle.id, conversation=conversation)
+        if battle.left_reply is not None:
+            pairing.replies = [battle.left_reply, battle.right_reply]
+            pairing.judged_by = meetings[battle.ranking_group][whole_battles.meeting_of(battle)].judges
+        elif {battle.left, battle.right} <= urls.keys():
+            pairing.predict_urls = [urls[battle.left], urls[battle.right]]
+        else:
+            continue
+        found[battle.ranking_group].append(pairing)
+    return found
+
+
+def _favoured(fought: BattleResult, rows: list[SubmissionRow]) -> list[str]:
+    """Warn of a judge that is also the reward model of those whom it judges."""
+    rewards = {row.id: ((row.inspection or {}).get("reward") or {}).get("name", "").lower() for row in rows}
+    warnings = []
+    for spec in (judge.spec for judge in fought.judges if not judge.spec.url):
+        if favoured := sorted(name for name, reward in rewards.items() if reward == spec.model.lower()):
+            warnings.append(
+                f"The judge, {spec.model}, also picks the best-of-N replies of {', '.join(favoured)}, "
+                "so it favours a high best_of. Name another judge."
+            )
+    return warnings
 
 
 class EndBattles(Step[Installation]):

@@ -73,6 +73,7 @@ class StressCheck(Step[SubmissionSubject]):
             timeout=settings.stress_timeout,
             rounds=settings.stress_rounds,
             p95_limit=settings.stress_p95_limit,
+            purpose=self.subject.submission.purpose,
         )
 
     def conclude(self, result: Json | None) -> Conclusion:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
-from pydantic import BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field
 
 from paddock.actions.submit import MAX_KEY_CHARS
 from paddock.contracts.api import Checked, Feedback, LogLine, RatingPoint, Started
@@ -38,19 +38,28 @@ _Key = Annotated[
 ]
 
 
+class _Annotating(BaseModel, extra="forbid", coerce_numbers_to_str=True, title="Annotating"):
+    tags: dict[str, str | None] = Field({}, description="Other tags stay, and one set to null goes.")
+    notes: str | None = Field(None, description="Null leaves them, and empty text removes them.")
+
+
 async def _filters(
     me: Me,
     status: Status | None = None,
     developer_uid: str | None = None,
     group: Annotated[str | None, Query(description="A ranking group.")] = None,
     search: Annotated[
-        str | None, Query(max_length=200, description="In the id, name, repo or owner.")
+        str | None, Query(max_length=200, description="In the id, name, repo, owner, tags or notes.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, Query(max_length=32, description="NAME=VALUE, or NAME. All must match.")
     ] = None,
     pool: Annotated[Pool | None, Query(description="Whose ratings to sort by, if not the deciding.")] = None,
     order: Literal["descending", "ascending"] = "descending",
 ) -> listing.Query:
     by = pool or Pool(me.settings.deciding_pool)
-    return listing.Query(status, developer_uid, group, search, pool=by, descending=order == "descending")
+    tags, descending = tuple(tag or ()), order == "descending"
+    return listing.Query(status, developer_uid, group, search, tags=tags, pool=by, descending=descending)
 
 
 class _Answering:
@@ -151,6 +160,12 @@ def redeploy(me: Me, submission_id: ModelId, answer: _Answer) -> Record:
 def teardown(me: Me, submission_id: ModelId, answer: _Answer) -> Record:
     """Start a run that removes all but its record. `Location` names the run."""
     return answer(me.teardown(submission_id))
+
+
+@router.post("/models/{submission_id}/annotate")
+def annotate(me: Me, submission_id: ModelId, change: _Annotating) -> Record:
+    """Edit its tags and its notes."""
+    return me.annotate(submission_id, tags=change.tags, notes=change.notes)
 
 
 @router.post("/models/{submission_id}/pin")

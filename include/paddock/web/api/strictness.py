@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from paddock.errors import Refusal
 from paddock.formats.documents import require_known
-from paddock.web.limits import UPLOAD_ROUTE
+from paddock.web.limits import CHATS_ROUTE, IMPORT_ROUTE
 
 
 class Naming(BaseModel):
@@ -22,7 +22,7 @@ async def nothing_unknown(request: Request) -> None:
         return
     route = request.scope["route"]
     require_known(request.query_params, [field.alias for field in route.dependant.query_params])
-    takes_a_body = route.body_field or route.path.endswith(UPLOAD_ROUTE)
+    takes_a_body = route.body_field or route.path.endswith((CHATS_ROUTE, IMPORT_ROUTE))
     if not takes_a_body and (body := (await request.body()).strip()):
         try:
             document = json.loads(body)
