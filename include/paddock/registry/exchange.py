@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session
 
 from paddock.arena import matching
 from paddock.arena.battles import MAX_MODELS
-from paddock.arena.files import column_name
+from paddock.arena.layouts import column_name
 from paddock.contracts.api import Imported
 from paddock.contracts.status import Pool, Winner
 from paddock.errors import Refusal

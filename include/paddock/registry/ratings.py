@@ -55,18 +55,21 @@ def fit(
 def rate_group(registry: Registry, settings: Settings, group: str, pool: Pool) -> None:
     with registry.reading() as session:  # A fit is too slow to hold the write lock for.
         judge = judges.to_rate(session, settings, group, pool)
-        rows = [row for row in fit(session, settings, group, pool, judge).rows if row.battles]
+        ratings = fit(session, settings, group, pool, judge)
+    chats = {row.name: int(count) for row, count in zip(ratings.rows, ratings.chats, strict=True)}
     with registry.transaction() as session:
         session.execute(delete(RatingRow).where(*_of(group, pool), RatingRow.judge != (judge or "")))
         # A model that has left keeps the rating of all its battles, once a fit has only some of them.
         live = select(SubmissionRow.id).filter_by(ranking_group=group, status=Status.DEPLOYED)
         past = select(RatingRow.name, RatingRow.battles).where(*_of(group, pool), RatingRow.name.not_in(live))
         had = dict(session.execute(past).all())
-        rows = [row for row in rows if row.battles >= had.get(row.name, 0)]
+        rows = [row for row in ratings.rows if row.battles >= had.get(row.name, 1)]
         replaced = RatingRow.name.in_([row.name for row in rows])
         session.execute(delete(RatingRow).where(*_of(group, pool), replaced))
         place = {"ranking_group": group, "pool": pool, "decides": pool == settings.deciding_pool}
-        session.add_all(RatingRow(**place, judge=judge or "", **asdict(row)) for row in rows)
+        session.add_all(
+            RatingRow(**place, judge=judge or "", chats=chats[row.name], **asdict(row)) for row in rows
+        )
         history.extend(session, group, pool)
 
 
@@ -83,7 +86,9 @@ def rate_all(registry: Registry, settings: Settings) -> int:
     with registry.reading() as session:
         counts, live = battles.counts(session), submissions.deployed_by_group(session)
         keys = (RatingRow.ranking_group, RatingRow.pool)
-        sums = session.execute(select(*keys, func.sum(RatingRow.battles)).group_by(*keys))
+        sums = session.execute(
+            select(*keys, func.sum(RatingRow.battles)).where(RatingRow.chats.is_not(None)).group_by(*keys)
+        )
         rated = {(group, pool): total // 2 for group, pool, total in sums}
 
         def is_due(group: str, pool: Pool) -> bool:

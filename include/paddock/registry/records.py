@@ -72,7 +72,7 @@ def model_size(parameters: int) -> str:
 
 
 def _rated(row: SubmissionRow) -> Json:
-    shown = ("rating", "low", "high", "battles", "wins", "ties", "flags", "time", "decides", "judge")
+    shown = ("rating", "low", "high", "battles", "wins", "ties", "chats", "flags", "time", "decides", "judge")
     own = [rating for rating in row.ratings if rating.ranking_group == row.ranking_group]
     fields: Json = {"ratings": {each.pool.value: {key: getattr(each, key) for key in shown} for each in own}}
     for rating in own:

@@ -335,6 +335,7 @@ class RatingRow(Base):
     battles: Mapped[int]
     wins: Mapped[int]
     ties: Mapped[int]
+    chats: Mapped[int | None]  # None in a rating that an earlier release fitted, on another scale.
     flags: Mapped[list[str]]
     time: Mapped[datetime] = mapped_column(default=now)
 

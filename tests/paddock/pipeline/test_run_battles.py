@@ -44,7 +44,7 @@ def judge(settings):
 
     with serving(answer) as url:
         settings.battle_judge, settings.battle_judge_url, settings.battles_per_run = "judge", url, 6
-        yield
+        yield f"judge at {url}"
 
 
 def test_judged_battles_are_kept_whole_and_fill_the_record(settings, registry, saying, judge):
@@ -62,7 +62,13 @@ def test_a_group_past_one_fits_limit_is_rated_on_its_latest_battles(
     settings, registry, saying, judge, monkeypatch
 ):
     def battle(left, right, day):
-        return {"left": left, "right": right, "winner": "left", "created_at": f"2020-01-0{day}"}
+        return {
+            "left": left,
+            "right": right,
+            "winner": "left",
+            "created_at": f"2020-01-0{day}",
+            "voter": judge,
+        }
 
     good, bad = saying("good"), saying("bad")
     past = [battle("a", "b", 1), battle("b", "c", 2), battle("c", bad.id, 3)]
@@ -197,5 +203,5 @@ def test_a_second_try_fights_only_the_battles_that_have_no_verdict(settings, say
     with pytest.raises(KeyboardInterrupt):
         perform(settings, Pair, Battle, run_stage=killed_after(4))
     fought = []
-    battle.run(Battle(settings, "installation").request(), lambda note, done=0, total=0: fought.append(done))
-    assert fought == [0, 5, 6]
+    battle.run(Battle(settings, "installation").request(), lambda note, *count: fought.extend(count[:1]))
+    assert fought == [5, 6]

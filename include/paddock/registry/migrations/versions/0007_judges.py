@@ -132,6 +132,7 @@ def _name_judges() -> None:
     former = former.where(*judged, battle.id.not_like("%-%")).group_by(battle.voter)
     op.execute(judges.insert().from_select(["spec", "name", "seen_at"], former))
 
+    op.add_column("ratings", sa.Column("chats", sa.Integer))
     op.add_column("ratings", _text("judge", server_default=""))
     op.add_column("rating_points", _text("judge", server_default=""))
     with op.batch_alter_table("rating_points") as points:
