@@ -1,8 +1,14 @@
 """How transformers is to run a chat model."""
 
+import copy
 from typing import Any
 
-from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM, AutoModelForImageTextToText
+from transformers import (
+    CONFIG_MAPPING,
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+)
 
 
 def chat_class(config: Any) -> Any:
@@ -10,6 +16,12 @@ def chat_class(config: Any) -> Any:
     return (
         AutoModelForCausalLM if type(config) in MODEL_FOR_CAUSAL_LM_MAPPING else AutoModelForImageTextToText
     )
+
+
+def dense_config(settings: dict[str, Any]) -> Any:
+    """Make transformers' config of a config.json, for the model as it was before any quantizing."""
+    dense = {key: value for key, value in copy.deepcopy(settings).items() if key != "quantization_config"}
+    return with_own_kernels(CONFIG_MAPPING[settings["model_type"]].from_dict(dense))
 
 
 def with_own_kernels(config: Any) -> Any:

@@ -18,13 +18,12 @@ CONFIG = "config.json"
 INDEX = "model.safetensors.index.json"
 SINGLE_FILE = "model.safetensors"
 ADAPTER_CONFIG = "adapter_config.json"
+ADAPTER_WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
 MAX_JSON_BYTES = 64 * 2**20
 VOCABULARIES = ("tokenizer.json", "tekken.json", "vocab.json", "vocab.txt", ".model")  # How their names end.
 
 # Where the weights are found, by preference.
 _ENTRIES = (SINGLE_FILE, INDEX, "pytorch_model.bin", "pytorch_model.bin.index.json")
-# What quantizers store beside a weight's codes.
-_OVERHEAD = ("_scale", "_scale_inv", "_shape", "_zero_point", "g_idx", ".scales", ".qzeros")
 
 # What an engine reads beside the weights. Code, pickles and a trainer's state are left behind.
 COMPANIONS = (
@@ -51,6 +50,7 @@ class Checkpoint:
     config: dict[str, Any]
     tensors: list[StoredTensor]  # By file, then in stored order.
     needs_rewriting: bool = False  # No engine loads its files as they are.
+    is_renamed: bool = False  # Its tensors are not stored under these names, or some were left out.
 
     @classmethod
     def read(cls, source: Source) -> "Checkpoint":
@@ -93,6 +93,11 @@ class Checkpoint:
             raise UnusableModel(
                 f"{self.source.name} holds only pickled .bin weights.", "Save the model again as safetensors."
             )
+        if has_adapter(self.source):
+            raise UnusableModel(
+                f"{self.source.name} has an adapter beside its weights, which would not be applied.",
+                f"Merge it (PEFT's merge_and_unload), or remove {ADAPTER_CONFIG} if it is merged already.",
+            )
 
     @property
     def quantized_with(self) -> str | None:
@@ -120,7 +125,7 @@ class Checkpoint:
         return sum(
             tensor.count * (packed if tensor.dtype == "I32" else 1)
             for tensor in weights
-            if not tensor.name.endswith(_OVERHEAD)
+            if not families.is_overhead(tensor.name)
         )
 
     @property
@@ -148,6 +153,10 @@ def read_json(source: Source, file: str) -> dict[str, Any]:
 
 def has_weights(source: Source) -> bool:
     return not source.files.isdisjoint(_ENTRIES)
+
+
+def has_adapter(source: Source) -> bool:
+    return ADAPTER_CONFIG in source.files and not source.files.isdisjoint(ADAPTER_WEIGHTS)
 
 
 def read_tensors(source: Source, file: str) -> list[StoredTensor]:

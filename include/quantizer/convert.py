@@ -15,10 +15,12 @@ from quantizer.checkpoint import CONFIG, INDEX, Checkpoint
 from quantizer.downloads import release
 from quantizer.errors import UnusableModel
 from quantizer.fidelity import KL_LIMITS, Fidelity
+from quantizer.matching import require_match
 from quantizer.plan import Plan, plan_for
 from quantizer.schemes import SchemeName
 from quantizer.shards import write_shards
 from quantizer.sources import Folder, Source, open_source
+from quantizer.templates import template_files
 from quantizer.weights import check_finite
 
 Progress = Callable[[int, int], None]  # Input bytes done, and in all.
@@ -90,17 +92,20 @@ def quantize(
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UnusableModel(f"{out} already exists.", "Name a new or empty folder.")
     checkpoint = read_model(with_base(_open(model, revision), _open))
+    require_match(checkpoint)
     plan = plan_for(checkpoint, scheme)
     if not (plan and plan.scheme):
         scheme = "none"
 
-    fidelity = None
+    fidelity, templates = None, template_files(checkpoint.source)
     with _staging(out) as folder:
         if plan:
             list(write_weights(checkpoint, plan, folder, device, progress))
         for file in checkpoint.companion_files if plan else checkpoint.files:
             shutil.copyfile(checkpoint.source.fetch(file), folder / file)
             release(checkpoint.source, file)
+        for file, content in templates.items():
+            (folder / file).write_bytes(content)
         if not plan:
             check_finite(Folder(folder), checkpoint.tensors)
         seconds = time.monotonic() - started

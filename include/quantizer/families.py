@@ -8,7 +8,7 @@ from quantizer.tensorfile import StoredTensor, Tensor
 
 # transformers, vLLM and PEFT each nest the text model in these in a way of their own.
 _NESTING = re.compile(r"((model|language_model|text_model|transformer|gpt_neox)\.)*")
-_LAYER = re.compile(r"(layers|h)\.(?P<number>\d+)\.")
+_LAYER = re.compile(r"(layers|h)\.(?P<number>\d{1,9})\.")
 _PROJECTION = re.compile(
     r"(layers|h)\.\d+\.(self_attn|attention|attn|mlp|block_sparse_moe)\.(experts\.\d+\.|shared_experts?\.)?"
     r"(\w+_proj|kv_a_proj_with_mqa|query_key_value|dense(_h_to_4h|_4h_to_h)?|fc[12]|w[123]|c_attn|c_fc)\.weight"
@@ -19,7 +19,15 @@ _EMBEDDINGS = ("embed_tokens.weight", "embed_in.weight", "wte.weight")
 _HEADS = ("lm_head.weight", "embed_out.weight")
 
 # Masks and tables that older checkpoints store beside their parameters. Engines make their own.
-_BUFFERS = (".attn.bias", ".attention.bias", ".masked_bias", ".inv_freq")
+_BUFFERS = (".attn.bias", ".attention.bias", ".masked_bias", ".inv_freq", ".cos_cached", ".sin_cached")
+# What quantizers store beside a weight's codes.
+_OVERHEAD = re.compile(
+    r"(\.(weight|input|output|activation|[qkv]|kv|prob)|_proj)_(global_|activation_)?"
+    r"(scale(_inv|_ub)?|shape|zero_point|g_idx)$|\.(g_idx|scales|qzeros)$"
+)
+# How configs count their layers for multi-token prediction, and how those are named where they stand apart.
+_AHEAD_COUNTS = ("num_nextn_predict_layers", "num_mtp_layers", "mtp_num_hidden_layers")
+_AHEAD = re.compile(r"mtp(_\w+)?\.")
 
 # What vLLM fuses into one layer, and so takes all quantized or all not.
 _FUSED_IN_VLLM = (
@@ -57,6 +65,19 @@ def layer_of(tensor: Tensor) -> int | None:
 
 def is_buffer(tensor: Tensor) -> bool:
     return tensor.name.endswith(_BUFFERS)
+
+
+def is_overhead(name: str) -> bool:
+    return bool(_OVERHEAD.search(name))
+
+
+def predicts_ahead(name: str, config: dict[str, Any]) -> bool:
+    """Return whether a tensor is for multi-token prediction, which only speculative decoding runs."""
+    if not (found := _LAYER.match(bare(name))):
+        return bool(_AHEAD.match(bare(name)))
+    config = text_config(config)
+    layers, more = config.get("num_hidden_layers"), next(filter(None, map(config.get, _AHEAD_COUNTS)), 0)
+    return isinstance(layers, int) and isinstance(more, int) and 0 <= int(found["number"]) - layers < more
 
 
 def is_embedding(tensor: Tensor) -> bool:
@@ -121,6 +142,11 @@ def ignored(kept: list[Tensor], config: dict[str, Any]) -> list[str]:
             layer = tensor.name.removesuffix(".weight")
             names.append(rf"re:(.*\.)?{re.escape(bare(layer))}$" if is_nested else layer)
     return list(dict.fromkeys(names))
+
+
+def expert_names(config: dict[str, Any]) -> tuple[str, str, str] | None:
+    """Return the names of an expert's gate, up and down projections, if engines load experts one by one."""
+    return _EXPERT_NAMES.get(str(config.get("model_type")))
 
 
 def unfused(tensor: StoredTensor, config: dict[str, Any]) -> list[StoredTensor]:

@@ -22,6 +22,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 
 from quantizer.downloads import DOWNLOADS_VARIABLE, Downloading, folder_of, read_range
 from quantizer.errors import HubUnavailable, UnusableModel
+from quantizer.sources import is_of_model
 
 HUB_TIMEOUT_SECONDS = 15
 
@@ -42,7 +43,7 @@ class HubRepo:
             info = HfApi().model_info(repo, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
         self.name = info.id  # In the owner's letter case, however it was typed.
         self.version = str(info.sha)
-        self.files = frozenset(file.rfilename for file in info.siblings or () if "/" not in file.rfilename)
+        self.files = frozenset(file.rfilename for file in info.siblings or () if is_of_model(file.rfilename))
         self._locations: dict[str, str] = {}
 
     def read(self, file: str, offset: int, length: int) -> bytes:

@@ -12,7 +12,6 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import CONFIG_MAPPING
 from transformers.conversion_mapping import get_model_conversion_mapping
 from transformers.core_model_loading import (
     WeightConverter,
@@ -22,7 +21,7 @@ from transformers.core_model_loading import (
 )
 from transformers.modeling_utils import LoadStateDictConfig
 
-from quantizer.auto import chat_class, with_own_kernels
+from quantizer.auto import chat_class, dense_config
 from quantizer.checkpoint import Checkpoint
 from quantizer.dense import DenseWeights
 from quantizer.errors import UnusableModel
@@ -87,9 +86,7 @@ class _Loader:
 
 def _without_weights(settings: dict[str, Any], device: torch.device) -> Any:
     """Parameters take no memory, while buffers, such as RoPE's frequencies, are computed as usual."""
-    kind = CONFIG_MAPPING[settings["model_type"]]
-    dense = {key: value for key, value in settings.items() if key != "quantization_config"}
-    config = with_own_kernels(kind.from_dict(dense))
+    config = dense_config(settings)
 
     def register(_: nn.Module, __: str, parameter: nn.Parameter) -> Any:
         return _on_meta(parameter)

@@ -10,6 +10,7 @@ from pathlib import Path
 from quantizer.downloads import Downloading
 from quantizer.errors import S3Error, UnusableModel
 from quantizer.s3 import default_client, s3_errors, split
+from quantizer.sources import TEMPLATE_FOLDER, is_of_model
 
 RANGE_BYTES = 8 * 2**20
 RANGES_AT_ONCE = 8
@@ -25,21 +26,15 @@ class S3Prefix(Downloading):
         self._bucket, self._prefix = split(uri)
         with self._request("ListObjectsV2"):
             self._client = default_client()
-            pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=self._prefix, Delimiter="/"
-            )
-            listed = {
-                item["Key"].removeprefix(self._prefix): (item["Size"], item["ETag"])
-                for page in pages
-                for item in page.get("Contents", ())
-            }
-        self._objects = {file: listed[file] for file in sorted(listed) if file not in ("", ".", "..")}
+            self._objects = self._list("")
         if not self._objects:
             raise UnusableModel(
                 f"There are no files directly under {self.name}/.",
                 "Name the prefix that holds config.json and the weights.",
             )
         self.version = hashlib.sha256(repr((self.name, self._objects)).encode()).hexdigest()[:40]
+        with self._request("ListObjectsV2"):
+            self._objects |= self._list(TEMPLATE_FOLDER)
         self.files = frozenset(self._objects)
 
     def read(self, file: str, offset: int, length: int) -> bytes:
@@ -69,6 +64,20 @@ class S3Prefix(Downloading):
                 list(pool.map(partial(self._copy_range, file, unfinished), range(0, size, RANGE_BYTES)))
             unfinished.rename(path)
         return path
+
+    def _list(self, folder: str) -> dict[str, tuple[int, str]]:
+        """Return the size and the ETag of each of the model's files that lies directly in a folder."""
+        pages = self._client.get_paginator("list_objects_v2").paginate(
+            Bucket=self._bucket, Prefix=self._prefix + folder, Delimiter="/"
+        )
+        listed = {
+            item["Key"].removeprefix(self._prefix): (item["Size"], item["ETag"])
+            for page in pages
+            for item in page.get("Contents", ())
+        }
+        return {
+            file: listed[file] for file in sorted(listed) if file not in ("", ".", "..") and is_of_model(file)
+        }
 
     def _copy_range(self, file: str, target: Path, offset: int) -> None:
         with target.open("r+b") as stream:

@@ -7,11 +7,13 @@ from typing import Protocol
 from quantizer.downloads import read_range
 from quantizer.errors import UnusableModel
 
+TEMPLATE_FOLDER = "additional_chat_templates/"
+
 
 class Source(Protocol):
     name: str
-    version: str  # Changes whenever the files do.
-    files: frozenset[str]  # The top level only: subfolders hold exports for other runtimes.
+    version: str  # Changes whenever the files of the top level do.
+    files: frozenset[str]  # Those that `is_of_model` takes.
     keeps_downloads: bool  # Whether a file that was fetched is still there for the next reader.
 
     def read(self, file: str, offset: int, length: int) -> bytes:
@@ -37,6 +39,12 @@ def open_source(name: str, revision: str | None = None, *, keep_downloads: bool 
     return HubRepo(name, revision) if keep_downloads else UncachedHubRepo(name, revision)
 
 
+def is_of_model(file: str) -> bool:
+    """Take the top level and the named chat templates. Other subfolders hold exports and checkpoints."""
+    name = file.removeprefix(TEMPLATE_FOLDER)
+    return "/" not in name and (name == file or name.endswith(".jinja"))
+
+
 def keep_whole(source: Source, file: str) -> None:
     """Before a file is read through: fetch it whole, if it will then be there for the next reader too."""
     if source.keeps_downloads:
@@ -57,7 +65,8 @@ class Folder:
         listing = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()]
         self.name = str(path)
         self.version = hashlib.sha256(repr((self.name, listing)).encode()).hexdigest()[:40]
-        self.files = frozenset(stats)
+        templates = (file.name for file in path.glob(f"{TEMPLATE_FOLDER}*.jinja") if file.is_file())
+        self.files = frozenset(stats) | {TEMPLATE_FOLDER + name for name in templates}
 
     def read(self, file: str, offset: int, length: int) -> bytes:
         return read_range(self.fetch(file), offset, length)

@@ -13,18 +13,20 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase
 from quantizer.checkpoint import CONFIG, VOCABULARIES, companions
 from quantizer.errors import UnusableModel
 from quantizer.sources import Source
+from quantizer.templates import TEMPLATE, template_files
 
 _CONFIG, _SPECIAL_TOKENS = "tokenizer_config.json", "special_tokens_map.json"
 _TEXT_OR_PATH = ("vocab", "merges")
 
 
 def fetch_tokenizer(source: Source) -> PreTrainedTokenizerBase:
+    """Load a source's tokenizer, with the chat template that its artifact gets."""
     files = companions(source)
     if not any(file.endswith(VOCABULARIES) for file in files):
         raise UnusableModel(f"{source.name} has no tokenizer.", "Save it there with save_pretrained().")
     paths = [source.fetch(file) for file in (*files, *source.files & {CONFIG})]
     try:
-        return load_tokenizer(paths[0].parent)
+        tokenizer = load_tokenizer(paths[0].parent)
     except UnusableModel:
         raise
     except Exception as error:  # The tokenizers library raises nothing narrower.
@@ -33,6 +35,9 @@ def fetch_tokenizer(source: Source) -> PreTrainedTokenizerBase:
             f"The tokenizer or config of {source.name} cannot be loaded: {cause[:300]}",
             "Save both again with a current transformers, so that there is a tokenizer.json.",
         ) from error
+    if template := template_files(source).get(TEMPLATE):
+        tokenizer.chat_template = template.decode()
+    return tokenizer
 
 
 def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:

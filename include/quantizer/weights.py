@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import partial
 
 from quantizer import floats
+from quantizer.changes import MergedTensor
 from quantizer.errors import UnusableModel
 from quantizer.families import is_buffer
 from quantizer.sources import Source, keep_whole
@@ -13,16 +14,6 @@ from quantizer.tensorfile import StoredTensor, Tensor
 READERS = 8  # Blocks that are read, and converted, at once.
 
 _SAMPLES, _SAMPLE_BYTES, _SCAN_BYTES = 24, 64, 2**22
-
-
-@dataclass(frozen=True)
-class MergedTensor(StoredTensor):
-    """A stored matrix, plus a LoRA adapter's `scale * left @ right`, or the transpose of that."""
-
-    left: StoredTensor
-    right: StoredTensor
-    scale: float
-    transposed: bool
 
 
 def blocks(tensor: Tensor, size: int) -> Iterator[range]:
@@ -36,7 +27,7 @@ def prepare(source: Source, tensor: StoredTensor) -> None:
     """Call it before reading all of a tensor, from one thread only: it may download a file."""
     keep_whole(source, tensor.file)
     if isinstance(tensor, MergedTensor):
-        source.fetch(tensor.left.file)  # Every block reads it.
+        source.fetch(tensor.changes[0].trained.file)  # Every block reads it.
 
 
 def read_rows(source: Source, tensor: StoredTensor, rows: range) -> bytes:
@@ -46,11 +37,10 @@ def read_rows(source: Source, tensor: StoredTensor, rows: range) -> bytes:
         raise UnusableModel(f"{tensor.file} is cut short.", "Upload or copy it again.")
     if not isinstance(tensor, MergedTensor):
         return data
-    left, right = _matrix(source, tensor.left), _matrix(source, tensor.right)
-    if tensor.transposed:
-        left, right = right.T, left.T
-    change = left[rows.start : rows.stop] @ right * tensor.scale
-    return floats.narrow(floats.widen(data, tensor.dtype) + change.ravel(), tensor.dtype)
+    block = floats.widen(data, tensor.dtype).reshape(len(rows), *tensor.shape[1:])
+    for change in tensor.changes:
+        block = change.apply(block, rows, partial(_whole, source))
+    return floats.narrow(block.ravel(), tensor.dtype)
 
 
 def check_finite(source: Source, tensors: Iterable[StoredTensor]) -> None:
@@ -70,7 +60,9 @@ def sample_finite(source: Source, tensors: Iterable[StoredTensor]) -> None:
     def check(tensor: StoredTensor) -> None:
         require_finite(tensor, source.read(tensor.file, tensor.offset, min(tensor.nbytes, _SAMPLE_BYTES)))
 
-    trained = [each.left if isinstance(each, MergedTensor) else each for each in _floats(tensors)]
+    trained = [
+        each.changes[0].trained if isinstance(each, MergedTensor) else each for each in _floats(tensors)
+    ]
     with ThreadPoolExecutor(READERS) as pool:
         list(pool.map(check, trained[:: len(trained) // _SAMPLES | 1]))  # An odd step meets every kind.
 
@@ -86,5 +78,5 @@ def _floats(tensors: Iterable[StoredTensor]) -> list[StoredTensor]:
     return [each for each in tensors if each.dtype in floats.FLOATS and each.count and not is_buffer(each)]
 
 
-def _matrix(source: Source, tensor: StoredTensor) -> floats.Floats:
+def _whole(source: Source, tensor: StoredTensor) -> floats.Floats:
     return floats.widen(read_rows(source, tensor, range(tensor.rows)), tensor.dtype).reshape(tensor.shape)

@@ -33,6 +33,8 @@ class Pinned(BaseModel):
     name: str
     version: str
     base: "Pinned | None" = Field(None, exclude_if=lambda base: base is None)  # An adapter's base model.
+    # A digest of what is put right as it is read, such as its chat template or its tensors' names.
+    mends: str | None = Field(None, exclude_if=lambda mends: mends is None)
 
     @property
     def locations(self) -> list[str]:

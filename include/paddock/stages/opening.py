@@ -49,7 +49,7 @@ def published_fp8(request: InspectRequest, original: Checkpoint) -> Checkpoint |
     if location.is_folder(name) or location.is_s3(name) or "/" not in name or original.quantized_with:
         return None
     with suppress(UnusableModel):
-        copy = Checkpoint.read(open_source(f"{name}-FP8"))
+        copy = read_model(open_source(f"{name}-FP8"))
         ours, theirs = families.text_config(original.config), families.text_config(copy.config)
         is_fp8 = copy.quantized_with and any(tensor.dtype == "F8_E4M3" for tensor in copy.tensors)
         if is_fp8 and all(ours.get(key) == theirs.get(key) for key in _DIMENSIONS):

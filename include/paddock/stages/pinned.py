@@ -1,27 +1,46 @@
 """Pin a model's version, so that later stages open the same files that `inspect` saw."""
 
+import hashlib
+
 from paddock.contracts.artifacts import Pinned
 from paddock.errors import Failure
 from quantizer.adapters import Adapted, read_model
 from quantizer.checkpoint import Checkpoint
 from quantizer.sources import Source, open_source
+from quantizer.templates import template_files
 
 
 def pin(source: Source) -> Pinned:
+    """Pin files that are to be used as they are."""
     base = pin(source.base) if isinstance(source, Adapted) else None
     return Pinned(name=source.name, version=source.version, base=base)
+
+
+def pin_model(checkpoint: Checkpoint) -> Pinned:
+    """Pin a model's files together with what is put right in them, which its artifact is addressed by too."""
+    mends: list[object] = sorted(template_files(checkpoint.source).items())
+    if checkpoint.is_renamed:
+        mends += [tensor.name for tensor in checkpoint.tensors]
+    digest = hashlib.sha256(repr(mends).encode()).hexdigest()[:24] if mends else None
+    return pin(checkpoint.source).model_copy(update={"mends": digest})
 
 
 def open_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Source:
     source = open_source(pinned.name, pinned.version, keep_downloads=keep_downloads)
     if source.version != pinned.version:
-        raise Failure(
-            "submitter",
-            f"{pinned.name} changed after it was inspected.",
-            "Resubmit once it is fully written.",
-        )
+        raise _changed(pinned)
     return Adapted(source, open_pinned(pinned.base, keep_downloads=keep_downloads)) if pinned.base else source
 
 
 def read_pinned(pinned: Pinned, *, keep_downloads: bool = True) -> Checkpoint:
-    return read_model(open_pinned(pinned, keep_downloads=keep_downloads))
+    source = open_pinned(pinned, keep_downloads=keep_downloads)
+    checkpoint = read_model(source) if pinned.base or pinned.mends else Checkpoint.read(source)
+    if pinned.mends and pin_model(checkpoint).mends != pinned.mends:
+        raise _changed(pinned)
+    return checkpoint
+
+
+def _changed(pinned: Pinned) -> Failure:
+    return Failure(
+        "submitter", f"{pinned.name} changed after it was inspected.", "Resubmit once it is fully written."
+    )

@@ -6,10 +6,10 @@ from paddock.submission.model import GenerationParams
 from quantizer import families
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
+from quantizer.matching import require_match
 from quantizer.plan import Plan
 from quantizer.sources import Folder
-from quantizer.tensorfile import StoredTensor
-from quantizer.weights import check_finite, read_rows, sample_finite
+from quantizer.weights import check_finite, sample_finite
 
 _MAX_SCANNED_BYTES = 4 * 2**30
 _ONLY_IN_VLLM = ("awq", "fp8", "gptq")
@@ -81,38 +81,4 @@ def require_finite(checkpoint: Checkpoint) -> None:
 
 
 def require_complete(checkpoint: Checkpoint) -> None:
-    """Refuse a checkpoint whose layers or head disagree with its config.
-
-    `verify`, or else the service as it loads, finds any other missing tensor.
-    """
-    from transformers import CONFIG_MAPPING
-
-    name, config = checkpoint.source.name, families.text_config(checkpoint.config)
-    embedding = next(filter(families.is_embedding, checkpoint.tensors), None)
-    if embedding is None:
-        return
-    stored = len({families.layer_of(tensor) for tensor in checkpoint.tensors} - {None})
-    if isinstance(declared := config.get("num_hidden_layers"), int) and 0 < stored < declared:
-        raise UnusableModel(
-            f"{name} has {stored} layers, but its config.json declares {declared}.",
-            "Correct num_hidden_layers.",
-        )
-    if families.is_multimodal(checkpoint.config):  # Which of its two configs decides on tying varies.
-        return
-    tied_by_default = getattr(CONFIG_MAPPING[config["model_type"]], "tie_word_embeddings", True)
-    is_tied = config.get("tie_word_embeddings", tied_by_default)
-    head = next(filter(families.is_head, checkpoint.tensors), None)
-    if not is_tied and not head and not any(each.name.startswith("lm_head.") for each in checkpoint.tensors):
-        raise UnusableModel(
-            f"{name} has no lm_head, and its config.json does not set tie_word_embeddings.",
-            "Set it to true, or save the model with its head.",
-        )
-    if is_tied and head and _start_of(checkpoint, head) != _start_of(checkpoint, embedding):
-        raise UnusableModel(
-            f"{name} has an lm_head unlike its embedding, but its config.json ties the two.",
-            "Set tie_word_embeddings to false.",
-        )
-
-
-def _start_of(checkpoint: Checkpoint, tensor: StoredTensor) -> bytes:
-    return read_rows(checkpoint.source, tensor, range(min(tensor.rows, 16)))
+    require_match(checkpoint)

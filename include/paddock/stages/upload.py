@@ -1,6 +1,8 @@
 """Complete an artifact with the source's other files, verify it and seal it."""
 
 import logging
+import tempfile
+from pathlib import Path
 
 from paddock.contracts.build import Uploaded, UploadRequest
 from paddock.contracts.reports import Reporter
@@ -9,6 +11,7 @@ from paddock.store import open_store
 from paddock.store.draft import Draft
 from quantizer.downloads import release
 from quantizer.sources import Folder
+from quantizer.templates import template_files
 from quantizer.weights import check_finite
 
 log = logging.getLogger(__name__)
@@ -20,8 +23,14 @@ def run(request: UploadRequest, progress: Reporter) -> Uploaded:
     draft = Draft(artifact, request.source, request.scheme)
     as_it_is = request.scheme == "none" and not checkpoint.needs_rewriting
     names = checkpoint.files if as_it_is else checkpoint.companion_files
+    templates = template_files(checkpoint.source) if request.source.mends else {}
+    names = [name for name in names if name not in templates]
 
     files = dict(request.quantized)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in templates.items():
+            Path(scratch, name).write_bytes(content)
+            files[name] = draft.add(name, Path(scratch, name))
     for done, name in enumerate(names):
         progress("copying files", done, len(names))
         if (entry := draft.finished(name)) is None:

@@ -15,7 +15,9 @@ def address(source: Pinned, scheme: SchemeName) -> str:
     """Return an artifact's key, which is a digest of everything that decides its bytes."""
     recipe = [SCHEMES[scheme].recipe, FORMAT_VERSION] if scheme in SCHEMES else None
     base = [source.base.name, source.base.version] if source.base else []
-    return hashlib.sha256(json.dumps([source.name, source.version, recipe, *base]).encode()).hexdigest()[:24]
+    mends = [source.mends] if source.mends else []
+    made_from = [source.name, source.version, recipe, *base, *mends]
+    return hashlib.sha256(json.dumps(made_from).encode()).hexdigest()[:24]
 
 
 def is_whole(artifact: Store) -> bool:
