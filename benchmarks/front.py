@@ -34,15 +34,17 @@ ROUNDS = 100
 
 
 class Instant:
+    follows_formats = False
+
     def __init__(self, folder: Path) -> None:
-        self._detokenizer = Detokenizer(load_tokenizer(folder), [])
+        self.detokenizer = Detokenizer(load_tokenizer(folder), [])
 
     def is_ready(self) -> bool:
         return True
 
     def generate(self, tokens: list[int], params: GenerationParams, call: Call) -> list[Generation]:
         replies = [tokens[10 + row :][: params.max_output_tokens] for row in range(params.candidates)]
-        return [self._detokenizer.decode(tokens, reply, params) for reply in replies]
+        return [self.detokenizer.decode(tokens, reply, params) for reply in replies]
 
 
 class Unmoved:

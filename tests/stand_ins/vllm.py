@@ -9,7 +9,7 @@ import json
 import os
 import threading
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import torch
 import uvicorn
@@ -21,6 +21,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, RepetitionPenaltyL
 
 from paddock.serving.engines.sampling import draw, probabilities
 from paddock.serving.engines.weights import load_model
+
+
+class Format(BaseModel):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: dict | None = None
 
 
 class Request(BaseModel):
@@ -45,6 +50,8 @@ class Request(BaseModel):
     return_token_ids: bool = False
     stream: bool = False
     priority: int = 0
+    seed: int | None = Field(None, ge=-(2**63), lt=2**63)
+    response_format: Format | None = None  # Accepted, but no reply is held to it.
 
 
 def parse(words=None):
@@ -95,7 +102,7 @@ class Engine:
         return None
 
     @torch.inference_mode()
-    def sample(self, request):
+    def sample(self, request, generator):
         """One reply. Its tokens include the one that ended it; its text stops short of that."""
         temperature = request.temperature and max(request.temperature, 0.01)
         params = request.model_copy(update={"temperature": temperature, "top_k": max(request.top_k, 0)})
@@ -106,7 +113,7 @@ class Engine:
         while len(tokens) < request.max_tokens:
             output = self.model(torch.tensor([unread]), cache=cache, use_cache=True, logits_to_keep=1)
             logits = penalize(torch.tensor([request.prompt + tokens]), output.logits[:, -1])
-            token = draw(probabilities(logits, counts, params)).item()
+            token = draw(probabilities(logits, counts, params), generator).item()
             unread, cache = [token], output.cache
             tokens.append(token)
             counts[0, token] += 1
@@ -151,8 +158,9 @@ def create_app(flags, environment):
             return error(400, objection)
         if request.priority and flags.scheduling_policy != "priority":
             return error(400, "a priority without priority scheduling")
+        generator = None if request.seed is None else torch.Generator().manual_seed(request.seed)
         with turn:
-            replies = [engine.sample(request) for _ in range(request.n)]
+            replies = [engine.sample(request, generator) for _ in range(request.n)]
         if request.stream:
             return StreamingResponse(events(request, replies), media_type="text/event-stream")
         return {

@@ -28,7 +28,10 @@ def check(
     shown = checked.model_dump(mode="json", exclude={"model"})
     if model := checked.model:
         say(f"{model.source.name} can be served: {model.architecture}, {model.num_parameters:,} parameters.")
-        facts = model.model_dump(exclude={"source", "formatter", "stopping_words", "warnings"})
+        if model.suggestion:
+            say(model.suggestion)
+        in_submission = {"formatter", "stopping_words", "generation_params"}
+        facts = model.model_dump(exclude={"source", "warnings", *in_submission})
         shown["model"] = {"repo": model.source.name, "commit": model.source.version, **facts}
     emit(as_json, shown, checked.submission.model_dump_json(indent=2))
 
@@ -40,7 +43,7 @@ def prompt(
 ) -> None:
     """Print the exact prompt that a submission makes of a conversation."""
     from paddock.cli.arguments import document_of
-    from paddock.contracts.conversation import Conversation
+    from paddock.cli.chat import read_conversation
     from paddock.settings import Settings
     from paddock.stages.opening import open_model
     from paddock.submission.parsing import parse_submission
@@ -48,15 +51,16 @@ def prompt(
     roots = Settings.load().model_roots
     parsed = parse_submission(document_of(submission), roots)
     warn(parsed.warnings)
-    asked, chat = parsed.submission, Conversation.read(conversation)
+    asked, chat = parsed.submission, read_conversation(conversation)
     source = open_model(asked.model_repo, asked.revision, roots)
 
-    from paddock.serving.front.prompts import Prompter, choose_formatter
+    from paddock.stages.servable import context_length
+    from paddock.stages.tokenizing import try_formatter
+    from quantizer.checkpoint import CONFIG, read_json
     from quantizer.tokenizer import fetch_tokenizer
 
-    tokenizer = fetch_tokenizer(source)
-    formatter = choose_formatter(asked.formatter, tokenizer)
-    made = Prompter(tokenizer, formatter, asked.generation_params.max_input_tokens).prompt(chat)
+    context = context_length(read_json(source, CONFIG)) if CONFIG in source.files else None
+    made = try_formatter(asked, source, fetch_tokenizer(source), context, chat).prompt
     emit(as_json, {"model_input": made.text, "input_tokens": len(made.tokens)}, made.text)
     say(f"{len(made.tokens)} tokens", "dim")
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from paddock.contracts.artifacts import Fidelity, FileEntry, Pinned, Training
 from paddock.contracts.gpus import GpuOffer, Sizing
 from paddock.contracts.request import Needs, Request
+from paddock.contracts.service import RewardKind
 from paddock.errors import Diagnosis
 from paddock.submission.formatter import Formatter
 from paddock.submission.model import ChatPurpose, GenerationParams, Submission
@@ -16,7 +17,7 @@ from quantizer.schemes import SchemeName
 class InspectRequest(Request):
     stage: Literal["inspect"] = "inspect"
     submission: Submission
-    default_reward_repo: str
+    default_reward_repo: str | None
     memory_bytes: int | None = None  # What the engine may fill with fp32 weights.
     gpus: GpuOffer | None = None  # What vLLM may take, where that is the engine.
     model_roots: list[str] = Field([])  # Where an adapter's base may be, if it is not a repo.
@@ -40,7 +41,8 @@ class Inspection(BaseModel):
     context_length: int | None
     formatter: Formatter
     end_tokens: list[int]
-    reward: Pinned | None  # None where there is only ever one candidate.
+    reward: Pinned | None  # None for the built-in reward, and where there is only ever one candidate.
+    reward_kind: RewardKind = "last_message_classifier"
     warnings: list[str]
     sizing: Sizing | None = None  # None where the engine takes no GPU.
     already_quantized: bool = False  # If so, it is served as it is, whatever scheme was asked for.
@@ -51,7 +53,12 @@ class Inspection(BaseModel):
     # The submission's, with all that was left to the model. None in an inspection of an earlier release.
     generation_params: GenerationParams | None = None
     suggested_purpose: ChatPurpose | None = None  # The other purpose, where that seems to fit better.
+    suggestion: str | None = None  # Says so in a sentence, with the reason.
     training: Training | None = None
+
+    def reply_timeout(self, seconds: float) -> float:
+        """Stretch a setting's timeout for one reply, if this model's replies may be long."""
+        return self.generation_params.timeout(seconds) if self.generation_params else seconds
 
     def fill(self, submission: Submission) -> Submission:
         """Give a submission the formatter and the generation parameters that it is served with."""

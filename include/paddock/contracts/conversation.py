@@ -1,12 +1,11 @@
 """The conversation that a caller sends to a service, and the reply that comes back."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from paddock.errors import Refusal
-from paddock.formats.documents import explain, read_document
+from paddock.formats.documents import explain
 from paddock.formats.text import folded
 
 MAX_CONVERSATION_BYTES = 2**20
@@ -42,10 +41,6 @@ class Conversation(BaseModel):
         except ValidationError as error:
             raise Refusal(*explain(error, {(): list(cls.model_fields)})) from None
 
-    @classmethod
-    def read(cls, path: Path) -> "Conversation":
-        return cls.parse(read_document(path, MAX_CONVERSATION_BYTES))
-
     def is_bot(self, message: Message) -> bool:
         if message.sender in (self.bot_name, self.user_name):
             return message.sender == self.bot_name
@@ -76,6 +71,7 @@ class Reply(BaseModel):
 class Chat(BaseModel):
     id: str
     conversation: Conversation
+    reference: str | None = None  # The reply that the chat's file gave. No model is shown it.
 
     @property
     def last_message(self) -> str:

@@ -11,7 +11,6 @@ from paddock.contracts.request import Needs
 from paddock.contracts.status import Winner
 from paddock.submission.formatter import Formatter
 
-
 BUILT_IN_JUDGE = "built-in"  # As a judge's `model`, the fitted judge that comes with Paddock.
 
 _UNKNOWN_PARAMETERS = 10**9

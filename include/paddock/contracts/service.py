@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from paddock.errors import Diagnosis
 from paddock.submission.formatter import Formatter
-from paddock.submission.model import GenerationParams
+from paddock.submission.model import ChatPurpose, GenerationParams
 
 # A service's exit code, and its HTTP status, when its model and not the platform is at fault.
 EXIT_UNUSABLE_MODEL = 65
@@ -22,6 +22,9 @@ SPEC_VARIABLE = "PADDOCK_SERVICE_SPEC"  # Holds the packed spec, in a pod.
 PRIORITY_HEADER = "X-Paddock-Priority"  # With the value "background", a request waits behind people's.
 
 Precision = Literal["fp32", "fp16", "int8"]
+# How a service picks among its candidates. A classifier with a chat template is shown the whole chat, or
+# only the last message if its submission was inspected by release 0.2.
+RewardKind = Literal["built_in", "fitted", "classifier", "last_message_classifier"]
 
 
 class ServiceSpec(BaseModel):
@@ -30,8 +33,15 @@ class ServiceSpec(BaseModel):
     end_tokens: list[int]
     formatter: Formatter
     generation_params: GenerationParams
+    purpose: ChatPurpose = "roleplay"
+    system_prompt: str | None = None
+    chat_template_kwargs: dict[str, Any] = {}
+    # A model of the first edition is served as it was rated: any reasoning stays in its reply, and no chat is
+    # refused for what its template loses.
+    edition: Literal[1, 2] = 1
     reward_uri: str | None = None
     reward_formatter: Formatter | None = None
+    reward_kind: RewardKind = "last_message_classifier"
     precision: Precision = "fp16"  # Of the local engine's linear layers.
     max_waiting: int = Field(64, ge=0)  # People's requests, beyond those being answered.
 

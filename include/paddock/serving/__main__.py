@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 VLLM_CHATS_AT_ONCE = 64
 VLLM_BACKGROUND_AT_ONCE = 16
+VLLM_SECONDS = 300
 
 log = logging.getLogger("paddock.serving")
 
@@ -30,8 +32,10 @@ log = logging.getLogger("paddock.serving")
 def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     # Imported here so that the port is open, and says "not ready", while torch loads.
     from paddock.serving.engines.local import TransformersEngine
-    from paddock.serving.front.chat import ChatFront, Engine
-    from paddock.serving.front.prompts import Prompter
+    from paddock.serving.front.chat import ChatFront
+    from paddock.serving.front.chat_template import ChatTemplate
+    from paddock.serving.front.drawing import Engine
+    from paddock.serving.front.prompts import Prompter, apply_chat_template
     from paddock.serving.front.reward import open_reward
     from quantizer.tokenizer import load_tokenizer
 
@@ -39,14 +43,23 @@ def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     tokenizer = load_tokenizer(folder)  # The engine's own: the prompter's is locked while it encodes.
     engine: Engine
     if vllm_url:
-        engine = VllmEngine(vllm_url, tokenizer, spec.end_tokens)
+        engine = VllmEngine(vllm_url, tokenizer, spec.end_tokens, params.timeout(VLLM_SECONDS))
     else:
         engine = TransformersEngine(folder, tokenizer, spec.end_tokens, precision=spec.precision)
+    own, is_first_edition = load_tokenizer(folder), spec.edition == 1
+    template = ChatTemplate(
+        partial(apply_chat_template, own), spec.chat_template_kwargs, may_lose_text=is_first_edition
+    )
+    prompter = Prompter(
+        own, spec.formatter, params.max_input_tokens, system_prompt=spec.system_prompt, template=template
+    )
     return ChatFront(
-        Prompter(load_tokenizer(folder), spec.formatter, params.max_input_tokens),
+        prompter,
         engine,
         params,
         open_reward(spec),
+        purpose=spec.purpose,
+        separates_reasoning=not is_first_edition,
     )
 
 

@@ -10,11 +10,10 @@ from paddock.contracts.service import VLLM_VERSION
 from paddock.serving.engines.architectures import CHAT_MODEL, architecture
 from paddock.serving.engines.sizing import size_service
 from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleable
-from paddock.stages import opening, servable
+from paddock.stages import defaults, opening, servable
 from paddock.stages.pinned import pin
 from paddock.stages.rewards import pin_reward
 from paddock.stages.training import training_of
-from paddock.submission.formatter import Formatter, Templates
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
 from quantizer.families import text_config
@@ -25,35 +24,32 @@ log = logging.getLogger(__name__)
 
 
 def run(request: InspectRequest, progress: Reporter) -> Inspection:
-    submission, params = request.submission, request.submission.generation_params
+    submission = request.submission
     progress("reading the config and tensor headers")
     submitted, in_vllm = opening.read_submitted(request), request.gpus is not None
     checkpoint = opening.published_fp8(request, submitted) or submitted
     class_name = architecture(checkpoint, CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config, in_vllm=in_vllm)
-    servable.require_context(context_length, params)
     servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=in_vllm)
     servable.require_complete(checkpoint)
     servable.require_finite(checkpoint)
     plan = plan_for(checkpoint, submission.quantization)
     if plan and in_vllm:
         servable.require_layout_for_vllm(plan)
-    sizing = _size(checkpoint, plan, params, request.gpus) if request.gpus else None
 
     progress("trying the formatter")
     # Tokenizers take seconds to import, and most refusals need none.
-    from paddock.serving.front.prompts import Prompter, choose_formatter
     from paddock.stages import tokenizing
     from quantizer.tokenizer import fetch_tokenizer
 
     tokenizer = fetch_tokenizer(checkpoint.source)
-    formatter = choose_formatter(submission.formatter, tokenizer)
-    prompter = Prompter(tokenizer, formatter, params.max_input_tokens)
-    prompt = prompter.prompt(stress_chats(3)[-1])
-    rows, end_tokens = (
-        text_config(checkpoint.config).get("vocab_size"),
-        tokenizing.end_tokens(checkpoint.source, tokenizer),
-    )
+    chat = stress_chats(3, submission.purpose)[-1]
+    trial = tokenizing.try_formatter(submission, checkpoint.source, tokenizer, context_length, chat)
+    formatter, params, prompt = trial.formatter, trial.params, trial.prompt
+    defaults.require_room(params, context_length)
+    sizing = _size(checkpoint, plan, params, request.gpus) if request.gpus else None
+    suggested_purpose, suggestion = defaults.suggested_purpose(submission, formatter)
+    rows = text_config(checkpoint.config).get("vocab_size")
     rows = rows if isinstance(rows, int) else None
     tokenizing.require_fit(tokenizer, rows, prompt.tokens)
     tokenizing.require_known(params.eos_token_id, rows or len(tokenizer))
@@ -65,11 +61,15 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         weight_bytes=checkpoint.nbytes,
         context_length=context_length,
         formatter=formatter,
-        stopping_words=params.for_formatter(formatter).stopping_words,
+        stopping_words=params.stopping_words,
+        generation_params=params,
+        suggested_purpose=suggested_purpose,
+        suggestion=suggestion,
         # An end token beyond the embedding is never drawn, and vLLM would refuse it.
-        end_tokens=[token for token in end_tokens if 0 <= token < (rows or token + 1)],
+        end_tokens=[token for token in trial.end_tokens if 0 <= token < (rows or token + 1)],
         reward=pin_reward(request) if params.candidates > 1 else None,
-        warnings=_foreign_markers(formatter, set(tokenizer.get_added_vocab()))
+        warnings=trial.warnings
+        + defaults.unfollowed(submission, checkpoint.source)
         + _cramped(sizing, request.gpus)
         + (_dropped_by_vllm(class_name) if in_vllm else [])
         + _served_as_it_is(checkpoint, submitted, submission.quantization),
@@ -114,11 +114,3 @@ def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:
     if sizing and offer and sizing.concurrency < offer.concurrency:
         return [f"Its GPUs have room for only {sizing.concurrency} chat(s) at once; more will queue."]
     return []
-
-
-def _foreign_markers(formatter: Formatter, known: set[str]) -> list[str]:
-    """Warn of a formatter that was written for another family of models."""
-    if not isinstance(formatter, Templates):
-        return []
-    markers = sorted(formatter.markers() - known)
-    return [f"formatter: this model reads {', '.join(markers)} as plain text."] if markers else []

@@ -1,19 +1,24 @@
 """Send a service realistic chats, one after another, and judge how it answers."""
 
 import logging
+import re
 import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from paddock.chats.stress import stress_chats
-from paddock.contracts.conversation import Conversation
+from paddock.contracts.conversation import Conversation, Reply
 from paddock.contracts.measures import StressFigures, StressRequest, StressResult
 from paddock.contracts.reports import Reporter
 from paddock.errors import Diagnosis, Fault, Refusal
 from paddock.serving.http.client import NoReply, ServiceClient
 
 PERCENTILES = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99)
+SHOWN_REPLIES, SHOWN_CHARS = 5, 500
+
+_MARKER = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")  # Such as <|im_end|> or [/INST], but not [sighs].
+_ROLES = {"system", "user", "assistant", "model"}
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +28,11 @@ class Attempt:
     seconds: float
     problem: str | None = None
     fault: Fault = "submitter"
+    reply: str | None = None
 
 
 def run(request: StressRequest, progress: Reporter) -> StressResult:
-    *chats, warm_up = stress_chats(request.requests + 1)
+    *chats, warm_up = stress_chats(request.requests + 1, request.purpose)
     with ServiceClient(request.predict_url, request.timeout) as client:
         progress("warming up")
         _attempt(client, warm_up, "Warm-up")
@@ -57,6 +63,7 @@ def summarize(attempts: list[Attempt], p95_limit: float | None = None) -> Stress
         mean=float(np.mean(seconds)),
         percentiles=percentiles,
         verdict="fail" if failed or too_slow else "pass",
+        replies=_shown(attempts),
     )
 
 
@@ -65,16 +72,45 @@ def describe(figures: StressFigures) -> str:
     return f"{figures.requests} requests, {figures.failed} failed, mean {figures.mean:.2f} s; {percentiles}"
 
 
+def _shown(attempts: list[Attempt]) -> list[str]:
+    """Return the beginnings of a few replies, those that failed first."""
+    failed_first = sorted(attempts, key=lambda attempt: attempt.problem is None)
+    # PostgreSQL stores no NUL in JSON.
+    replies = [each.reply.replace("\0", "") for each in failed_first if each.reply is not None]
+    return [text[:SHOWN_CHARS] + "…" * (len(text) > SHOWN_CHARS) for text in replies[:SHOWN_REPLIES]]
+
+
+def _emptiness(reply: Reply, chat: Conversation) -> str | None:
+    """Say how a reply is empty, if it is. The markers, roles and headings of a template say nothing."""
+    if not reply.model_output.strip():
+        if reply.reasoning_exhausted:
+            return "an empty reply after all of max_reasoning_tokens"
+        return "an empty reply after its reasoning" if reply.reasoning else "an empty reply"
+    frame = reply.model_input
+    for text in filter(None, (chat.memory, chat.prompt, *(each.message for each in chat.chat_history))):
+        frame = frame.replace(text.strip(), "\n")
+    headings = {line for line in _lines(frame) if len(line.split()) <= 2}  # Not a system prompt's sentence.
+    if all(line in headings or line.lower().rstrip(":") in _ROLES for line in _lines(reply.model_output)):
+        return "an empty reply, of nothing but template markers"
+    return None
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in _MARKER.sub("\n", text).splitlines() if line.strip()]
+
+
 def _attempt(client: ServiceClient, chat: Conversation, label: str) -> Attempt:
     started = time.monotonic()
     fault: Fault = "submitter"
+    text = None
     try:
-        problem = None if client.reply(chat).model_output.strip() else "an empty reply"
+        reply = client.reply(chat)
+        problem, text = _emptiness(reply, chat), reply.model_output
     except Refusal as error:
         problem = str(error)
     except NoReply as error:
         problem, fault = str(error), error.fault
-    attempt = Attempt(time.monotonic() - started, problem, fault)
+    attempt = Attempt(time.monotonic() - started, problem, fault, text)
     log.info("%s: %s after %.2f s", label, problem or "a reply", attempt.seconds)
     return attempt
 

@@ -1,21 +1,85 @@
-"""Check a model's tokenizer and find its end tokens, for `inspect`."""
+"""Try a submission's formatter on its model's tokenizer, for `inspect` and `paddock prompt`."""
 
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from transformers import PreTrainedTokenizerBase
 
+from paddock.contracts.conversation import Conversation
 from paddock.errors import Refusal
-from paddock.serving.front.guard import special_tokens
-from paddock.serving.front.prompts import apply_chat_template
+from paddock.serving.front.chat_template import ChatTemplate
+from paddock.serving.front.confinement import confined
+from paddock.serving.front.guard import Prompt, special_tokens
+from paddock.serving.front.prompts import Prompter, apply_chat_template, choose_formatter
+from paddock.stages.defaults import GENERATION_CONFIG, served_params
+from paddock.submission.formatter import CHAT_TEMPLATE, Formatter, Templates
+from paddock.submission.model import GenerationParams, Submission
 from quantizer.checkpoint import CONFIG, read_json
 from quantizer.errors import UnusableModel
 from quantizer.sources import Source
 
+_ANY_LENGTH = 2**20
 
-def end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase) -> list[int]:
+
+@dataclass(frozen=True)
+class Trial:
+    formatter: Formatter
+    params: GenerationParams  # Those that the model is served with.
+    prompt: Prompt
+    end_tokens: list[int]
+    warnings: list[str]
+
+
+def try_formatter(
+    submission: Submission,
+    source: Source,
+    tokenizer: PreTrainedTokenizerBase,
+    context_length: int | None,
+    chat: Conversation,
+) -> Trial:
+    """Settle the formatter and the generation parameters, and make a chat's prompt as the service would."""
+    formatter = choose_formatter(submission.formatter, tokenizer)
+    with confined(partial(apply_chat_template, tokenizer)) as apply:
+        template = ChatTemplate(apply, submission.chat_template_kwargs)
+        if formatter == CHAT_TEMPLATE:
+            template.require_lossless()
+        fitting = partial(
+            Prompter, tokenizer, formatter, system_prompt=submission.system_prompt, template=template
+        )
+        unlimited = fitting(_ANY_LENGTH)
+        params = served_params(submission, source, formatter, context_length, reasons=_reasons(unlimited))
+        prompt = fitting(params.max_input_tokens).prompt(chat)
+        ending = template.ending() if tokenizer.chat_template else ""
+        unlimited.end_markers()  # The service will ask this of the template, with no limits.
+    unread = [name for name in submission.chat_template_kwargs if not unlimited.reads(name)]
+    warnings = [f"chat_template_kwargs: the formatter does not read {', '.join(unread)}."] if unread else []
+    warnings += _foreign_markers(formatter, set(tokenizer.get_added_vocab()))
+    return Trial(formatter, params, prompt, _end_tokens(source, tokenizer, ending), warnings)
+
+
+def _reasons(prompter: Prompter) -> bool:
+    """Return whether a model shows a sign of reasoning, in its vocabulary, its template or a prompt."""
+    tokenizer, marks = prompter.tokenizer, prompter.reasoning_marks()
+    prompt = prompter.prompt(Conversation().then("You", "Hello")).text.rstrip()
+    if any(prompt.endswith((each.closing, each.closing + each.after)) for each in marks):
+        return False  # The template has switched it off.
+    signs = "\n".join([prompt, str(tokenizer.chat_template), *tokenizer.get_added_vocab()])
+    return any(each.opening in signs or each.closing in signs for each in marks)
+
+
+def _foreign_markers(formatter: Formatter, known: set[str]) -> list[str]:
+    """Warn of a formatter that was written for another family of models."""
+    if not isinstance(formatter, Templates):
+        return []
+    markers = sorted(formatter.markers() - known)
+    return [f"formatter: this model reads {', '.join(markers)} as plain text."] if markers else []
+
+
+def _end_tokens(source: Source, tokenizer: PreTrainedTokenizerBase, ending: str) -> list[int]:
     """Return every token that ends a reply. Fine-tunes often declare one, and close turns with another."""
-    found = [tokenizer.eos_token_id, _end_of_turn(tokenizer)]
-    for file in source.files & {CONFIG, "generation_config.json"}:
+    closers = [token for text, token in special_tokens(tokenizer).items() if ending.lstrip().startswith(text)]
+    found = [tokenizer.eos_token_id, *closers[:1]]
+    for file in source.files & {CONFIG, GENERATION_CONFIG}:
         declared = read_json(source, file).get("eos_token_id")
         found += declared if isinstance(declared, list) else [declared]
     return sorted({token for token in found if isinstance(token, int)})
@@ -40,15 +104,3 @@ def require_known(eos_token_ids: list[int], vocabulary: int) -> None:
             f"generation_params.eos_token_id: the model has no token {beyond[0]}; "
             f"its ids end at {vocabulary - 1}"
         )
-
-
-def _end_of_turn(tokenizer: PreTrainedTokenizerBase) -> int | None:
-    if not tokenizer.chat_template:
-        return None
-    turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Farewell"}]
-    with suppress(Refusal):
-        after = apply_chat_template(tokenizer, turns).partition("Farewell")[2].lstrip()
-        return next(
-            (number for text, number in special_tokens(tokenizer).items() if after.startswith(text)), None
-        )
-    return None

@@ -24,6 +24,7 @@ from quantizer.schemes import SchemeName, scheme_named
 _SCHEMES = ", ".join(get_args(SchemeName))
 
 MAX_OUTPUT_TOKENS = 4096
+_SHORT_REPLY_TOKENS = 256
 
 ChatPurpose = Literal["roleplay", "assistant"]
 
@@ -144,6 +145,10 @@ class GenerationParams(_Part):
     def reply_tokens(self) -> int:
         """Return the room that is set aside for one candidate: its reasoning and its answer."""
         return self.max_output_tokens + (self.max_reasoning_tokens or 0)
+
+    def timeout(self, seconds: float) -> float:
+        """Stretch a timeout that suits a short reply, in proportion to the longest that these allow."""
+        return seconds * max(1, self.reply_tokens / _SHORT_REPLY_TOKENS)
 
     def with_defaults(self, defaults: dict[str, Any]) -> "GenerationParams":
         """Put these values in place of the parameters that were left out, which still count as left out."""

@@ -58,6 +58,8 @@ def _mistakes(submission: Submission) -> Iterator[str]:
         for name in ("bot_template", "user_template"):
             if (template := getattr(formatter, name)) and "{message}" not in template:
                 yield f"formatter.{name}: has no {{message}}, so the model would never see those messages"
+        if submission.system_prompt and "{memory}" not in formatter.memory_template:
+            yield "formatter.memory_template: has no {memory}, so the model would never see the system_prompt"
 
 
 def _with_line_breaks(submission: Submission) -> tuple[Submission, list[str]]:

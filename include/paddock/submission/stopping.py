@@ -10,7 +10,7 @@ from paddock.formats.documents import read_literal
 from paddock.submission.formatter import Formatter, Templates
 
 _NAME = re.compile(r"(?P<user>\{user_name\}|\{\{user\}\})|\{bot_name\}|\{\{char\}\}", re.IGNORECASE)
-_TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]")  # Such as <|im_end|>, </s> or [INST].
+TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]")  # Such as <|im_end|>, </s> or [INST].
 _OPENS_WITH_QUOTE = re.compile("\\[\\s*[\"'\u201c\u201d\u201e\u2018\u2019]")
 
 
@@ -64,15 +64,15 @@ def markers_of(templates: Templates) -> list[str]:
 
 def markers_between(ending: str, opening: str) -> list[str]:
     """Choose at most two markers from what follows the bot's message, and what precedes the user's."""
-    if tag := _TAG.search(ending):
+    if tag := TAG.search(ending):
         markers = [tag[0]]
     elif ending.strip() and "\n" in ending:
         markers = [ending]  # With its line break, since a closing quote alone may be part of a reply.
-    elif not ending.strip() and (tag := _TAG.match(opening.lstrip())):
+    elif not ending.strip() and (tag := TAG.match(opening.lstrip())):
         return [tag[0]]
     else:
         markers = [(ending + opening).rstrip()]
-    if _TAG.match(opening := opening.strip()):  # A model may open the user's turn without closing its own.
+    if TAG.match(opening := opening.strip()):  # A model may open the user's turn without closing its own.
         markers.append(opening.splitlines()[0])
     return list(filter(None, markers))
 

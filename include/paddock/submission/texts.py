@@ -19,7 +19,7 @@ _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _RESERVED = frozenset({
     "add_generation_prompt", "chat_template", "continue_final_message", "conversation", "conversations",
     "max_length", "messages", "padding", "return_assistant_tokens_mask", "return_dict", "return_tensors",
-    "self", "tokenize", "tokenizer_kwargs", "tools", "truncation",
+    "sanitize_control_tokens", "self", "tokenize", "tokenizer_kwargs", "tools", "truncation",
 })  # fmt: skip
 
 

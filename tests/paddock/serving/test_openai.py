@@ -43,6 +43,8 @@ SHORTEST = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in re
 class Scripted:
     """An engine that says its texts. It tells a listener of each character, then waits at a gate."""
 
+    follows_formats = False
+
     def __init__(self):
         self.texts, self.error, self.calls, self.gates = [" Hello there", " Hey", " Good day"], None, [], []
         self.holding = False
@@ -50,8 +52,8 @@ class Scripted:
     def generate(self, tokens, params, call):
         self.gates.append(gate := Future())
         self.calls.append(SimpleNamespace(prompt=TOKENIZER.decode(tokens), params=params, call=call))
-        for length in range(len(self.texts[0]) if call.on_text else 0):
-            call.on_text(self.texts[0][: length + 1])
+        for length in range(len(self.texts[0]) if call.on_progress else 0):
+            call.on_progress(Generation(self.texts[0][: length + 1], length + 1, False))
         if self.holding:
             call.result_of(gate)
         if self.error:
@@ -60,11 +62,15 @@ class Scripted:
 
 
 @contextmanager
-def service(engine, formatter=PYGMALION, **params):
+def service(engine, formatter=PYGMALION, purpose="roleplay", **params):
     front = Future()
     front.set_result(
         ChatFront(
-            Prompter(TOKENIZER, formatter, 200), engine, GenerationParams(best_of=3, **params), SHORTEST
+            Prompter(TOKENIZER, formatter, 200),
+            engine,
+            GenerationParams(best_of=3, **params),
+            SHORTEST,
+            purpose=purpose,
         )
     )
     with ThreadPoolExecutor(LIMITS.threads) as worker, socket.create_server(("127.0.0.1", 0)) as listener:
@@ -230,7 +236,7 @@ def test_a_reply_of_several_lines_is_whole_and_says_why_it_ended(tiny, monkeypat
 
     def ask(served, **options):
         tokens = iter(script)
-        monkeypatch.setattr("paddock.serving.engines.local.draw", lambda _: torch.tensor([next(tokens)]))
+        monkeypatch.setattr("paddock.serving.engines.local.draw", lambda *_: torch.tensor([next(tokens)]))
         return chat(served, temperature=0, **options)
 
     # The model's only end token is </s>.

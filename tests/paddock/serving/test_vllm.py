@@ -244,11 +244,15 @@ def test_the_client_imports_neither_torch_nor_transformers():
 def test_a_reply_is_streamed_and_counted_alike_by_either_engine(engine, local):
     def stream(each):
         told = []
-        return each.generate(PROMPT, params(temperature=0), Call(background=True, on_text=told.append)), told
+        return each.generate(
+            PROMPT, params(temperature=0), Call(background=True, on_progress=told.append)
+        ), told
 
     samples, told = stream(engine)
-    assert (samples, told) == stream(local)
-    assert len(told) == samples[0].tokens == 12
+    local_samples, each_token = stream(local)
+    assert (samples, told[-1]) == (local_samples, each_token[-1])
+    assert all(so_far in each_token for so_far in told if so_far.tokens)
+    assert len(each_token) == samples[0].tokens == 12
 
 
 @pytest.mark.parametrize(
@@ -257,7 +261,7 @@ def test_a_reply_is_streamed_and_counted_alike_by_either_engine(engine, local):
 )
 def test_a_stream_that_breaks_off_is_an_error(tokenizer, events, problem):
     with serving(lambda _: (200, {}, events)) as url, pytest.raises(EngineError, match=problem):
-        VllmEngine(url, tokenizer, []).generate(PROMPT, params(best_of=1), Call(on_text=len))
+        VllmEngine(url, tokenizer, []).generate(PROMPT, params(best_of=1), Call(on_progress=repr))
 
 
 def test_a_hang_up_closes_the_request_to_vllm(tokenizer):

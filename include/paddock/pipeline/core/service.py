@@ -44,8 +44,13 @@ class Service:
             end_tokens=inspection.end_tokens,
             formatter=inspection.formatter,
             generation_params=inspection.fill(submission).generation_params,
+            purpose=submission.purpose,
+            system_prompt=submission.system_prompt,
+            chat_template_kwargs=submission.chat_template_kwargs,
+            edition=2 if inspection.generation_params else 1,
             reward_uri=step.store.at("rewards", address(reward, "none")).uri if reward else None,
             reward_formatter=submission.reward_formatter,
+            reward_kind=inspection.reward_kind,
             precision=self._keep_precision(row),
             max_waiting=settings.max_waiting,
         )

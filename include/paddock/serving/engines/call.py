@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from threading import Condition
 from typing import Any, TypeVar
 
+from paddock.serving.engines.generations import Generation
+
 T = TypeVar("T")
 
 
@@ -17,7 +19,9 @@ class HungUp(Exception):
 @dataclass(frozen=True)
 class Call:
     background: bool = False
-    on_text: Callable[[str], None] | None = None  # Gets the reply so far, if there is only one candidate.
+    on_progress: Callable[[Generation], None] | None = None  # Gets a lone candidate as it grows.
+    seed: int | None = None
+    response_format: dict[str, Any] | None = None  # OpenAI's.
     _gone: Future[Any] = field(default_factory=Future)
 
     def hang_up(self) -> None:

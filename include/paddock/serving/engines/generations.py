@@ -1,7 +1,7 @@
 """Decode the tokens that an engine drew into text."""
 
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import TYPE_CHECKING
 
 from paddock.submission.model import GenerationParams
@@ -15,21 +15,43 @@ class Generation:
     text: str  # With special tokens left in. It may run on past a stopping word.
     tokens: int
     stopped: bool  # By an end token or a stopping word, and not for want of room.
+    drawn: tuple[int, ...] = ()  # Its tokens, without the end token.
+    ended: bool = False  # By an end token.
 
 
 class Detokenizer:
     def __init__(self, tokenizer: "PreTrainedTokenizerBase", end_tokens: list[int]) -> None:
         self._tokenizer = tokenizer
         self._end_tokens = set(end_tokens)
+        # SentencePiece spells a character that it lacks with a token for each byte.
+        vocabulary = tokenizer.get_vocab()
+        pieces = {byte: vocabulary.get(f"<0x{byte:02X}>") for byte in range(256)}
+        self._token_of = {byte: token for byte, token in pieces.items() if token is not None}
+        self._byte_of = {token: byte for byte, token in self._token_of.items()}
 
     def decode(self, prompt: list[int], drawn: list[int], params: GenerationParams) -> Generation:
         ends = self._end_tokens.union(params.eos_token_id)
         reply = list(takewhile(lambda token: token not in ends, drawn))
+        text, ended = self.text(prompt, reply), len(reply) < len(drawn)
+        stopped = ended or any(word in text for word in params.stopping_words or [])
+        return Generation(text, len(reply), stopped, tuple(reply), ended)
+
+    def text(self, prompt: list[int], reply: list[int]) -> str:
         # Alone, a SentencePiece reply would lose its opening space, which a stopping word may hold.
         before, whole = self._decode(prompt[-1:]), self._decode(prompt[-1:] + reply)
-        text = whole.removeprefix(before) if whole.startswith(before) else self._decode(reply)
-        stopped = len(reply) < len(drawn) or any(word in text for word in params.stopping_words or [])
-        return Generation(text, len(reply), stopped)
+        return whole.removeprefix(before) if whole.startswith(before) else self._decode(reply)
 
     def _decode(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+        whole = self._without_broken_characters(tokens) if self._byte_of else tokens
+        return str(self._tokenizer.decode(whole, clean_up_tokenization_spaces=False))
+
+    def _without_broken_characters(self, tokens: list[int]) -> list[int]:
+        """Drop the bytes of no whole character. For one of them the tokenizer would lose their whole run."""
+        kept: list[int] = []
+        for are_bytes, run in groupby(tokens, self._byte_of.__contains__):
+            if are_bytes:
+                text = bytes(self._byte_of[token] for token in run).decode(errors="ignore")
+                kept += [self._token_of[byte] for byte in text.encode()]
+            else:
+                kept += run
+        return kept

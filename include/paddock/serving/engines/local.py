@@ -26,6 +26,7 @@ class _Request:
         self.replies: list[list[int]] = [[] for _ in range(params.candidates)]
         self.running = self.replies  # The rows of the batch.
         self.state: Any = None  # The decoder's.
+        self.generator = None if call.seed is None else torch.Generator().manual_seed(call.seed)
         self.result: Future[list[Generation]] = Future()
 
     @property
@@ -39,6 +40,8 @@ class TransformersEngine:
     Background requests stand still while a person's is there. They have `batch_bytes` of keys and values to
     themselves, so a person never waits for room that they hold. A request that needs more runs alone.
     """
+
+    follows_formats = False
 
     def __init__(
         self,
@@ -55,7 +58,7 @@ class TransformersEngine:
         if can_batch(self.model.config):
             pack_linears(self.model, precision)
             self._decoder = Batched(self.model, batch_bytes, prefix_bytes)
-        self._detokenizer = Detokenizer(tokenizer, end_tokens)
+        self.detokenizer = Detokenizer(tokenizer, end_tokens)
         self._requests: list[_Request] = []
         self._lock = Lock()
         self._thread = ThreadPoolExecutor(1, "engine")
@@ -113,15 +116,15 @@ class TransformersEngine:
             seen = torch.cat([torch.tensor(prompt).expand(len(running), -1), used], 1)
             logits = penalize_repetition(logits, seen, params.repetition_penalty)
         rows = []
-        for row, token in enumerate(draw(probabilities(logits, counts, params)).tolist()):
+        for row, token in enumerate(draw(probabilities(logits, counts, params), request.generator).tolist()):
             running[row].append(token)
-            generation = self._detokenizer.decode(prompt, running[row], params)
-            if request.call.on_text and params.candidates == 1:
-                request.call.on_text(generation.text)
+            generation = self.detokenizer.decode(prompt, running[row], params)
+            if request.call.on_progress and params.candidates == 1:
+                request.call.on_progress(generation)
             if not generation.stopped and generation.tokens < params.max_output_tokens:
                 rows.append(row)
         if not rows:
-            generations = [self._detokenizer.decode(prompt, reply, params) for reply in request.replies]
+            generations = [self.detokenizer.decode(prompt, reply, params) for reply in request.replies]
             request.result.set_result(generations)
         elif len(rows) < len(running):
             self._decoder.keep(request.state, rows)

@@ -38,14 +38,14 @@ def probabilities(logits: torch.Tensor, counts: torch.Tensor, params: Generation
     return torch.zeros_like(logits).scatter_(1, tokens, chances)
 
 
-def draw(chances: torch.Tensor) -> torch.Tensor:
+def draw(chances: torch.Tensor, generator: torch.Generator | None = None) -> torch.Tensor:
     """Draw one token for each candidate: [candidates, vocabulary] -> [candidates].
 
     `multinomial` is not used, because it draws a random number for every token of the vocabulary.
     """
     cumulative = chances.cumsum(1)
     _require_finite(cumulative[:, -1])
-    points = (1 - torch.rand(len(chances), 1)) * cumulative[:, -1:]
+    points = (1 - torch.rand(len(chances), 1, generator=generator)) * cumulative[:, -1:]
     return torch.searchsorted(cumulative, points).squeeze(1)
 
 

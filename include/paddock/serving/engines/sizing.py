@@ -39,7 +39,7 @@ def size_service(
         gpu=offer.gpu.name,
         gpus=gpus,
         tensor_parallel=gpus,
-        max_model_len=params.max_input_tokens + params.max_output_tokens,
+        max_model_len=params.max_input_tokens + params.reply_tokens,
         weight_bytes=weight_bytes,
         kv_cache_bytes=requests(gpus) * request_bytes(gpus),
         concurrency=requests(gpus),
@@ -52,7 +52,7 @@ def _cached_tokens(params: GenerationParams) -> int:
     Candidates share the prompt's full blocks, and each has its own copy of the last block.
     """
     prompt = math.ceil(params.max_input_tokens / _BLOCK_TOKENS)
-    reply = math.ceil(params.max_output_tokens / _BLOCK_TOKENS)
+    reply = math.ceil(params.reply_tokens / _BLOCK_TOKENS)
     return (prompt + params.candidates * (1 + reply)) * _BLOCK_TOKENS
 
 
@@ -65,7 +65,6 @@ def _too_large(weight_bytes: int, request_bytes: int, gpus: int, offer: GpuOffer
     if gpus < offer.max_gpus:
         cause += f" Its layers do not split evenly over more of the {offer.max_gpus} that a service may take."
     if weight_bytes < room:
-        return UnusableModel(
-            cause, "Lower max_input_tokens, max_output_tokens or best_of, or choose a smaller quantization."
-        )
+        lengths = "max_input_tokens, max_output_tokens, max_reasoning_tokens"
+        return UnusableModel(cause, f"Lower {lengths} or best_of, or choose a smaller quantization.")
     return UnusableModel(cause, "Choose a smaller quantization (int4 is the smallest), or a smaller model.")

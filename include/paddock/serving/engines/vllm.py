@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from paddock.contracts.gpus import Sizing
 from paddock.contracts.service import VLLM_VERSION
+from paddock.errors import Refusal
 from paddock.serving.engines.call import Call
 from paddock.serving.engines.generations import Detokenizer, Generation
 from paddock.submission.model import GenerationParams
@@ -87,12 +88,14 @@ class VllmEngine:
     It is thread-safe.
     """
 
+    follows_formats = True
+
     def __init__(
         self, url: str, tokenizer: "PreTrainedTokenizerBase", end_tokens: list[int], timeout: float = 300
     ) -> None:
         """`end_tokens` must be rows of the model's embedding: vLLM refuses any other."""
         self._url = url
-        self._detokenizer = Detokenizer(tokenizer, end_tokens)
+        self.detokenizer = Detokenizer(tokenizer, end_tokens)
         self._end_tokens = end_tokens
         self._timeout = timeout
         # vLLM closes an idle connection after 5 s, and would lose a request sent at that moment.
@@ -112,18 +115,22 @@ class VllmEngine:
         request = self._request(tokens, params)
         if call.background:
             request["priority"] = 1  # The lowest goes first, and the default is 0.
-        if call.on_text and params.candidates == 1:
+        if call.seed is not None:
+            request["seed"] = call.seed
+        if call.response_format:
+            request["response_format"] = call.response_format
+        if call.on_progress and params.candidates == 1:
             request["stream"] = True
 
         def report(drawn: list[int]) -> None:
-            if call.on_text:
-                call.on_text(self._detokenizer.decode(tokens, drawn, params).text)
+            if call.on_progress:
+                call.on_progress(self.detokenizer.decode(tokens, drawn, params))
 
         # A hang-up cancels this, which closes the connection, at which vLLM drops the request.
         replies = call.result_of(
             asyncio.run_coroutine_threadsafe(self._complete(request, report), self._loop)
         )
-        generations = [self._detokenizer.decode(tokens, reply, params) for reply in replies]
+        generations = [self.detokenizer.decode(tokens, reply, params) for reply in replies]
         return generations if request["temperature"] else generations * params.candidates
 
     def _request(self, tokens: list[int], params: GenerationParams) -> dict[str, Any]:
@@ -162,6 +169,8 @@ class VllmEngine:
             raise self._error(f"gave no reply within {self._timeout:g} s") from error
         except httpx.HTTPError as error:
             raise self._error(f"could not be reached, or dropped the connection ({error})") from error
+        if response.status_code == httpx.codes.BAD_REQUEST and "response_format" in request:
+            raise Refusal(f"response_format: vLLM cannot follow it: {response.text[:300]}")
         if not response.is_success:
             raise self._error(f"answered HTTP {response.status_code}: {response.text[:300]}")
         choices = self._choices(response.text)
@@ -177,7 +186,7 @@ class VllmEngine:
             for data in (line[5:].decode().strip() for line in lines if line.startswith(b"data:")):
                 if not (done := data == "[DONE]"):
                     drawn += [token for choice in self._choices(data) for token in choice.token_ids]
-                    report(drawn)
+            report(drawn)  # Once for all that has come, since each report decodes the whole reply.
         if not done:
             raise self._error("ended its stream before the reply's end")
         return drawn

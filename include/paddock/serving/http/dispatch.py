@@ -26,9 +26,7 @@ class Dispatcher:
         self._queue = Queue(limits)
         self.metrics = Metrics(self._queue.people, self._queue.background)
 
-    def start(
-        self, request: Request, work: Work, on_text: Callable[[str], None] | None = None
-    ) -> "asyncio.Task[list[Completion]]":
+    def start(self, request: Request, work: Work) -> "asyncio.Task[list[Completion]]":
         """Queue `work`, and return a task that is cancelled if the caller hangs up.
 
         The request's body must have been read already.
@@ -36,7 +34,7 @@ class Dispatcher:
         priority = request.headers.get(PRIORITY_HEADER, "normal").lower()
         if priority not in ("normal", "background"):
             raise Refusal(f"{PRIORITY_HEADER}: must be normal or background")
-        task = asyncio.create_task(self._run(work, Call(priority == "background", on_text)))
+        task = asyncio.create_task(self._run(work, Call(priority == "background")))
         hang_up = asyncio.ensure_future(request.receive())  # After the body, nothing else can come.
         hang_up.add_done_callback(lambda _: task.cancel())
         task.add_done_callback(lambda _: hang_up.cancel())
@@ -56,5 +54,5 @@ class Dispatcher:
             raise HungUp("The caller hung up.") from None
         for completion in completions:
             self.metrics.input_tokens.inc(len(completion.prompt.tokens))
-            self.metrics.output_tokens.inc(sum(generation.tokens for generation in completion.generations))
+            self.metrics.output_tokens.inc(sum(answer.tokens for answer in completion.answers))
         return completions

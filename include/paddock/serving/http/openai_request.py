@@ -1,13 +1,15 @@
 """Parse a request to OpenAI's chat completions into a conversation and generation parameters."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from paddock.contracts.conversation import MAX_TEXT_CHARS, Conversation, TooLong
 from paddock.errors import Refusal
 from paddock.formats.documents import explain
-from paddock.submission.model import GenerationParams
+from paddock.submission.model import MAX_OUTPUT_TOKENS, ChatPurpose, GenerationParams
+from paddock.submission.texts import TemplateKwargs
 
 # Each is refused unless it has one of these values, which ask for nothing.
 _UNSUPPORTED: dict[str, list[Any]] = {
@@ -18,9 +20,6 @@ _UNSUPPORTED: dict[str, list[Any]] = {
     "logprobs": [False],
     "modalities": [["text"]],
     "prediction": [],
-    "reasoning_effort": ["none"],
-    "response_format": [{"type": "text"}],
-    "seed": [],
     "tool_choice": ["none", "auto"],
     "tools": [[]],
     "top_logprobs": [0],
@@ -65,6 +64,24 @@ class _StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
+class _Schema(BaseModel):
+    name: str
+    description: str | None = None
+    definition: dict[str, Any] = Field(alias="schema")
+    strict: bool | None = None
+
+
+class _Format(BaseModel):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: _Schema | None = None
+
+    @model_validator(mode="after")
+    def _has_its_schema(self) -> "_Format":
+        if self.type == "json_schema" and self.json_schema is None:
+            raise ValueError("needs a json_schema, with a name and a schema")
+        return self
+
+
 class ChatRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -84,6 +101,18 @@ class ChatRequest(BaseModel):
     presence_penalty: float | None = None
     frequency_penalty: float | None = None
     repetition_penalty: float | None = None
+    seed: int | None = Field(None, ge=-(2**63), lt=2**63, strict=True)
+    response_format: _Format = _Format(type="text")
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    max_reasoning_tokens: int | None = Field(None, ge=0, strict=True)
+    chat_template_kwargs: TemplateKwargs = {}
+
+    @field_validator("chat_template_kwargs")
+    @classmethod
+    def _plain_values(cls, variables: dict[str, Any]) -> dict[str, Any]:
+        if any(isinstance(value, dict | list) for value in variables.values()):
+            raise ValueError("a request may set only texts, numbers, true and false")
+        return variables
 
     @field_validator("stop", mode="before")
     @classmethod
@@ -129,10 +158,29 @@ class ChatRequest(BaseModel):
             }
         )
 
-    def params(self, service: GenerationParams, *, has_reward: bool) -> GenerationParams:
+    def format(self) -> dict[str, Any] | None:
+        """Return the `response_format`, unless it is plain text."""
+        asked = self.response_format
+        return None if asked.type == "text" else asked.model_dump(by_alias=True, exclude_none=True)
+
+    def variables(self, template_reads: Callable[[str], bool]) -> dict[str, Any]:
+        """Return the request's variables for the chat template, with those that stand for its effort."""
+        effort: dict[str, Any] = {}
+        if self.reasoning_effort == "none":
+            effort = {name: False for name in ("enable_thinking", "thinking") if template_reads(name)}
+        elif self.reasoning_effort:
+            if not template_reads("reasoning_effort"):
+                raise Refusal("reasoning_effort: this model's template has none; use max_reasoning_tokens")
+            effort = {"reasoning_effort": self.reasoning_effort}
+        return effort | self.chat_template_kwargs
+
+    def params(
+        self, service: GenerationParams, purpose: ChatPurpose, *, has_reward: bool
+    ) -> GenerationParams:
         """Return the service's parameters, overridden by those of the request.
 
-        No request may cost more than the service was sized for.
+        No request may be longer than the service was sized for. An assistant's answer may take the room that
+        its prompt leaves, which the front sees to.
         """
         best_of = self.best_of or service.best_of
         if best_of > service.best_of:
@@ -143,10 +191,18 @@ class ChatRequest(BaseModel):
         if self.top_p == 0:  # To OpenAI the likeliest token; to a submission, no limit.
             asked["top_k"] = 1
         longest = self.max_completion_tokens or self.max_tokens or service.max_output_tokens
+        most = MAX_OUTPUT_TOKENS if purpose == "assistant" else service.max_output_tokens
+        if (budget := self.max_reasoning_tokens) is not None:
+            if service.max_reasoning_tokens is None:
+                raise Refusal(
+                    "max_reasoning_tokens: the submission has no such budget to lower; leave it out"
+                )
+            asked["max_reasoning_tokens"] = min(budget, service.max_reasoning_tokens)
+        words = [] if self.format() else service.stopping_words or []  # A line break would cut JSON short.
         asked |= {
             "best_of": best_of if has_reward else self.n,
-            "max_output_tokens": min(longest, service.max_output_tokens),
-            "stopping_words": list(dict.fromkeys((service.stopping_words or []) + self.stop)),
+            "max_output_tokens": min(longest, most),
+            "stopping_words": list(dict.fromkeys(words + self.stop)),
         }
         try:
             return GenerationParams.model_validate(dict(service) | asked)
