@@ -11,7 +11,7 @@ from paddock.serving.engines.architectures import CHAT_MODEL, architecture
 from paddock.serving.engines.sizing import size_service
 from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleable
 from paddock.stages import defaults, opening, servable
-from paddock.stages.pinned import pin
+from paddock.stages.pinned import pin_model
 from paddock.stages.rewards import pin_reward
 from paddock.stages.training import training_of
 from paddock.submission.model import GenerationParams
@@ -55,7 +55,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     tokenizing.require_known(params.eos_token_id, rows or len(tokenizer))
 
     inspection = Inspection(
-        source=pin(checkpoint.source),
+        source=pin_model(checkpoint),
         architecture=class_name,
         num_parameters=checkpoint.parameters,
         weight_bytes=checkpoint.nbytes,

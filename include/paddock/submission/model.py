@@ -153,7 +153,8 @@ class GenerationParams(_Part):
     def with_defaults(self, defaults: dict[str, Any]) -> "GenerationParams":
         """Put these values in place of the parameters that were left out, which still count as left out."""
         given = self.model_fields_set
-        return self.model_construct(given, **dict(self) | defaults | self.model_dump(include=given))
+        values = dict(self) | defaults | self.model_dump(include=given)
+        return GenerationParams.model_construct(_fields_set=set(given), **values)
 
     def for_formatter(self, formatter: Formatter, purpose: ChatPurpose = "roleplay") -> "GenerationParams":
         """Fill in the formatter's stopping words, if they were left out."""

@@ -87,7 +87,7 @@ def test_one_candidate_needs_no_reward_model(run, tiny):
             "context is 1087 tokens, but max_input_tokens + max_output_tokens is 1088",
         ),
         ({"quantization_config": {"quant_method": "gptq"}}, "already quantized, with gptq"),
-        ({"vocab_size": 700}, "embedding only 700"),
+        ({"vocab_size": 700}, "is [800, 64] and should be [700, 64]"),
     ],
 )
 def test_what_cannot_be_served_is_turned_away(refusal, copy, config, cause):

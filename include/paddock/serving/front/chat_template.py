@@ -107,7 +107,8 @@ class ChatTemplate:
             lossy[layout] = lost
         if self._may_lose_text:
             return next(iter(lossy))
-        number = int(min(min(lossy.values(), key=len))[1:6])
+        least_lost = min(lossy.values(), key=len)
+        number = int(min(least_lost)[1:6])
         raise Refusal(
             f"formatter: the model's chat template loses {f'message {number}' if number else 'the memory'} "
             f"of a chat of {length} message(s); mend the template, or name another formatter"

@@ -125,11 +125,15 @@ class Draft:
 
     def _split(self, text: str) -> tuple[str, list[str]]:
         """Return the answer in the text without the gap, and the mark that is to end it if there is one."""
-        answer = text.partition(self.marks.closing)[2].lstrip()
+        marks = self.marks
+        answer = text.partition(marks.closing)[2].lstrip()
+        while answer.startswith(marks.opening):  # A second block is no answer either.
+            answer = answer.partition(marks.closing)[2].lstrip()
         for opening, closing in ANSWER_MARKS.items():
             if answer.startswith(opening):
                 return answer.removeprefix(opening).lstrip(), [closing]
-        return "" if any(opening.startswith(answer) for opening in ANSWER_MARKS) else answer, []
+        is_undecided = any(opening.startswith(answer) for opening in (marks.opening, *ANSWER_MARKS))
+        return "" if is_undecided else answer, []
 
     def _first(self, holds: Callable[[str], bool]) -> int | None:
         """Return the fewest tokens of whose text something holds, or None if it does not hold yet."""
