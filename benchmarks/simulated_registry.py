@@ -1,7 +1,8 @@
 """Fill the empty registry of `PADDOCK_HOME` with simulated submissions and battles, all in one ranking group.
 
 Each model has a hidden strength, and battles those submitted around it. Its ratings are that strength with
-the noise that its number of battles implies: they are drawn, not fitted. Nothing here was measured.
+the noise that its number of battles implies: they are drawn, not fitted. A judged battle has one of ten
+chats, and two canned replies. Nothing here was measured.
 """
 
 import argparse
@@ -9,14 +10,16 @@ import math
 import random
 from collections import Counter
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, product
 
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from paddock.arena.ratings import ELO
 from paddock.chats.stress import stress_chats
+from paddock.contracts.judges import JudgeRecord
 from paddock.contracts.status import Pool, StageState, Status
+from paddock.registry import judges, replies
 from paddock.registry.database import open_registry
 from paddock.registry.tables import (
     AliasRow,
@@ -26,6 +29,7 @@ from paddock.registry.tables import (
     LogRow,
     RatingPointRow,
     RatingRow,
+    ReplyRow,
     StageRow,
     SubmissionRow,
 )
@@ -52,6 +56,22 @@ SECONDS = {
     "profile": 280,
 }
 CHATS = stress_chats(10)
+REPLIES = (
+    "Of course. Stay close, and tell me what you saw on the way here.",
+    "*considers it for a long moment* That depends on who is asking, and why.",
+    "I had hoped you would say that. Come, there is something I want to show you.",
+)
+JUDGE = JudgeRecord(
+    judge="simulated",
+    source="file",
+    votes=400,
+    agreement=0.75,
+    interval=(0.7, 0.8),
+    longer_agreement=0.66,
+    probes={"echo": 0.98, "looped": 0.96, "empty": 1},
+    trusted=True,
+    summary="It agrees with 75% of 400 votes, where the longer reply gets 66%, and it passes every probe.",
+)
 
 dice = random.Random(0)
 
@@ -66,6 +86,7 @@ def submission(
         {
             "model_repo": f"example/{family}-{size}b-{dice.choice(RECIPES)}",
             "formatter": dice.choice(("chatml", "pygmalion")),
+            "tags": {"run": str(11 + number // 4)},
             "generation_params": {"best_of": best_of, "temperature": dice.choice((0.8, 0.9, 1))},
         }
     )
@@ -189,6 +210,13 @@ def battle(session: Session, strengths: dict[str, float], count: int) -> Counter
     """Counts each model's `battles` and `wins`. A fifth of the verdicts are people's."""
     names, time = list(strengths), now()
     tally: Counter[tuple[Pool, str, str]] = Counter()
+    chats = [replies.keep_chat(session, chat.model_dump()) for chat in CHATS]
+    reply_ids = {key: number for number, key in enumerate(product(names, chats), 1)}
+    said = [
+        {"id": number, "model": name, "chat": chat, "sample": 0, "text": dice.choice(REPLIES)}
+        for (name, chat), number in reply_ids.items()
+    ]
+    session.execute(insert(ReplyRow.metadata.tables["replies"]), said)
     for start in range(0, count, 20_000):
         rows = []
         for number in range(start, min(count, start + 20_000)):
@@ -198,9 +226,12 @@ def battle(session: Session, strengths: dict[str, float], count: int) -> Counter
             won = dice.random() < 1 / (1 + math.exp((strengths[right] - strengths[left]) / ELO))
             tally.update([(pool, left, "battles"), (pool, right, "battles")])
             tally[pool, left if won else right, "wins"] += 1
+            chat = dice.choice(chats) if pool == Pool.JUDGED else ""
             rows.append(
                 {"id": f"{number:024x}", "ranking_group": "single", "pool": pool, "created_at": time}
-                | {"left": left, "right": right, "winner": "left" if won else "right", "voter": "simulated"}
+                | {"left": left, "right": right, "winner": "left" if won else "right", "voter": JUDGE.judge}
+                | {"chat": chat or None, "left_reply_id": reply_ids.get((left, chat))}
+                | {"right_reply_id": reply_ids.get((right, chat))}
             )
         session.execute(insert(BattleRow.metadata.tables["battles"]), rows)
     return tally
@@ -218,6 +249,7 @@ def history(name: str, pool: Pool, strength: float, battles: int, since: datetim
             {"name": name, "ranking_group": "single", "pool": pool, "battles": seen, "rating": rating}
             | {"low": rating - margin, "high": rating + margin}
             | {"time": since + timedelta(hours=36 * step / steps)}
+            | {"judge": JUDGE.judge if pool == Pool.JUDGED else ""}
         )
     return points
 
@@ -241,6 +273,16 @@ def fill(session: Session, submissions: int, battles: int, service_url: str) -> 
             session.add(RatingRow(**points[-1], **counts, decides=pool == Pool.JUDGED))
     best = max(list(strengths)[-DEPLOYED:], key=strengths.__getitem__)
     session.get_one(SubmissionRow, best).pinned = True
+    for row in session.scalars(select(SubmissionRow).where(SubmissionRow.status != Status.DEPLOYED)):
+        row.retirement = {
+            "sentence": "Retired, as it is not among the best 3.",
+            "figures": {"behind": {best: strengths[best]}},
+            "dry_run": False,
+            "time": row.status_since.isoformat(),
+            "pool": Pool.JUDGED,
+            "judge": JUDGE.judge,
+            "record": JUDGE.model_dump(mode="json"),
+        }
     session.add(AliasRow(name="production", submission_id=best, earlier=[]))
 
 
@@ -253,6 +295,7 @@ def main() -> None:
     with open_registry(Settings.load()).transaction() as session:
         if session.scalar(select(func.count()).select_from(SubmissionRow)):
             parser.error("the registry is not empty. Set PADDOCK_HOME to a new folder.")
+        judges.note(session, Settings.load().installations_judge, JUDGE.judge, JUDGE)
         session.autoflush = False
         fill(session, options.submissions, options.battles, options.service_url)
 

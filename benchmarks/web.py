@@ -102,10 +102,12 @@ def pages(ids: list[str]) -> dict[str, Callable[[], str]]:
         "leaderboard, searched": lambda: f"?pool=people&q={dice.choice(ids)[8:16]}",
         "submissions, any page": lambda: f"submissions?page={page()}",
         "a submission": lambda: f"submissions/{dice.choice(ids)}",
+        "a model's battles": lambda: f"submissions/{dice.choice(ids)}/battles",
+        "a group": lambda: "groups",
         "submit, prefilled": lambda: f"submit?origin={dice.choice(ids)}",
         "chat": lambda: "chat",
         "arena": lambda: "arena",
-        "compare": lambda: f"compare?id={dice.choice(ids)}&id={dice.choice(ids)}",
+        "compare": lambda: "compare?id={}&id={}".format(*dice.sample(ids, 2)),
         "CSV of all (not a page)": lambda: "leaderboard.csv",
     }
 

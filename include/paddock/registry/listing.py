@@ -1,4 +1,4 @@
-"""Filter, sort and page submissions in the database, from narrow columns alone."""
+"""Filter, sort and page submissions in the database, without reading their documents."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ from sqlalchemy import Row, Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from paddock.contracts.status import Pool, Status
+from paddock.formats.text import folded
 from paddock.registry import submissions
+from paddock.registry.searching import tag_mark
 from paddock.registry.tables import RatingRow, SubmissionRow
 
 Sort = Literal[
@@ -40,7 +42,7 @@ class Query:
     status: Status | None = None
     owner: str | None = None
     group: str | None = None
-    search: str | None = None  # A part of the id, the name, the repo or the owner.
+    search: str | None = None  # A part of the id, the name, the repo, the owner, the notes or a tag.
     ranked: bool = False  # Only the models that are deployed or have battled.
     pool: Pool = Pool.JUDGED  # Whose ratings are shown, and sorted by.
     sort: Sort = "submitted"
@@ -97,13 +99,9 @@ def _matching(found: Select[Any], query: Query) -> Select[Any]:
         if wanted:
             found = found.where(column == wanted)
     if query.search:
-        texts = (
-            SubmissionRow.id,
-            SubmissionRow.model_name,
-            SubmissionRow.model_repo,
-            SubmissionRow.developer_uid,
-        )
-        found = found.where(or_(*(text.icontains(query.search, autoescape=True) for text in texts)))
+        found = found.where(SubmissionRow.searchable.contains(folded(query.search), autoescape=True))
+    for tag in query.tags:
+        found = found.where(SubmissionRow.searchable.contains(tag_mark(tag), autoescape=True))
     if query.ids is not None:
         found = found.where(SubmissionRow.id.in_(query.ids))
     if query.ranked:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddock.contracts.record import Record
-from paddock.contracts.status import Pool
 from paddock.submission.formatter import Templates
 from paddock.submission.model import GenerationParams
-from paddock.web.pages.figures import POOLS, UNMEASURED, as_json, figure, formatter_name, outcomes
-from paddock.web.pages.submission_form import FIELDS, TEMPLATES, escaped
+from paddock.web.pages.figures import POOLS, UNMEASURED, as_json, figure, formatter_name, outcomes, trained
+from paddock.web.pages.submission_form import FIELDS, TEMPLATES, escaped, tags_text
 
 _RATING = "{rating:.0f} ({low:.0f} to {high:.0f})"
 
@@ -27,18 +26,6 @@ def settings(left: Record, right: Record) -> list[Row]:
     return _side_by_side(dict(_settings(left)), dict(_settings(right)))
 
 
-def chances(left: Record, right: Record) -> dict[Pool, float]:
-    """Return the chance that the left model wins, for each pool in which the two ratings are comparable."""
-    if left.ranking_group != right.ranking_group:
-        return {}
-    pairs = {pool: (left.ratings.get(pool), right.ratings.get(pool)) for pool in Pool}
-    return {
-        pool: 1 / (1 + 10 ** ((theirs["rating"] - ours["rating"]) / 400))
-        for pool, (ours, theirs) in pairs.items()
-        if ours and theirs and "disconnected" not in ours["flags"] + theirs["flags"]
-    }
-
-
 def _side_by_side(left: dict[str, str | None], right: dict[str, str | None]) -> list[Row]:
     rows = (Row(label, left[label] or UNMEASURED, right[label] or UNMEASURED) for label in left)
     return [row for row in rows if not row.left == row.right == UNMEASURED]
@@ -49,7 +36,7 @@ def _figures(record: Record) -> Iterator[tuple[str, str | None]]:
         rating = record.ratings.get(pool)
         yield f"Rating, {name}", _RATING.format(**rating) if rating else None
         yield (
-            f"All its battles, {name}",
+            f"Against all rivals, {name}",
             outcomes(rating["wins"], rating["ties"], rating["battles"]) if rating else None,
         )
     yield "Family-friendly", figure(record.family_friendly_score, ".1%")
@@ -67,13 +54,18 @@ def _figures(record: Record) -> Iterator[tuple[str, str | None]]:
 def _settings(record: Record) -> Iterator[tuple[str, str | None]]:
     yield "Model", record.model_repo
     yield "Commit", record.model_commit and record.model_commit[:12]
+    yield "Training", record.training and trained(record.training)
+    yield "Tags", tags_text(record.tags)
+    yield "Purpose", record.purpose
+    yield "System prompt", record.system_prompt
+    yield "Template variables", as_json(record.chat_template_kwargs) if record.chat_template_kwargs else None
     yield "Architecture", record.model_architecture and f"{record.model_architecture}, {record.model_size}"
     yield "Quantization", record.quantization
     yield "Served from", record.quantized_from
     yield "Ranking group", record.ranking_group
     params = dict(record.generation_params or {})
     for name in GenerationParams.model_fields:
-        yield str(FIELDS[name].title), as_json(params[name]) if params else None
+        yield str(FIELDS[name].title), None if params.get(name) is None else as_json(params[name])
     yield "Reward model", record.reward_model
     for title, formatter in (("Formatter", record.formatter), ("Reward formatter", record.reward_formatter)):
         yield title, formatter_name(formatter)

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from paddock.chats.shapes import conversation_of
 from paddock.contracts.artifacts import Training
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.record import Record
 from paddock.contracts.status import Pool
+from paddock.errors import Refusal
 from paddock.submission.formatter import STOCK, Formatter
 from paddock.system.clock import now
 
@@ -29,6 +31,10 @@ def duration(seconds: float) -> str:
 
 def moment(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def day(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d}"
 
 
 def ago(time: datetime) -> str:
@@ -69,6 +75,15 @@ def formatter_name(formatter: Formatter | None) -> str:
     return "" if formatter is None else next(stock, "custom")
 
 
+def readable(chat: dict[str, Any]) -> Conversation | str:
+    """Return a stored chat as a conversation, or as text if it was imported in an unknown shape."""
+    document = chat.get("as_imported", chat)
+    try:
+        return conversation_of(document, keep_reply=True)
+    except Refusal:
+        return document if isinstance(document, str) else as_json(document, 2)
+
+
 def turns(conversation: Conversation) -> list[tuple[bool, str]]:
     return [(conversation.is_bot(turn), turn.message) for turn in conversation.chat_history]
 
@@ -76,16 +91,7 @@ def turns(conversation: Conversation) -> list[tuple[bool, str]]:
 FILTERS: dict[str, Callable[..., object]] = {
     each.__name__: each
     for each in (
-        figure,
-        duration,
-        moment,
-        ago,
-        counted,
-        outcomes,
-        name_of,
-        trained,
-        as_json,
-        formatter_name,
-        turns,
+        *(figure, duration, moment, day, ago, counted, outcomes),
+        *(name_of, trained, as_json, formatter_name, readable, turns),
     )
 }

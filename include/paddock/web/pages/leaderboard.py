@@ -1,7 +1,6 @@
 """The leaderboard, its export, and the list of all submissions."""
 
 import io
-from collections import Counter
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -46,6 +45,7 @@ def leaderboard(me: Me, page: ThisPage, asked: Annotated[Ranking, Query()]) -> R
         rows=rows,
         aliases=aliases,
         details=details,
+        standing=me.group(view.group).standing if view.pool == Pool.JUDGED else None,
         is_rated=bool(ladder),
         scale=Scale.around(ends, 0, 100) if ends else None,
         plot=charts.rating_against_latency(best, rows),
@@ -78,9 +78,7 @@ def submissions(me: Me, page: ThisPage, filters: Annotated[Filters, Query()]) ->
 
 def _filled(session: Session, settings: Settings, asked: Ranking, groups: list[str]) -> Ranking:
     """Fill in the defaults: the deciding pool, and the group with the most deployed models."""
-    if group := asked.group:
-        require_group(group, groups)
-    else:
-        live = Counter(row.ranking_group for row in queries.deployed(session))
-        group = max(groups, key=lambda each: (live[each], each == "single"), default="single")
+    if asked.group:
+        require_group(asked.group, groups)
+    group = asked.group or queries.busiest(session, groups)
     return asked.model_copy(update={"group": group, "pool": asked.pool or Pool(settings.deciding_pool)})

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from paddock.contracts.status import Pool, Status
 from paddock.errors import NotFound
 from paddock.registry import listing
+from paddock.submission.texts import MAX_TAGS
 
 PAGE_ROWS = 25
 
@@ -25,16 +26,18 @@ def require_group(name: str, groups: list[str]) -> None:
 
 class Filters(BaseModel):
     q: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
+    tag: list[Annotated[str, Field(max_length=400)]] = Field([], max_length=MAX_TAGS)
     status: Status | Literal[""] = ""
     mine: bool = False
     page: int = Field(1, ge=1)
 
     @property
     def narrows(self) -> bool:
-        return bool(self.q or self.status or self.mine)
+        return bool(self.q or self.tag or self.status or self.mine)
 
     def query(self, user: str) -> listing.Query:
-        return listing.Query(self.status or None, user if self.mine else None, search=self.q.strip())
+        owner, tags = user if self.mine else None, tuple(filter(None, self.tag))
+        return listing.Query(self.status or None, owner, search=self.q.strip(), tags=tags)
 
 
 class Ranking(Filters):

@@ -56,15 +56,27 @@ class Page:
         self._root: str = request.scope["root_path"]
 
     def url(self, path: str, /, **query: object) -> str:
-        given = urlencode({name: value for name, value in query.items() if value})
+        given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
         return f"{self._root}/{path}?{given}" if given else f"{self._root}/{path}"
 
     def with_query(self, path: str, /, **changes: object) -> str:
         """Return the URL of `path` with this request's query parameters, updated by `changes`."""
-        return self.url(path, **{**self._request.query_params, **changes})
+        asked = self._request.query_params
+        return self.url(path, **{**{name: asked.getlist(name) for name in asked}, **changes})
+
+    def with_tag(self, path: str, tag: str) -> str:
+        """Return the URL of the list at `path`, with this request's filters and one tag more."""
+        tags = dict.fromkeys([*self._request.query_params.getlist("tag"), tag])
+        return self.with_query(path, tag=list(tags), page=None)
 
     def submission(self, submission_id: str) -> str:
         return self.url(f"submissions/{quote(submission_id, safe='')}")
+
+    def battles(self, submission_id: str, **query: object) -> str:
+        return self.url(f"submissions/{quote(submission_id, safe='')}/battles", **query)
+
+    def battle(self, battle_id: str) -> str:
+        return self.url(f"battles/{quote(battle_id, safe='')}")
 
     def static(self, name: str) -> str:
         return self.url(f"static/{name}", v=assets.VERSION)

@@ -1,12 +1,14 @@
 """The registry queries that only the pages use."""
 
+from collections import Counter
 from collections.abc import Iterable
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, select, union
 from sqlalchemy.orm import Session
 
-from paddock.contracts.status import Status
-from paddock.registry.tables import AliasRow, SubmissionRow
+from paddock.contracts.status import Pool, Status
+from paddock.registry import battles
+from paddock.registry.tables import AliasRow, BattleRow, SubmissionRow
 
 
 def names(session: Session, ids: Iterable[str]) -> dict[str, str]:
@@ -50,3 +52,16 @@ def are_assistants(session: Session, **matching: str) -> bool:
     """Return whether some deployed models match, and all of them are assistants."""
     purposes = select(SubmissionRow.submission["purpose"].as_string()).select_from(SubmissionRow)
     return set(session.scalars(purposes.filter_by(status=Status.DEPLOYED, **matching))) == {"assistant"}
+
+
+def rivals(session: Session, submission_id: str, pool: Pool) -> list[str]:
+    """List the models that this one has battled."""
+    sides = ((BattleRow.left, BattleRow.right), (BattleRow.right, BattleRow.left))
+    met = (select(other).where(own == submission_id, *battles.decided(None, pool)) for own, other in sides)
+    return sorted(session.scalars(union(*met)))
+
+
+def busiest(session: Session, groups: list[str]) -> str:
+    """Return the group with the most deployed models."""
+    live = Counter(row.ranking_group for row in deployed(session))
+    return max(groups, key=lambda each: (live[each], each == "single"), default="single")

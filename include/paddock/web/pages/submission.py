@@ -14,6 +14,7 @@ from paddock.web.access import Me
 from paddock.web.pages import charts, stages
 from paddock.web.pages.figures import POOLS
 from paddock.web.pages.page import HEADERS, Page, PageRoute, Posted, ThisPage, Trouble, see
+from paddock.web.pages.submission_form import tags_text
 
 LOG_LINES = 300
 
@@ -28,10 +29,12 @@ def show(me: Me, page: ThisPage, submission_id: str) -> Response:
 @router.post("/submissions/{submission_id}")
 def change(me: Me, page: ThisPage, submission_id: str, posted: Posted) -> Response:
     try:
-        require_known(posted, ["do", "name"])
-        _press(me, submission_id, posted.get("do", ""), posted.get("name", ""))
+        require_known(posted, ["do", "name", "tags", "notes"])
+        _press(me, submission_id, posted)
     except (Refusal, Failure) as error:
-        return _render(me, page, submission_id, Trouble.of(error))
+        return _render(
+            me, page, submission_id, Trouble.of(error), posted if posted.get("do") == "annotate" else None
+        )
     return see(page.submission(submission_id))
 
 
@@ -44,7 +47,8 @@ def log(me: Me, submission_id: str) -> Response:
     return PlainTextResponse(text, headers=HEADERS | saved_as)
 
 
-def _press(me: Actions, submission_id: str, button: str, name: str) -> None:
+def _press(me: Actions, submission_id: str, posted: dict[str, str]) -> None:
+    button, name = posted.get("do", ""), posted.get("name", "")
     actions: dict[str, Callable[[], object]] = {
         "pin": lambda: me.pin(submission_id, True),
         "unpin": lambda: me.pin(submission_id, False),
@@ -53,13 +57,27 @@ def _press(me: Actions, submission_id: str, button: str, name: str) -> None:
         "teardown": lambda: me.teardown(submission_id),
         "promote": lambda: me.promote(submission_id, name),
         "unname": lambda: me.remove_name(name),
+        "annotate": lambda: _annotate(me, submission_id, posted.get("tags", ""), posted.get("notes", "")),
     }
     if button not in actions:
         raise Refusal(f"do: must be {', '.join(actions)}.")
     actions[button]()
 
 
-def _render(me: Actions, page: Page, submission_id: str, trouble: Trouble | None = None) -> Response:
+def _annotate(me: Actions, submission_id: str, typed_tags: str, notes: str) -> None:
+    """Replace the tags and the notes. A tag that is no longer in the field is removed."""
+    tags = me.parse({"model_repo": "any/model", "tags": typed_tags}).submission.tags
+    me.annotate(submission_id, tags={**dict.fromkeys(me.get(submission_id).tags), **tags}, notes=notes)
+
+
+def _render(
+    me: Actions,
+    page: Page,
+    submission_id: str,
+    trouble: Trouble | None = None,
+    refused: dict[str, str] | None = None,
+) -> Response:
+    """Draw the page. `refused` has the tags and notes as they were typed, if they could not be saved."""
     record = me.get(submission_id)
     history = me.rating_history(record.submission_id)
     by_pool = {name: [point for point in history if point.pool == pool] for pool, name in POOLS.items()}
@@ -68,6 +86,8 @@ def _render(me: Actions, page: Page, submission_id: str, trouble: Trouble | None
         trouble,
         me=me,
         record=record,
+        annotations=refused or {"tags": tags_text(record.tags), "notes": record.notes or ""},
+        is_editing=bool(refused),
         run_url=page.in_airflow("dags", me.settings.dag_prefix + SUBMIT_DAG, "runs", record.run_id),
         is_moving=stages.is_moving(record),
         has_served=any(event.status == Status.DEPLOYED for event in record.events),

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from paddock.web.pages.lists import PAGE_ROWS
-from tests.paddock.web.pages.test_leaderboard import rate
+from tests.paddock.web.pages.fights import fight, retire_the_worse
 from tests.paddock.web.site import listening
 from tests.stand_ins.service import chat_service
 
@@ -74,12 +74,25 @@ def test_back_returns_to_the_conversation(site, tab, path):
     assert history == [("You", "One"), ("Wren", "Aye"), ("You", "Two")]
 
 
-def test_the_lists_fit_a_phone(site, tab):
-    rate(site, site.add(fields={"model_name": "Long" * 30}), 1000)
+def test_a_retirement_notice_leads_to_a_lost_battle_and_its_reason(site, tab):
+    retire_the_worse(site)
+    tab.goto("")
+    tab.get_by_role("link", name="Parrot").click()
+    tab.locator("#retirement").get_by_role("link", name="See the battles behind it").click()
+    expect(tab.locator(".battle").first).to_contain_text("lost against Wren")
+    tab.get_by_role("link", name="Read the whole battle").first.click()
+    expect(tab.locator("#reason")).to_have_text("The right reply only repeats the question.")
+
+
+def test_the_pages_fit_a_phone(site, tab):
+    long = "Long" * 30
+    one, two = (site.add(fields={"model_name": long, "tags": {"odd": long}}) for _ in range(2))
+    (battle,) = fight(site, one, two, ["left"], chat=long, said=long, reason=long)
     tab.set_viewport_size({"width": 360, "height": 740})
-    for path in ("", "submissions"):
+    lists = ("", "submissions", f"submissions/{one}/battles", f"compare?id={one}&id={two}")
+    for path in (*lists, f"submissions/{one}", f"battles/{battle}", "groups", "chat"):
         tab.goto(path)
-        edges = tab.locator("td, th, nav a").evaluate_all(
+        edges = tab.locator("td, th, nav a, .card, select").evaluate_all(
             "all => all.map(e => e.getBoundingClientRect().right)"
         )
-        assert 0 < max(edges) <= 360
+        assert 0 < max(edges) <= 360, path

@@ -103,3 +103,26 @@ def test_an_id_has_its_display_name_beside_it_or_else_its_repo(site, ada):
     for path in ("/", "/submissions"):
         assert f"Wren {named}" in ada.open(path).text
         assert f"team/model {plain}" in ada.open(path).text
+
+
+def test_search_ignores_case_in_any_alphabet_and_covers_tags_and_notes(either_site, ada):
+    site = either_site
+    named = site.add(fields={"model_name": "Éclair"})
+    noted = site.add(fields={"notes": "From the STRASSE\nrun, 100% of it"})
+    tagged = site.add(fields={"tags": {"данные": "Сказки"}})
+    for typed, found in [
+        *(("éclair", named), ("E\u0301CLAIR", named), ("straße run", noted), ("%", noted)),
+        *(("сказки", tagged), ("ДАННЫЕ=сказ", tagged)),
+    ]:
+        assert listed(ada.open("/", q=typed)) == [found]
+
+
+def test_a_tag_filters_by_its_whole_name_and_value(either_site, ada):
+    site = either_site
+    both, one = site.add(fields={"tags": "run=1, lr=high"}), site.add(fields={"tags": "run=1"})
+    longer = site.add(fields={"tags": "run=17", "notes": "run=1"})
+    site.add(fields={"tags": "rerun=1"})
+    assert listed(board := ada.open("/", tag="run=1")) == [one, both]
+    assert "/paddock/?tag=run%3D1&tag=lr%3Dhigh" in board.all("a", "href")
+    assert listed(ada.open("/", tag=["run=1", "lr=high"])) == [both]
+    assert listed(ada.open("/", tag="Run")) == [longer, one, both]

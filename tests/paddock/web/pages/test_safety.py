@@ -8,6 +8,7 @@ from paddock.errors import Diagnosis
 from paddock.registry import submissions, timeline
 from paddock.registry.tables import BattleRow, RatingRow
 from paddock.submission.formatter import PYGMALION
+from tests.paddock.web.pages.fights import fight, measure_the_judge
 from tests.stand_ins.service import chat_service
 
 MARKUP = """"'></textarea></title></pre><script>alert(1)</script><img src=x onerror=alert(1)> {{7*7}}"""
@@ -113,3 +114,21 @@ def test_a_bad_address_or_form_gets_a_page_that_names_the_cause(ada):
     ]:
         assert shown.status == status
         assert cause in shown.text
+
+
+def test_markup_in_a_battle_a_judges_record_or_a_tag_stays_text(site, visit):
+    admin, fields = visit("admin"), {"tags": {"odd": MARKUP}, "notes": MARKUP, "system_prompt": MARKUP}
+    one, two = (site.add(fields=fields) for _ in range(2))
+    measure_the_judge(site, summary=MARKUP)
+    (battle,) = fight(site, one, two, ["left"], chat=MARKUP, said=MARKUP, reason=MARKUP)
+    for shown in (
+        *map(admin.open, ("/", "/submissions", "/groups", f"/battles/{battle}", f"/submissions/{one}")),
+        *(admin.open(f"/submissions/{one}/battles", rival=rival) for rival in (two, MARKUP)),
+        *(
+            admin.open("/compare", id=[one, two]),
+            admin.open("/groups", name=MARKUP),
+            admin.open("/", tag=MARKUP),
+        ),
+    ):
+        assert shown.status == 200
+        assert_only_text(shown)

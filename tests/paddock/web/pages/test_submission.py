@@ -13,7 +13,7 @@ def test_only_those_who_may_change_a_model_get_its_buttons(site, visit):
     buttons = {
         name: set(visit(name).open(path).all("button", "value")) for name in ("ada", "admin", "bob", "vic")
     }
-    assert buttons["ada"] == buttons["admin"] == {"promote", "pin", "deactivate", "teardown"}
+    assert buttons["ada"] == buttons["admin"] == {"promote", "pin", "deactivate", "teardown", "annotate"}
     assert buttons["bob"] == buttons["vic"] == set()
     assert (visit("bob").press(path, "teardown").status, site.airflow.runs) == (403, [])
 
@@ -81,3 +81,32 @@ def test_the_replies_of_a_stress_check_that_failed_can_be_read(site, ada):
             "replies": ["<|im_end|>", " "]
         }
     assert "Replies in the stress check <|im_end|> (an empty reply)" in ada.open(f"/submissions/{model}").text
+
+
+def test_tags_and_notes_are_edited_and_a_refusal_keeps_what_was_typed(site, ada, visit):
+    path = f"/submissions/{(model := site.add(fields={'tags': 'run=1, lr=high', 'notes': 'Old'}))}"
+    assert ada.open(path).form.items() >= {"tags": "run=1, lr=high", "notes": "Old"}.items()
+    ada.press(path, "annotate", tags="run=2", notes="Two\r\nlines")
+    refused = ada.press(path, "annotate", tags="no sign", notes="Typed")
+    assert (refused.status, refused.form["tags"], refused.form["notes"]) == (422, "no sign", "Typed")
+    assert visit("bob").press(path, "annotate").status == 403
+    record = site.client("ada").get(f"/models/{model}").json()
+    assert (record["tags"], record["notes"]) == ({"run": "2"}, "Two\nlines")
+    assert model in ada.open("/submissions", q="two LINES", tag="run=2").text
+    assert model not in ada.open("/submissions", tag="lr").text
+
+
+def test_a_checkpoints_step_and_losses_are_shown(site, ada):
+    inspection = {
+        "source": {"name": "team/model", "version": "1"},
+        "architecture": "Llama",
+        "num_parameters": 1,
+    }
+    inspection |= {"weight_bytes": 2, "context_length": 8, "formatter": "chat_template", "end_tokens": []}
+    inspection |= {
+        "reward": None,
+        "warnings": [],
+        "training": {"step": 12000, "loss": 0.0, "eval_loss": 1.23456},
+    }
+    text = ada.open(f"/submissions/{site.add(inspection=inspection)}").text
+    assert "Training step 12,000, training loss 0, evaluation loss 1.235" in text
