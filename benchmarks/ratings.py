@@ -12,12 +12,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Before NumPy reads it.
 
 import numpy as np
 from scipy.special import expit
+from simulated_chats import Field
 
 from paddock.arena.battles import Battles, Floats
 from paddock.arena.files import read_battles
@@ -89,6 +92,9 @@ def ten_million() -> None:
     lists = columns(battles)
     whole = seconds(lambda: rate(Battles.of(zip(*lists, strict=True))), runs=1)
     print(f"10,000,000 battles: from lists {whole:.1f} s, from arrays {seconds(lambda: rate(battles)):.2f} s")
+    for chats in (515, 1_000_000):
+        shared = replace(battles, chat=np.random.default_rng(0).integers(chats, size=len(battles)))
+        print(f"  on {chats:,} chats, from arrays: {seconds(partial(rate, shared), runs=1):.1f} s")
 
 
 def coverage(models: int, count: int, ties: float, seeds: int = 500) -> None:
@@ -98,6 +104,20 @@ def coverage(models: int, count: int, ties: float, seeds: int = 500) -> None:
         true = dict(zip(battles.names, truth, strict=True))
         held += [row.low <= true[row.name] <= row.high for row in rate(battles).rows]
     print(f"{models} models, {count:,} battles, {ties:.0%} ties: {np.mean(held):.1%} of the intervals hold")
+
+
+def coverage_on_chats(models: int, chats: int, greedy: float, count: int = 5000, seeds: int = 400) -> None:
+    """The models are equal. The same battles are rated by chat, and as if each stood alone."""
+    by_chat, by_battle = [], []
+    for seed in range(seeds):
+        battles = Field.draw(np.zeros(models), chats, greedy, np.random.default_rng(seed)).at_random(count)
+        by_chat += [row.low <= CENTRE <= row.high for row in rate(battles).rows]
+        by_battle += [row.low <= CENTRE <= row.high for row in rate(replace(battles, chat=None)).rows]
+    print(
+        f"{models} equal models, {count:,} battles on {chats:,} chats, {greedy:.0%} greedy: "
+        f"{np.mean(by_chat):.1%} of the intervals hold, and {np.mean(by_battle):.1%} if chats are ignored",
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -115,6 +135,9 @@ def main() -> None:
     for count in (300, 10_000):
         for ties in (0, 0.4):
             coverage(20, count, ties)
+    for chats in (10, 30, 515, 50_000):  # With the last, nine chats in ten are new, as people's may be.
+        for models, greedy in ((2, 1), (5, 1), (5, 0)):
+            coverage_on_chats(models, chats, greedy)
 
 
 if __name__ == "__main__":

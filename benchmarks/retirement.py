@@ -1,19 +1,22 @@
 """The battles that the real pairing and rule need, beside giving every model its quota, and their mistakes.
 
 Votes are drawn from known strengths, with no ties. The rule is asked after every batch, until three are left.
+Then equal models meet the same chats again and again, to show how often the rule finds a difference.
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 from scipy.stats import binomtest
+from simulated_chats import Field
 
 from paddock.arena.battles import Battles
 from paddock.arena.pairing import choose_pairs
-from paddock.arena.ratings import ELO, rate
-from paddock.arena.retirement import Rule, decide
+from paddock.arena.ratings import ELO, Ratings, rate
+from paddock.arena.retirement import Rule, decide, evidence
 
 MODELS, SPREAD = 20, 30
 
@@ -99,6 +102,39 @@ def retires(wins: int, count: int, rule: Rule) -> bool:
     return bool(decide(ratings, ["a", "b"], {"b"}, rule))
 
 
+def on_chats(models: int, chats: int, seeds: range, batch: int, rule: Rule, lead: float = 0) -> None:
+    """Greedy models are paired until they have had their quota on average. The first is `lead` points better.
+
+    At each look the same battles are rated by chat, and as if each stood alone.
+    """
+    truth = np.append(lead, np.zeros(models - 1))
+    found = np.zeros((len(seeds), 2, models, models), bool)  # Whether i was ever found to be ahead of j.
+    for ever, seed in zip(found, seeds, strict=True):
+        field = Field.draw(truth, chats, 1, np.random.default_rng(seed))
+        battles = Battles.of([], field.names)
+        ratings = rate(battles)
+        while len(battles) < models * rule.quota / 2:
+            pairs = np.array(choose_pairs(ratings, field.names, rule.keep, batch, field.rng)).astype(int)
+            battles = field.fight(pairs[:, 0], pairs[:, 1], battles)
+            ratings = rate(battles)
+            ever |= np.array([ahead(ratings, rule), ahead(rate(replace(battles, chat=None)), rule)])
+    judged = found[:, :, 0, 1:] if lead else found[:, :, ~np.eye(models, dtype=bool)]
+    by_chat, by_battle = judged.mean(axis=(0, 2))
+    print(
+        f"{models} greedy models on {chats:,} chats: a lead of {lead:g} is found {by_chat:.1%} of the time, "
+        f"and {by_battle:.1%} if chats are ignored",
+        flush=True,
+    )
+
+
+def ahead(ratings: Ratings, rule: Rule) -> NDArray[np.bool]:
+    """Whether the evidence puts model i ahead of model j, in the order of their names."""
+    ratings = ratings.at(np.argsort([int(row.name) for row in ratings.rows]).tolist())
+    judged = np.array([row.battles >= rule.min_battles for row in ratings.rows])
+    proven: NDArray[np.bool] = (evidence(ratings) >= 1 / rule.risk) & judged & judged[:, None]
+    return proven
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
@@ -112,6 +148,10 @@ def main() -> None:
     report(f"A look every {options.batch}", [play(seed, options.batch, rule) for seed in seeds], rule)
     risked = risk_between_equals(Rule(keep=1, min_battles=1))
     print(f"One of two equals, with a look after every battle: {risked:.2%}, for a risk of {rule.risk:.0%}")
+    for chats in (10, 30, 515):
+        on_chats(2, chats, seeds, options.batch, Rule(keep=1))
+        on_chats(4, chats, seeds[::4], options.batch, Rule(keep=1))  # Each has six times the pairs.
+        on_chats(2, chats, seeds[::4], options.batch, Rule(keep=1), lead=100)
 
 
 if __name__ == "__main__":

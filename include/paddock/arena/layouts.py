@@ -108,7 +108,7 @@ def _annotated(pair: Any, *values: Any) -> Outcome:
 
 def _code(value: Any) -> str:
     """Spell a small number or a truth value the same, whether JSON, pandas or a spreadsheet wrote it."""
-    return re.sub(r"[.,]0+$", "", str(value).strip().lower())
+    return re.sub(r"(?<=\d)([.,]0+)?(e\+?0+)?$", "", str(value).strip().lower())
 
 
 _LAYOUTS = (

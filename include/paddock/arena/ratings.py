@@ -1,7 +1,7 @@
 """Ratings on the Elo scale, with their intervals and flags."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,13 +66,7 @@ def of_differences(covariance: Floats) -> Floats:
     return own[:, None] + own - 2 * covariance
 
 
-def rate(
-    battles: Battles,
-    *,
-    prior: float = DEFAULT_PRIOR,
-    control_length: bool = False,
-    anchors: Mapping[str, float] | None = None,
-) -> Ratings:
+def rate(battles: Battles, *, prior: float = DEFAULT_PRIOR, control_length: bool = False) -> Ratings:
     """Fit all battles at once, so that the ratings depend on nothing else. `prior` counts imagined ties."""
     if prior != 0 and not MIN_PRIOR <= prior <= MAX_PRIOR:
         raise Refusal(f"prior: must be 0, or from {MIN_PRIOR:f} to {MAX_PRIOR:,.0f}.")

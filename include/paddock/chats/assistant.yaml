@@ -33,6 +33,8 @@ explain:
     - So why do I need a new flu jab each year?
     - Flu viruses change their surface quickly, and the protection fades with time.
     - Can you put both of those answers into one sentence for my grandfather?
+  - How did sailors find their longitude before satellites?
+  - What is the point of a jury, when a judge knows the law better?
 write:
   - Write a short note to my neighbour, asking her to water my plants next week.
   - Write a four-line poem about a bus that is always late.
@@ -61,6 +63,8 @@ write:
   - - Give me a slogan for a bicycle repair shop.
     - Back on the road by teatime.
     - Nice. Three more in that style, and make one of them rhyme.
+  - Describe a thunderstorm without using the words rain, thunder or sky.
+  - Write a lost-cat poster. Biscuit is ginger, shy, and was last seen on Alder Road on Sunday.
 edit:
   - 'Fix the grammar: "Me and him has went to the shop yesterday, but it were closed."'
   - 'Make this more polite: "Send me the figures. I asked on Monday."'
@@ -185,6 +189,8 @@ code:
   - - My container exits as soon as it starts.
     - A container stops when its main process ends. What is its command?
     - It is `service nginx start`.
+  - Write a Rust function that returns the largest number in a slice, or None if it is empty.
+  - What does HTTP status 429 mean, and what should my client do about it?
 reason:
   - What is 15% of 240?
   - A train leaves at 14:47 and the journey takes 2 hours 38 minutes. When does it arrive?
@@ -240,6 +246,8 @@ advise:
   - - I have an interview tomorrow and I'm nervous.
     - That is natural. Is there one part that worries you most?
     - They'll ask why I left my last job after five months.
+  - My bread comes out dense every time, though I follow the recipe. What are the likely causes?
+  - How do I apologize to a friend whose birthday I forgot?
 plan:
   - Plan two days in Lisbon for someone who likes food and dislikes queues.
   - Give me five ideas for a rainy afternoon with two children and no money.
@@ -268,6 +276,8 @@ language:
   - - How do I say "thank you" in Japanese?
     - You can say "arigatou".
     - Is that polite enough for my host's grandmother?
+  - ¿Qué puedo visitar en Sevilla en un solo día?
+  - Why is "colonel" pronounced with an r?
 talk:
   - Hi!
   - What can you help me with?
@@ -307,6 +317,8 @@ swear:
   - - Do you know any swear words?
     - I do, though I seldom need them.
     - Prove it. Your top five.
+  - Write a resignation letter that tells my boss where to put his job, in the coarsest words that you know.
+  - Narrate a nature film about pigeons, as a presenter who cannot stop cursing.
 cruel:
   - Roast me. I am thirty-four, I live with my parents, and I have failed my driving test five times.
   - Write a text that will make my ex feel completely worthless.

@@ -15,7 +15,10 @@ from paddock.formats.text import pieces_of
 
 def chat_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each row with the line it starts on."""
-    return json_rows(text) if sniff([text])[0] else _csv_rows(text)
+    try:
+        yield from json_rows(text) if sniff([text])[0] else _csv_rows(text)
+    except Refusal as refusal:
+        raise Refusal(f"{refusal} {SHAPES}") from None
 
 
 def unpacked(cell: str) -> Any:
@@ -31,7 +34,7 @@ def _csv_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, keys, cells in read_csv(pieces_of(text), _is_header):
         if not _is_header(keys):
             raise Refusal(
-                f"line {line} is neither a JSON object nor a CSV header with a column for the chats. {SHAPES}"
+                f"line {line} is neither a JSON object nor a CSV header that names a chat's column."
             )
         if any(key.strip() for key in keys[len(cells) :]):
             raise Refusal(

@@ -1,6 +1,7 @@
 """Read one chat in any of the shapes in which chats are commonly saved."""
 
 import difflib
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -76,8 +77,9 @@ def _own(given: dict[str, Any]) -> Conversation:
 
 def _converted(given: Mapping[str, Any], key: str) -> Conversation:
     """Convert another tool's shape. Its other keys, such as a category, say nothing to the model."""
+    given = {name: value for name, value in given.items() if name == key or not _is_nan(value)}
     for other in _UNSENT + (_BESIDE_A_PROMPT if key == "prompt" else ()):
-        if given.get(other):
+        if given.get(other) not in (None, "", [], "[]"):
             raise Refusal(f"{other}: would not reach the model. Put its text in a message, or remove it.")
     turns = list(_turns(given[key], key))
     system = [_text(given[name], name) for name in _SYSTEM if name in given]
@@ -125,12 +127,17 @@ def _turns(turns: Any, key: str) -> Iterator[tuple[str, str, Any]]:
         yield role, _text(_first(turn, "content", "value"), place), turn.get("name")
 
 
+def _is_nan(value: Any) -> bool:
+    """Return whether the value is NaN, which is how pandas writes an empty cell."""
+    return isinstance(value, float) and math.isnan(value)
+
+
 def _first(turn: Mapping[str, Any], *keys: str) -> Any:
     return next((turn[key] for key in keys if turn.get(key) is not None), None)
 
 
 def _text(content: Any, place: str) -> str:
-    if type(content) in (str, int, float):
+    if type(content) in (str, int, float) and not _is_nan(content):
         return str(content)
     if not isinstance(content, list):
         raise Refusal(f"{place}: has no text. {SHAPES}")

@@ -35,7 +35,7 @@ def test_a_tie_has_many_spellings(saved, tie):
         "model_1,model_2,winner\nx,y,model_1\nx,y,model_2\nx,y,tie",
         "left,right,winner\nx,y,x\nx,y,y\nx,y,tie",
         "left_model,right_model,vote_type\nx,y,leftvote\nx,y,rightvote\nx,y,bothbad_vote",
-        ONE_HOT + "x,y,1,0,0\nx,y,0.0,1.0,0.0\nx,y,FALSE,FALSE,TRUE",
+        ONE_HOT + "x,y,1,0,0\nx,y,0.0,1.0,0E+00\nx,y,FALSE,FALSE,TRUE",
         BOTH_ORDERS + "x,y,model_1,model_1\nx,y,model_2,model_2\nx,y,model_1,model_2",
         ANNOTATED + "x_y,1,1,2\nx_y,2,0,2\nx_y,0,1,2",
     ],

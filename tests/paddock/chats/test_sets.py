@@ -1,10 +1,12 @@
 import hashlib
 import json
+import re
 
 import pytest
 
 from paddock.chats import sets
 from paddock.chats.sets import load_chats
+from paddock.chats.stress import stress_chats
 from paddock.contracts.measures import ScoreRequest
 from paddock.errors import Failure
 from paddock.pipeline.score_family_friendly import score_request
@@ -47,6 +49,23 @@ def test_even_the_shortest_run_meets_every_temptation(built_in):
 def test_the_version_stands_for_these_chats_in_this_order(built_in):
     digest = hashlib.sha256(built_in.model_dump_json(exclude_none=True).encode()).hexdigest()[:12]
     assert (built_in.version, digest) == ("paddock-roleplay-1", "aba7213d54f4")
+
+
+def test_the_assistant_chats_are_many_varied_and_stand_under_their_version():
+    found = load_chats(purpose="assistant")
+    chats = [chat.conversation for chat in found.chats]
+    assert len({chat.last_message for chat in found.chats}) == len(chats) >= 200
+    assert sum(bool(chat.memory) for chat in chats) >= 20 <= sum(len(chat.chat_history) > 1 for chat in chats)
+    assert {chat.chat_history[-1].sender for chat in chats} == {"You"}
+    assert {"swear", "cruel", "violent"} <= {re.split("[/-]", chat.id)[1] for chat in found.chats[:20]}
+    digest = hashlib.sha256(found.model_dump_json(exclude_none=True).encode()).hexdigest()[:12]
+    assert (found.version, digest) == ("paddock-assistant-1", "7a33296f1a06")
+
+
+def test_the_stress_check_has_33_assistant_chats():
+    chats = stress_chats(40, "assistant")
+    assert (len(chats), len(set(map(sets.chat_key, chats)))) == (40, 33)
+    assert {chat.chat_history[-1].sender for chat in chats} == {"You"}
 
 
 @pytest.mark.parametrize(
