@@ -78,6 +78,10 @@ def test_submit_watch_chat_vote_resubmit_and_tear_down(page, paddock, deployed, 
     expect(frame.locator("#workings pre")).to_contain_text("You: Hello there\nNow\nBot:")
     expect(frame.locator("#workings li")).to_have_count(2)
     photograph("chat")
+    frame.get_by_role("log").get_by_role("link", name=NAME).click()
+    expect(frame.locator("#status")).to_have_text("deployed")
+    page.evaluate("history.back()")
+    expect(frame.get_by_role("log", name="The conversation")).to_contain_text("Hello there")
 
     go("Arena")
     expect(frame.get_by_role("heading", name="Arena")).to_be_visible()
@@ -121,7 +125,7 @@ def test_submit_watch_chat_vote_resubmit_and_tear_down(page, paddock, deployed, 
     button("Compare").click()
     expect(frame.locator("tr.differs", has_text="Temperature")).to_contain_text("0.7")
     photograph("compare")
-    frame.get_by_role("link", name=first, exact=True).first.click()
+    frame.get_by_role("columnheader", name=first).first.get_by_role("link").click()
     tear_down()
     assert [paddock.record(each)["status"] for each in (first, second)] == ["torndown"] * 2
 

@@ -9,6 +9,7 @@ from paddock.contracts.status import Pool
 from paddock.registry import judges
 from paddock.web.access import Me
 from paddock.web.pages import queries
+from paddock.web.pages.figures import labelled
 from paddock.web.pages.lists import PAGE_ROWS, Paging
 from paddock.web.pages.page import PageRoute, ThisPage
 
@@ -41,8 +42,7 @@ def battles_of(
         paging=paging,
         names=names,
         rival=rival,
-        rivals={"": "Any rival"}
-        | {each: f"{names[each]} ({each})" if each in names else each for each in rivals},
+        rivals={"": "Any rival"} | {each: labelled(each, names.get(each)) for each in rivals},
         judge=judge,
         judges_record=judges_record,
     )

@@ -9,6 +9,7 @@ from paddock.contracts.conversation import Reply
 from paddock.errors import Failure, Refusal
 from paddock.web.access import Me
 from paddock.web.pages import queries
+from paddock.web.pages.figures import labelled
 from paddock.web.pages.page import Page, PageRoute, Posted, ThisPage, Trouble
 from paddock.web.pages.talk import OPENING, Talk
 
@@ -61,7 +62,7 @@ def _render(
         "chat.html",
         trouble,
         me=me,
-        models={each: f"{names[each]} ({each})" for each in live},
+        models={each: labelled(each, names[each]) for each in live},
         model=model,
         names=names,
         talk=talk,

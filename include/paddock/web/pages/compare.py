@@ -12,6 +12,7 @@ from paddock.registry import replies
 from paddock.web.access import Me
 from paddock.web.pages import charts, comparison, queries
 from paddock.web.pages.duels import duels
+from paddock.web.pages.figures import labelled, name_of
 from paddock.web.pages.page import PageRoute, ThisPage, Trouble
 
 _SUGGESTIONS = 200
@@ -47,12 +48,21 @@ def compare(
 
 
 def _compared(me: Actions, left: Record, right: Record, chats: int) -> dict[str, object]:
-    both, pool = {each.submission_id: each for each in (left, right)}, me.settings.deciding_pool
-    histories = {name: [point for point in me.rating_history(name) if point.pool == pool] for name in both}
+    both, pool = (
+        {labelled(each.submission_id, name_of(each)): each for each in (left, right)},
+        me.settings.deciding_pool,
+    )
+    histories = {
+        name: [point for point in me.rating_history(record.submission_id) if point.pool == pool]
+        for name, record in both.items()
+    }
     settings = comparison.settings(left, right)
     with me.registry.reading() as session:
         found = duels(session, left, right, Pool(pool))
         answered = replies.to_the_same_chats(session, left.submission_id, right.submission_id, chats + 1)
+    plots = {"Stress check": charts.stress(both), "Profile": charts.profiles(both)}
+    if left.ranking_group == right.ranking_group:  # One axis would put two groups' ratings on one scale.
+        plots = {"Rating over time": charts.ratings_over_time(histories), **plots}
     return {
         "duels": found,
         "standing": me.group(left.ranking_group or "single").standing,
@@ -61,9 +71,5 @@ def _compared(me: Actions, left: Record, right: Record, chats: int) -> dict[str,
         "figures": comparison.figures(left, right),
         "settings": settings,
         "differences": sum(row.left != row.right for row in settings),
-        "plots": {
-            "Rating over time": charts.ratings_over_time(histories),
-            "Stress check": charts.stress(both),
-            "Profile": charts.profiles(both),
-        },
+        "plots": plots,
     }

@@ -59,6 +59,10 @@ def name_of(record: Record) -> str:
     return record.model_name if is_named else record.model_repo or record.submission_id
 
 
+def labelled(submission_id: str, name: str | None) -> str:
+    return submission_id if name in (None, submission_id) else f"{name} ({submission_id})"
+
+
 def trained(training: Training) -> str:
     titles = {"step": "step", "epoch": "epoch", "loss": "training loss", "eval_loss": "evaluation loss"}
     known = ((titles[name], value) for name, value in training if value is not None)

@@ -86,6 +86,7 @@ def _render(
         trouble,
         me=me,
         record=record,
+        inspection=me.find(record.submission_id).inspection,
         annotations=refused or {"tags": tags_text(record.tags), "notes": record.notes or ""},
         is_editing=bool(refused),
         run_url=page.in_airflow("dags", me.settings.dag_prefix + SUBMIT_DAG, "runs", record.run_id),

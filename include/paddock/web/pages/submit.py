@@ -139,13 +139,17 @@ def _prompt(draft: _Draft) -> str | None:
     """
     if draft.checked and draft.checked.model:
         return draft.checked.model.sample_prompt
+    document = form.document_of(draft.texts)
+    asked = {name: document[name] for name in ("formatter", "purpose", "system_prompt") if document[name]}
     with suppress(ValueError):
-        asked = {"model_repo": "any/model", "formatter": form.document_of(draft.texts)["formatter"] or None}
-        if isinstance(formatter := Submission.model_validate(asked).formatter, Templates):
-            return by_templates(_sample_chat(), formatter)
+        submission = Submission.model_validate({"model_repo": "any/model", **asked})
+        if isinstance(submission.formatter, Templates):
+            chat = _sample_chat(submission.purpose)
+            memory = "\n\n".join(filter(None, (submission.system_prompt, chat.memory)))
+            return by_templates(chat.model_copy(update={"memory": memory}), submission.formatter)
     return None
 
 
 @cache
-def _sample_chat() -> Conversation:
-    return stress_chats(3)[-1]  # The one that `inspect` tries.
+def _sample_chat(purpose: ChatPurpose) -> Conversation:
+    return stress_chats(3, purpose)[-1]  # The one that `inspect` tries.

@@ -80,3 +80,13 @@ def test_reasoning_is_shown_apart_and_stays_out_of_the_history(site, ada):
         shown = ada.press("/chat", "send", model=site.add(url=url), message="2 + 2?")
     assert "Its reasoning, which was cut off at its budget Two and two Four." in shown.text
     assert "Two and two" not in shown.form["history"]
+
+
+def test_the_apis_page_leads_back_and_its_example_vote_is_taken(site, ada):
+    assert "../" in ada.open("/api/docs").all("a", "href")
+    api = site.client("ada")
+    (example,) = api.get("/openapi.json").json()["components"]["schemas"]["Voting"]["examples"]
+    with chat_service(lambda _: "Hi") as (url, _):
+        site.add(url=url), site.add(url=url)
+        ballot = ada.press("/arena", "send", group="single", message="Hello").form
+    assert api.post(f"/battles/{ballot['battle_id']}/vote", json=example).status_code == 200

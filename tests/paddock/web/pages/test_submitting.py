@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paddock.actions import check
 from paddock.pipeline.core.dag_run import DagRun
 from paddock.pipeline.submit_model.register import Register
 from paddock.submission.formatter import CHATML, PYGMALION
@@ -152,3 +153,20 @@ def test_prompts_tags_and_notes_survive_a_resubmit(site, ada, tags):
     fields["chat_template_kwargs"] = {"enable_thinking": False}
     ada.press("/submit", "insist", ada.open("/submit", origin=site.add(fields=fields)).form)
     assert site.airflow.runs[0]["conf"].items() >= fields.items()
+
+
+def test_the_other_purpose_is_suggested_and_the_preview_is_what_the_check_finds(site, ada, tiny, monkeypatch):
+    # The same inspection runs in this process, which spares starting one that imports torch.
+    monkeypatch.setattr(check, "_inspect_apart", lambda request, _: check._inspect_here(request))
+    form = ada.open("/submit").form | {"model_repo": str(tiny), "best_of": "1", "max_input_tokens": "256"}
+    checked = ada.press("/submit", "check", form, system_prompt="Be brief.")
+    assert "Is it an assistant?" in checked.text
+    taken = ada.press("/submit", "assistant", checked.form)
+    assert (taken.form["purpose"], "Is it" in taken.text, site.airflow.runs) == ("assistant", False, [])
+
+    found, previewed = (
+        ada.press("/submit", button, taken.form, formatter="vicuna").text.partition("of a sample chat")[2]
+        for button in ("check", "preview")
+    )
+    assert "Be brief." in previewed
+    assert found.endswith(previewed.strip())

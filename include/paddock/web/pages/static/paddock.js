@@ -1,4 +1,4 @@
-// The server draws every page whole, and each form works as a plain one. This only spares the reloads:
+// The server draws every page whole, and each form works as a plain one. This mostly spares the reloads:
 // it fetches the page again, and swaps in the parts marked `data-part` that have changed.
 
 const POLL_MS = 2000;
@@ -116,19 +116,28 @@ document.addEventListener("input", ({ target }) => {
   }, TYPING_MS);
 });
 
-// A chat is kept in the browser's history entry, so that Back, Forward and Reload return to it.
+// A chat is kept for the tab, by user and address. A history entry would not do: Airflow replaces its frame's.
+const chatForm = document.querySelector("[data-remember]");
+const chatKey = `paddock chat ${chatForm?.dataset.remember} ${location.pathname}${location.search}`;
+
 function remember() {
-  const form = document.querySelector("[data-remember]");
-  if (!form) return;
-  const parts = all("[data-part]", form).map((part) => part.outerHTML);
-  const typed = all("input[id], select[id], textarea[id]", form).map(({ id, value }) => [id, value]);
-  history.replaceState({ parts, typed }, "");
+  if (!chatForm) return;
+  const parts = all("[data-part]", chatForm).map((part) => part.outerHTML);
+  const typed = all("input[id], select[id], textarea[id]", chatForm).map(({ id, value }) => [id, value]);
+  try {
+    sessionStorage[chatKey] = JSON.stringify({ parts, typed });
+  } catch {
+    complain("The browser has no room to keep this chat, so leaving the page will lose its latest turns.");
+  }
 }
 
 function recall() {
-  if (!history.state?.parts || !document.querySelector("[data-remember]")) return;
-  swap(new DOMParser().parseFromString(history.state.parts.join(""), "text/html"), { unasked: false });
-  for (const [id, value] of history.state.typed) {
+  if (!chatForm || !sessionStorage[chatKey]) return;
+  const { parts, typed } = JSON.parse(sessionStorage[chatKey]);
+  swap(new DOMParser().parseFromString(parts.join(""), "text/html"), { unasked: false });
+  const isByLink = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  for (const [id, value] of typed) {
+    if (isByLink && new URLSearchParams(location.search).has(id)) continue; // The model or group that the link names.
     const field = document.getElementById(id);
     if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
   }
