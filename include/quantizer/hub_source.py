@@ -1,6 +1,7 @@
 """A model in one commit of a Hugging Face repo."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -15,18 +16,17 @@ from huggingface_hub import (
     get_session,
     hf_hub_download,
     hf_hub_url,
+    hf_raise_for_status,
     try_to_load_from_cache,
 )
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
 
 from quantizer.downloads import DOWNLOADS_VARIABLE, Downloading, folder_of, read_range
 from quantizer.errors import HubUnavailable, UnusableModel
+from quantizer.hub_waiting import Refused, is_rate_limit, patiently, status_of
 from quantizer.sources import is_of_model
 
 HUB_TIMEOUT_SECONDS = 15
-
-_RETRY_SECONDS = (0.2, 1, 4)
 
 
 class HubRepo:
@@ -40,29 +40,25 @@ class HubRepo:
 
     def __init__(self, repo: str, revision: str | None = None) -> None:
         with _hub_errors(repo, revision):
-            info = HfApi().model_info(repo, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
+            ask = HfApi().model_info
+            info = patiently(ask, repo, retries=is_rate_limit, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
         self.name = info.id  # In the owner's letter case, however it was typed.
         self.version = str(info.sha)
         self.files = frozenset(file.rfilename for file in info.siblings or () if is_of_model(file.rfilename))
         self._locations: dict[str, str] = {}
+        self._resolving = {file: threading.Lock() for file in self.files}
 
     def read(self, file: str, offset: int, length: int) -> bytes:
         if path := self._on_disk(file):
             return read_range(path, offset, length)
-        retrying = Retrying(  # A large model takes thousands of requests.
-            retry=retry_if_exception_type((httpx2.TransportError, HubUnavailable)),
-            stop=stop_after_attempt(len(_RETRY_SECONDS) + 1),
-            wait=wait_chain(*map(wait_fixed, _RETRY_SECONDS)),
-            reraise=True,
-        )
         with _hub_errors(self.name):
-            return retrying(self._request, file, offset, length)
+            return patiently(self._read_remote, file, offset, length)
 
     def size(self, file: str) -> int:
         if path := self._on_disk(file):
             return path.stat().st_size
         with _hub_errors(self.name):
-            return get_hf_file_metadata(self._url(file), timeout=HUB_TIMEOUT_SECONDS).size or 0
+            return patiently(get_hf_file_metadata, self._url(file), timeout=HUB_TIMEOUT_SECONDS).size or 0
 
     def fetch(self, file: str) -> Path:
         folder = self._folder
@@ -89,23 +85,42 @@ class HubRepo:
     def _url(self, file: str) -> str:
         return hf_hub_url(self.name, file, revision=self.version)
 
-    def _request(self, file: str, offset: int, length: int) -> bytes:
-        """The Hub limits how often it is asked, so it is asked once where a file's bytes are served."""
-        url = self._url(file)
-        if (location := self._locations.get(file)) is None:
-            location = self._locations[file] = get_hf_file_metadata(url, timeout=HUB_TIMEOUT_SECONDS).location
-        is_hub = urlsplit(location)[:2] == urlsplit(url)[:2]  # The token goes to no other host.
+    def _read_remote(self, file: str, offset: int, length: int) -> bytes:
+        """Read a range from where the file's bytes are served. Only its first range goes through the Hub.
+
+        The Hub limits how often it is asked, and redirects to an address that takes ranges until it expires.
+        """
+        with self._resolving[file]:
+            if (location := self._locations.get(file)) is None:
+                data, self._locations[file] = self._request(self._url(file), file, offset, length)
+                return data
+        try:
+            return self._request(location, file, offset, length)[0]
+        except Refused as error:
+            if error.response.is_client_error and not is_rate_limit(error):
+                with self._resolving[file]:
+                    if self._locations.get(file) == location:  # Or another thread has renewed it.
+                        del self._locations[file]
+            raise
+
+    def _request(self, url: str, file: str, offset: int, length: int) -> tuple[bytes, str]:
+        """Return a range of a file, and the address that served it."""
+        is_hub = urlsplit(url)[:2] == urlsplit(self._url(file))[:2]  # The token goes to no other host.
         headers = build_hf_headers(token=None if is_hub else False)
-        headers["range"] = f"bytes={offset}-{offset + length - 1}"
-        with get_session().stream("GET", location, headers=headers, timeout=HUB_TIMEOUT_SECONDS) as response:
+        headers |= {"range": f"bytes={offset}-{offset + length - 1}", "accept-encoding": "identity"}
+        with get_session().stream(
+            "GET", url, headers=headers, timeout=HUB_TIMEOUT_SECONDS, follow_redirects=True
+        ) as response:
+            served_at = str(response.url)
             if response.status_code == HTTPStatus.PARTIAL_CONTENT:
-                return response.read()
-        if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return b""
+                return response.read(), served_at
+            if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                return b"", served_at
+            if response.is_client_error and url == served_at == self._url(file):
+                hf_raise_for_status(response)  # It tells a gated repo from an absent one.
         if response.is_success:  # A mirror that ignores ranges.
-            return read_range(self.fetch(file), offset, length)
-        self._locations.pop(file, None)  # It is signed, so it expires, and no message may quote it.
-        raise HubUnavailable(f"The Hugging Face Hub answered {response.status_code} for {self.name}/{file}.")
+            return read_range(self.fetch(file), offset, length), served_at
+        raise Refused(f"{self.name}/{file}", response)
 
 
 class UncachedHubRepo(HubRepo, Downloading):
@@ -157,7 +172,7 @@ def _explain(error: BaseException, repo: str, revision: str | None) -> Exception
         )
     if isinstance(error, errors.DisabledRepoError):
         return UnusableModel(f"{repo} has been disabled on the Hub.", "Use another copy of the model.")
-    status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
+    status = status_of(error)
     if status == HTTPStatus.NOT_FOUND and revision and not isinstance(error, errors.RepositoryNotFoundError):
         return UnusableModel(f"{repo} has no revision {revision!r}.", "Name a branch, a tag or a commit.")
     if status == HTTPStatus.BAD_REQUEST:
