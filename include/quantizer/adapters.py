@@ -25,6 +25,8 @@ from quantizer.sources import Source, open_source
 
 OpenBase = Callable[[str, str | None], Source]  # From the name and the revision that an adapter gives.
 
+_VOCABULARY = re.compile("token|tekken|vocab|piece")  # Not every file that ends in .model is one.
+
 
 class Adapted(Downloading):
     """The base's files, with the adapter's weights and, where it has them, its tokenizer and template."""
@@ -33,7 +35,7 @@ class Adapted(Downloading):
         self.adapter, self.base = adapter, base
         self.name, self.version = adapter.name, adapter.version
         own = {*companions(adapter), *adapter.files.intersection(ADAPTER_WEIGHTS)}
-        has_tokenizer = any(file.endswith(VOCABULARIES) for file in own)
+        has_tokenizer = any(file.endswith(VOCABULARIES) and _VOCABULARY.search(file) for file in own)
         outdated = {file for file in companions(base) if has_tokenizer and _is_tokenizers(file)}
         self._owners = dict.fromkeys(base.files - outdated, base) | dict.fromkeys(own, adapter)
         self.files = frozenset(self._owners)

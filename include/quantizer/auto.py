@@ -1,6 +1,5 @@
 """How transformers is to run a chat model."""
 
-import copy
 from typing import Any
 
 from transformers import (
@@ -20,8 +19,9 @@ def chat_class(config: Any) -> Any:
 
 def dense_config(settings: dict[str, Any]) -> Any:
     """Make transformers' config of a config.json, for the model as it was before any quantizing."""
-    dense = {key: value for key, value in copy.deepcopy(settings).items() if key != "quantization_config"}
-    return with_own_kernels(CONFIG_MAPPING[settings["model_type"]].from_dict(dense))
+    kind = CONFIG_MAPPING[settings["model_type"]]
+    dense = {key: value for key, value in settings.items() if key != "quantization_config"}
+    return with_own_kernels(kind.from_dict(kind._decode_special_floats(dense)))  # Such as Mamba's infinity.
 
 
 def with_own_kernels(config: Any) -> Any:

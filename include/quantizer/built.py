@@ -8,7 +8,6 @@ import copy
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -19,16 +18,7 @@ from transformers.core_model_loading import WeightConverter, WeightRenaming, ren
 
 from quantizer.auto import dense_config
 from quantizer.errors import UnusableModel
-
-Shape = tuple[int, ...] | None  # None fits any.
-
-
-@dataclass(frozen=True)
-class Differences:
-    unused: list[str]
-    missing: list[str]
-    misshapen: list[str]  # Each with both of its shapes.
-    is_tied: bool
+from quantizer.layouts import Differences, Shape, misshapen
 
 
 def compare_with_built(settings: dict[str, Any], stored: Mapping[str, Shape]) -> Differences | None:
@@ -36,12 +26,7 @@ def compare_with_built(settings: dict[str, Any], stored: Mapping[str, Shape]) ->
     if (model := _build(settings)) is None:
         return None
     expected = {name: tuple(tensor.shape) for name, tensor in model.state_dict().items()}
-    loaded, unused, misshapen = _load(model, expected, stored)
-    misshapen += [
-        f"{name} is {list(shape)} and should be {list(expected[name])}"
-        for name, shape in loaded.items()
-        if shape not in (None, expected[name])
-    ]
+    loaded, unused, misfits = _load(model, expected, stored)
     tied = model.all_tied_weights_keys
     shared = {origin for name, origin in tied.items() if name in loaded}
     shared |= {name for name, origin in tied.items() if origin in loaded or origin in shared}
@@ -51,7 +36,7 @@ def compare_with_built(settings: dict[str, Any], stored: Mapping[str, Shape]) ->
     return Differences(
         unused=_without(unused, model._keys_to_ignore_on_load_unexpected),
         missing=_without(missing, model._keys_to_ignore_on_load_missing),
-        misshapen=misshapen,
+        misshapen=misfits + misshapen(loaded, expected),
         is_tied=bool(tied),
     )
 

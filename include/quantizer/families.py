@@ -14,12 +14,13 @@ _PROJECTION = re.compile(
     r"(\w+_proj|kv_a_proj_with_mqa|query_key_value|dense(_h_to_4h|_4h_to_h)?|fc[12]|w[123]|c_attn|c_fc)\.weight"
 )
 _ROUTER = re.compile(r".*\.(gate|router|shared_expert_gate)\.weight")
+_EXPERTS = re.compile(r"\.experts\.|\.block_sparse_moe\.(in|out)put_linear\.")  # The second is Granite's.
 _FUSED_EXPERTS = re.compile(r"(?P<experts>.*\.experts)\.(?P<projections>gate_up|down)_proj")
 _EMBEDDINGS = ("embed_tokens.weight", "embed_in.weight", "wte.weight")
 _HEADS = ("lm_head.weight", "embed_out.weight")
 
 # Masks and tables that older checkpoints store beside their parameters. Engines make their own.
-_BUFFERS = (".attn.bias", ".attention.bias", ".masked_bias", ".inv_freq", ".cos_cached", ".sin_cached")
+_BUFFERS = (".attn.bias", ".attention.bias", ".masked_bias", "inv_freq", ".cos_cached", ".sin_cached")
 # What quantizers store beside a weight's codes.
 _OVERHEAD = re.compile(
     r"(\.(weight|input|output|activation|[qkv]|kv|prob)|_proj)_(global_|activation_)?"
@@ -46,6 +47,8 @@ _EXPERT_NAMES = {"mixtral": ("w1", "w3", "w2")} | dict.fromkeys(
         "glm4_moe_lite",
         "olmoe",
         "qwen2_moe",
+        "qwen3_5_moe",
+        "qwen3_5_moe_text",
         "qwen3_moe",
         "qwen3_next",
     ),
@@ -116,7 +119,7 @@ def role(tensor: Tensor, config: dict[str, Any]) -> str | None:
         return "router"
     if len(tensor.shape) == 2 and _PROJECTION.fullmatch(bare(tensor.name)):
         return None
-    return "experts in an unknown layout" if ".experts." in tensor.name else "not a known projection"
+    return "experts in an unknown layout" if _EXPERTS.search(tensor.name) else "not a known projection"
 
 
 def fused_set(tensor: Tensor) -> str:
@@ -134,7 +137,7 @@ def ignored(kept: list[Tensor], config: dict[str, Any]) -> list[str]:
     for tensor in kept:
         if tower := _tower(tensor, config):
             names.append(f"re:.*{re.escape(tower)}.*")
-        elif len(tensor.shape) > 2 and ".experts." in tensor.name:
+        elif len(tensor.shape) > 2 and _EXPERTS.search(tensor.name):
             names.append(r"re:.*\.experts\..*")
         elif (
             len(tensor.shape) == 2 and role(tensor, config) != "embedding" and bare(tensor.name) != _HEADS[0]

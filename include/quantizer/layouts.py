@@ -1,11 +1,13 @@
 """The tensors that the most common families' configs build, worked out without transformers.
 
-Importing transformers takes longer than quantizing a small model. A checkpoint that has exactly these
-tensors is spared that, and `built` judges any other.
+Importing transformers takes longer than quantizing a small model. `built` does so for the other families.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+Shape = tuple[int, ...] | None  # None fits any: a weight whose codes are packed has no shape to compare.
 Shapes = dict[str, tuple[int, ...]]
 
 _TWO_NORMS = ("input_layernorm", "post_attention_layernorm")
@@ -15,10 +17,45 @@ _SIZES = ("vocab_size", "hidden_size", "intermediate_size", "num_hidden_layers",
 PLAIN_FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "gemma", "gemma2", "gemma3_text")
 
 
+@dataclass(frozen=True)
+class Differences:
+    """How stored tensors differ from those that a config builds."""
+
+    unused: list[str]
+    missing: list[str]
+    misshapen: list[str]  # Each with both of its shapes.
+    is_tied: bool
+
+
+def misshapen(stored: Mapping[str, Shape], expected: Shapes) -> list[str]:
+    return [
+        f"{name} is {list(shape)} and should be {list(expected[name])}"
+        for name, shape in stored.items()
+        if shape is not None and shape != expected.get(name, shape)
+    ]
+
+
+def is_plain(config: dict[str, Any]) -> bool:
+    """Return whether a config is of a chat model, and not a classifier, in one of the plain families."""
+    named = str(config.get("architectures") or "ForCausalLM")
+    return config.get("model_type") in PLAIN_FAMILIES and "ForCausalLM" in named
+
+
+def compare_with_plain(config: dict[str, Any], stored: Mapping[str, Shape]) -> Differences | None:
+    if (expected := plain_shapes(config)) is None:
+        return None
+    return Differences(
+        unused=[name for name in stored if name not in expected and name != "lm_head.weight"],
+        missing=[name for name in expected if name not in stored],
+        misshapen=misshapen(stored, expected),
+        is_tied="lm_head.weight" not in expected,
+    )
+
+
 def plain_shapes(config: dict[str, Any]) -> Shapes | None:
     """Return the shape of each tensor, or None for another family, or a config that leaves a size unsaid."""
-    family = config.get("model_type")
-    if family not in PLAIN_FAMILIES or config.get("attention_bias") or config.get("mlp_bias"):
+    family = str(config.get("model_type"))
+    if not is_plain(config) or config.get("attention_bias") or config.get("mlp_bias"):
         return None
     sizes: list[Any] = [config.get(key) for key in (*_SIZES, "num_key_value_heads")]
     if not all(type(size) is int and size > 0 for size in sizes):

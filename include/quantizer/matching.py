@@ -11,11 +11,9 @@ from typing import Any
 from quantizer import families, floats
 from quantizer.checkpoint import CONFIG, Checkpoint
 from quantizer.errors import UnusableModel
-from quantizer.layouts import plain_shapes
+from quantizer.layouts import Differences, Shape, compare_with_plain
 from quantizer.tensorfile import StoredTensor
 from quantizer.weights import read_rows
-
-Stored = dict[str, tuple[int, ...] | None]  # A weight whose codes are packed has no shape to compare.
 
 _NAMED = 3  # How many tensors a message names, of each kind of difference.
 _KNOWN_METHODS = (None, "awq", "compressed-tensors", "fp8", "gptq")
@@ -26,14 +24,7 @@ _EXPERT = re.compile(r"(?P<experts>.*\.experts)\.(?P<number>\d{1,9})\.")
 def require_match(checkpoint: Checkpoint) -> None:
     _require_layers(checkpoint)
     _require_experts_in_order(checkpoint)
-    if not _has_known_layout(checkpoint):
-        return
-    stored = _as_unquantized(checkpoint)
-    if stored == plain_shapes(checkpoint.config) or not find_spec("transformers"):
-        return  # The `quantize` extra comes without transformers.
-    from quantizer.built import compare_with_built
-
-    if (found := compare_with_built(checkpoint.config, stored)) is None:
+    if (found := _compare(checkpoint)) is None:
         return
     if not families.is_multimodal(checkpoint.config):  # Which of its two configs decides on tying varies.
         _require_head(checkpoint, is_tied=found.is_tied, missing=found.missing)
@@ -52,6 +43,19 @@ def require_match(checkpoint: Checkpoint) -> None:
             f"The weights of {checkpoint.source.name} do not match its {CONFIG}: {'; '.join(problems)}.",
             f"Use the {CONFIG} that they were trained with, or save the model again with save_pretrained().",
         )
+
+
+def _compare(checkpoint: Checkpoint) -> Differences | None:
+    """Return None where nothing here knows what the config builds."""
+    if not _has_known_layout(checkpoint):
+        return None
+    stored = _as_unquantized(checkpoint)
+    found = compare_with_plain(checkpoint.config, stored)
+    if found or not find_spec("transformers"):  # The `quantize` extra comes without it.
+        return found
+    from quantizer.built import compare_with_built
+
+    return compare_with_built(checkpoint.config, stored)
 
 
 def _require_layers(checkpoint: Checkpoint) -> None:
@@ -96,7 +100,7 @@ def _has_known_layout(checkpoint: Checkpoint) -> bool:
     )
 
 
-def _as_unquantized(checkpoint: Checkpoint) -> Stored:
+def _as_unquantized(checkpoint: Checkpoint) -> dict[str, Shape]:
     weights = [tensor for tensor in checkpoint.tensors if not families.is_buffer(tensor)]
     if not checkpoint.quantized_with:
         return {tensor.name: tensor.shape for tensor in weights}

@@ -8,7 +8,7 @@ from typing import Any
 from quantizer import families
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
-from quantizer.layouts import PLAIN_FAMILIES
+from quantizer.layouts import is_plain
 from quantizer.tensorfile import StoredTensor
 
 # The levels that torch.compile, DDP, Lightning, FSDP and activation checkpointing add, at any depth.
@@ -40,7 +40,7 @@ def with_usual_names(checkpoint: Checkpoint) -> Checkpoint:
     if not families.is_multimodal(config):
         prefix = _outer_prefix(names.values())
         names = {old: new.removeprefix(prefix) for old, new in names.items()}
-    if config.get("model_type") in PLAIN_FAMILIES:
+    if is_plain(config):
         names = _as_in_plain_family(names, config)
 
     tensors: dict[str, StoredTensor] = {}

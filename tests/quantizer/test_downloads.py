@@ -82,6 +82,11 @@ def test_a_file_that_is_saved_again_is_noticed(uri, s3, client, sharded):
         source.fetch("config.json")
 
 
+def test_a_template_in_its_subfolder_is_found(uri, s3, client):
+    client.put_object(Bucket=s3, Key="step-1/additional_chat_templates/default.jinja", Body=b"the named one")
+    assert fetch_tokenizer(open_source(uri)).chat_template == "the named one"
+
+
 def test_a_mistyped_prefix_or_bucket_is_named(uri, s3):
     with pytest.raises(UnusableModel, match="no files directly under"):
         open_source(f"s3://{s3}/step")

@@ -4,7 +4,7 @@ import re
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 from paddock.serving.engines.weights import load_model
 from quantizer.auto import chat_class
@@ -14,7 +14,7 @@ from quantizer.plan import make_plan
 from quantizer.schemes import SCHEMES
 from quantizer.sources import Folder
 from quantizer.tensorfile import StoredTensor
-from tests.tiny_models import FAMILIES, WRAPPERS, edit_weights, save_family
+from tests.tiny_models import FAMILIES, SIZES, WRAPPERS, edit_weights, save_chat_model, save_family
 
 TOKENS = torch.arange(4, 40)[None]
 WORST_ERROR = {"fp8": 0.04, "int4": 0.13}  # Relative, on normally distributed weights.
@@ -126,6 +126,33 @@ def test_experts_that_no_engine_takes_apart_stay_and_are_ignored():
     plan = planned(shapes, model_type="gpt_oss")
     assert list(plan.unquantized.values()) == ["experts in an unknown layout"]
     assert is_ignored(f"{layer}.mlp.experts.0.gate_proj", ignore_list(plan.config))
+
+
+def test_granites_experts_stay_and_are_ignored_under_the_name_that_vllm_looks_for(tmp_path):
+    save_chat_model(tmp_path, "granitemoe", num_local_experts=4)
+    plan = make_plan(Checkpoint.read(Folder(tmp_path)), SCHEMES["fp8"])
+    layer = "model.layers.0.block_sparse_moe"
+    assert plan.unquantized[f"{layer}.input_linear.weight"] == "experts in an unknown layout"
+    assert is_ignored(f"{layer}.experts.0.gate_proj", ignore_list(plan.config))
+
+
+def test_qwen3_5s_fused_experts_are_quantized(tmp_path):
+    text = (
+        SIZES
+        | FAMILIES["qwen2_moe"]
+        | {"head_dim": 16, "layer_types": ["linear_attention", "full_attention"]}
+    )
+    text |= {f"linear_{kind}_head_dim": 8 for kind in ("key", "value")}
+    config = AutoConfig.for_model(
+        "qwen3_5_moe", text_config=text, vision_config=WRAPPERS["qwen2_5_vl"]["vision_config"]
+    )
+    model = AutoModelForImageTextToText.from_config(config).to(torch.bfloat16)
+    model.save_pretrained(tmp_path / "in", save_original_format=False)
+    report = quantize(str(tmp_path / "in"), tmp_path / "out", "int8")
+    assert not [name for name in report.unquantized if ".experts." in name]
+    before = model.model.language_model.layers[0].mlp.experts.gate_up_proj.float()
+    after = load_model(AutoModelForCausalLM, tmp_path / "out").model.layers[0].mlp.experts.gate_up_proj
+    assert 0 < (after - before).norm() / before.norm() < 0.01
 
 
 def test_deepseeks_width_is_given_the_group_that_divides_it(shared):

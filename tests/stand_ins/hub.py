@@ -30,7 +30,7 @@ class Hub:
         if info and info[2] not in (None, "main", COMMIT):
             return 404, {"X-Error-Code": "RevisionNotFound"}, b""
         if info:
-            siblings = [{"rfilename": file.name} for file in folder.iterdir()]
+            siblings = [{"rfilename": str(file.relative_to(folder))} for file in folder.rglob("*.*")]
             return 200, {}, json.dumps({"id": repo, "sha": COMMIT, "siblings": siblings}).encode()
         if repo == "team/gated" and not allowed:
             return 401, {"X-Error-Code": "GatedRepo"}, b""

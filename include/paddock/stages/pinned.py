@@ -6,6 +6,7 @@ from paddock.contracts.artifacts import Pinned
 from paddock.errors import Failure
 from quantizer.adapters import Adapted, read_model
 from quantizer.checkpoint import Checkpoint
+from quantizer.schemes import FAMILY_VERSIONS
 from quantizer.sources import Source, open_source
 from quantizer.templates import template_files
 
@@ -21,6 +22,8 @@ def pin_model(checkpoint: Checkpoint) -> Pinned:
     mends: list[object] = sorted(template_files(checkpoint.source).items())
     if checkpoint.is_renamed:
         mends += [tensor.name for tensor in checkpoint.tensors]
+    if version := FAMILY_VERSIONS.get(str(checkpoint.config.get("model_type"))):
+        mends.append(version)
     digest = hashlib.sha256(repr(mends).encode()).hexdigest()[:24] if mends else None
     return pin(checkpoint.source).model_copy(update={"mends": digest})
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from paddock.submission.model import GenerationParams
 from quantizer import families
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
@@ -34,15 +33,6 @@ def context_length(config: dict[str, Any], *, in_vllm: bool = False) -> int | No
         return max(declared, int(float(trained) * float(rope.get("factor") or 1)))
     except (AttributeError, TypeError, ValueError, OverflowError) as error:
         raise UnusableModel("The RoPE scaling in config.json is malformed.", "Correct it.") from error
-
-
-def require_context(length: int | None, params: GenerationParams) -> None:
-    needed = params.max_input_tokens + params.max_output_tokens
-    if length is not None and length < needed:
-        raise UnusableModel(
-            f"The model's context is {length} tokens, but max_input_tokens + max_output_tokens is {needed}.",
-            f"Lower them until they add up to {length} or less.",
-        )
 
 
 def require_loadable_weights(
