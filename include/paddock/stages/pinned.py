@@ -19,7 +19,7 @@ def pin(source: Source) -> Pinned:
 
 def pin_model(checkpoint: Checkpoint) -> Pinned:
     """Pin a model's files together with what is put right in them, which its artifact is addressed by too."""
-    mends: list[object] = sorted(template_files(checkpoint.source).items())
+    mends: list[object] = [*sorted(template_files(checkpoint.source).items())]
     if checkpoint.is_renamed:
         mends += [tensor.name for tensor in checkpoint.tensors]
     if version := FAMILY_VERSIONS.get(str(checkpoint.config.get("model_type"))):
