@@ -1,4 +1,5 @@
 import os
+import runpy
 import secrets
 import shutil
 import tempfile
@@ -15,6 +16,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # Many processes share few cores, and torch
 os.environ["PYTHONPATH"] = os.pathsep.join(
     str(Path(__file__).parents[1] / folder) for folder in ("tests/site", "include", "plugins")
 )
+runpy.run_path(Path(__file__).with_name("site") / "sitecustomize.py")  # This process is spared the same work.
 
 import hypothesis  # noqa: E402
 import psycopg  # noqa: E402

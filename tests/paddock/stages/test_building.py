@@ -48,7 +48,8 @@ class Place:
     def run(self, request, stop_at="nothing", stop_with=signal.SIGKILL, code=0):
         documents = self.store.at("documents")
         documents.save(REQUEST, request)
-        hooks = {"PYTHONPATH": str(self.site), "STOP_AT": stop_at, "STOP_WITH": str(int(stop_with))}
+        path = f"{self.site}{os.pathsep}{os.environ['PYTHONPATH']}"
+        hooks = {"PYTHONPATH": path, "STOP_AT": stop_at, "STOP_WITH": str(int(stop_with))}
         command = [sys.executable, "-m", "paddock.stages", documents.uri]
         done = subprocess.run(command, env=os.environ | hooks, capture_output=True, text=True, timeout=120)
         assert done.returncode == code, done.stdout + done.stderr
