@@ -1,6 +1,5 @@
 """Run a command in a process that has little memory and CPU time to spend."""
 
-import multiprocessing
 import os
 import resource
 import threading
@@ -10,18 +9,16 @@ import psutil
 from typer.testing import CliRunner
 
 from paddock.cli.app import app
+from tests.command import forks
 
 MEMORY_BYTES = 512 * 2**20  # Beyond what the process has once it has started.
 CPU_SECONDS = 30
 FILE = "FILE"
 
-_processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload([__name__, "paddock.arena.ratings", "paddock.settings"])
-
 
 def run_capped(arguments, start, filling, count):
     """FILE is a pipe that gives `start`, then `filling` `count` times, or for ever if that is None."""
-    with ProcessPoolExecutor(1, _processes) as process:
+    with ProcessPoolExecutor(1, forks) as process:
         return process.submit(_run, arguments, start, filling, count, dict(os.environ)).result()
 
 

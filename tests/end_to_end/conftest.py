@@ -50,7 +50,7 @@ def paddock(installation, deployed):
     yield installation
     for record in installation.records("deployed"):
         if record["submission_id"] != deployed["submission_id"]:
-            installation.run("deactivate", record["submission_id"])
+            installation.run("deactivate", record["submission_id"], forked=True)
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ class Installation(Command):
         return self._airflow.call(method, path, body)
 
     def submit(self, document, *flags, code=0):
-        return self.json("submit", "-", *flags, stdin=json.dumps(document), code=code)
+        return self.json("submit", "-", *flags, stdin=json.dumps(document), code=code, forked=True)
 
     def trigger(self, conf):
         """Through Airflow's REST API. Returns the submission's id."""
@@ -73,7 +73,7 @@ class Installation(Command):
         return Registry(self.registry_url)
 
     def records(self, status=None):
-        """What `paddock list --json` prints, for polling: a command takes a second to start."""
+        """What `paddock list --json` prints, for polling."""
         with self.registry.reading() as session:
             return [
                 record_of(row).model_dump(mode="json") for row in submissions.newest_first(session, status)
@@ -88,7 +88,7 @@ class Installation(Command):
         )
 
     def wait(self, submission_id, code=0):
-        return self.json("show", submission_id, "--wait", code=code)
+        return self.json("show", submission_id, "--wait", code=code, forked=True)
 
     def of_run(self, record, path=""):
         return self.rest("GET", f"{run_path(record, self.dag_prefix)}{path}")

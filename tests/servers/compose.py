@@ -46,8 +46,12 @@ class Stack(Installation):
         self.secrets, self.started = folder / "secrets", {}
         self._hosts = {"api-server:8080": self.port, "s3:8333": self.port + 1}
 
-    def program(self):
-        return self._command("paddock")
+    def environment_of_a_command(self):
+        """As the entrypoint of the `paddock` service hands it on."""
+        *entrypoint, program = self._command("paddock")
+        assert program == "paddock"
+        listed = subprocess.check_output([*entrypoint, "env", "-0"], env=self.environment, text=True)
+        return dict(each.split("=", 1) for each in listed.split("\0")[:-1])
 
     @property
     def environment(self):
