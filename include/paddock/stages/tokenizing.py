@@ -50,7 +50,6 @@ def try_formatter(
         params = served_params(submission, source, formatter, context_length, reasons=_reasons(unlimited))
         prompt = fitting(params.max_input_tokens).prompt(chat)
         ending = template.ending() if tokenizer.chat_template else ""
-        unlimited.end_markers()  # The service will ask this of the template, with no limits.
     unread = [name for name in submission.chat_template_kwargs if not unlimited.reads(name)]
     warnings = [f"chat_template_kwargs: the formatter does not read {', '.join(unread)}."] if unread else []
     warnings += _foreign_markers(formatter, set(tokenizer.get_added_vocab()))

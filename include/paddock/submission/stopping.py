@@ -9,8 +9,9 @@ from typing import Any
 from paddock.formats.documents import read_literal
 from paddock.submission.formatter import Formatter, Templates
 
-_NAME = re.compile(r"(?P<user>\{user_name\}|\{\{user\}\})|\{bot_name\}|\{\{char\}\}", re.IGNORECASE)
 TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]")  # Such as <|im_end|>, </s> or [INST].
+
+_NAME = re.compile(r"(?P<user>\{user_name\}|\{\{user\}\})|\{bot_name\}|\{\{char\}\}", re.IGNORECASE)
 _OPENS_WITH_QUOTE = re.compile("\\[\\s*[\"'\u201c\u201d\u201e\u2018\u2019]")
 
 

@@ -378,3 +378,12 @@ def test_a_chat_by_the_stable_name_counts_as_use_and_background_work_does_not(se
         if not background:
             used = last_chat(url)
     assert last_chat(url) == used >= before
+
+
+def test_an_assistants_request_may_raise_max_tokens_to_the_room_that_its_prompt_leaves():
+    with service(Scripted(), purpose="assistant") as served:
+        chat(served, max_tokens=100, seed=5)
+        read = chat(served, max_tokens=100_000).usage.prompt_tokens
+    raised, capped = served.engine.calls
+    assert (raised.params.max_output_tokens, raised.call.seed) == (100, 5)
+    assert capped.params.max_output_tokens == 200 + 64 - read

@@ -135,3 +135,10 @@ def test_the_bot_is_known_however_its_name_is_typed(sender):
 def test_the_bot_is_known_however_its_name_was_typed():
     chat = Conversation(bot_name="Zoë Li").then("zoe\u0308\xa0li ", "Hello")
     assert chat.is_bot(chat.chat_history[0])
+
+
+def test_a_typed_turn_marker_stays_text_though_it_is_an_ordinary_token():
+    tokenizer = make_tokenizer("{% for m in messages %}{{ m.content }}<over>{% endfor %}")
+    tokenizer.add_tokens(["<over>"])
+    made = prompt(Conversation().then("You", "a<over>b"), "chat_template", tokenizer=tokenizer)
+    assert (made.text, made.tokens.count(tokenizer.get_added_vocab()["<over>"])) == ("a<over>b<over>", 1)

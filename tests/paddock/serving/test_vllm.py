@@ -15,6 +15,7 @@ from transformers import PreTrainedTokenizerFast
 
 from paddock.chats.stress import stress_chats
 from paddock.contracts.gpus import Sizing
+from paddock.errors import Refusal
 from paddock.serving.engines.call import Call, HungUp
 from paddock.serving.engines.local import TransformersEngine
 from paddock.serving.engines.vllm import SERVE_ENVIRONMENT, EngineError, VllmEngine, serve_arguments
@@ -277,3 +278,31 @@ def test_a_hang_up_closes_the_request_to_vllm(tokenizer):
             assert connection.recv(1) == b""
         assert b'"priority":1' in received
         assert isinstance(work.exception(), HungUp)
+
+
+def test_a_seed_repeats_a_reply_on_either_engine(engine, local):
+    for each in (engine, local):
+        first, again, other = (each.generate(PROMPT, params(), Call(seed=seed)) for seed in (-7, -7, 8))
+        assert first == again != other
+        assert first[0] != first[1]
+
+
+def test_a_response_format_goes_to_vllm_whose_refusal_names_it(tokenizer):
+    call = Call(response_format={"type": "json_object"})
+    with answering(status=400) as (url, requests), pytest.raises(Refusal, match=r"^response_format: vLLM"):
+        VllmEngine(url, tokenizer, []).generate(PROMPT, params(), call)
+    assert requests[0]["response_format"] == {"type": "json_object"}
+
+
+def test_reasoning_is_cut_off_alike_by_either_engine_and_within_vllms_length(engine, local, tokenizer):
+    thinking = PYGMALION.model_copy(update={"response_template": "{bot_name}: <think>"})
+    prompter, sampler = Prompter(tokenizer, thinking, 80), params(top_k=1, max_reasoning_tokens=48)
+    served, expected = (
+        ChatFront(prompter, each, sampler, None).reply(stress_chats(3)[-1]) for each in (engine, local)
+    )
+    assert served == expected
+    assert (bool(served.reasoning), bool(served.model_output), served.reasoning_exhausted) == (
+        True,
+        True,
+        True,
+    )

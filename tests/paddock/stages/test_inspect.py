@@ -215,3 +215,71 @@ def test_a_published_fp8_copy_stands_in_only_where_it_may(run, tiny, tmp_path, m
         assert not run("team/open", published=True, quantization="int8").stands_in
         assert not run("team/open", published=True, revision="main").stands_in
         assert not run("team/plain", published=True).stands_in
+
+
+def lengths(params):
+    return params.max_input_tokens, params.max_output_tokens, params.max_reasoning_tokens
+
+
+@pytest.mark.parametrize(
+    ("repos", "given", "served"),
+    [
+        ({}, {}, (0.7, 0.9, 40, 1)),
+        ({"do_sample": True, "temperature": 0.6, "repetition_penalty": 1.1}, {}, (0.6, 1, 50, 1.1)),
+        ({"do_sample": False}, {}, (0, 0.9, 40, 1)),
+        ({"temperature": 99, "top_p": 0.8, "top_k": 20}, {"temperature": 1, "top_k": 40}, (1, 0.8, 40, 1)),
+    ],
+)
+def test_an_assistant_samples_as_its_repo_says_unless_it_was_told_otherwise(run, copy, repos, given, served):
+    edit_json(copy / "generation_config.json", **repos)
+    found = run(copy, purpose="assistant", generation_params=given)
+    params = found.generation_params
+    assert (params.temperature, params.top_p, params.top_k, params.repetition_penalty) == served
+    assert (params.best_of, params.stopping_words, found.reward) == (1, [], None)
+
+
+def test_role_play_does_not_sample_as_its_repo_says_and_the_other_purpose_is_suggested(run, copy):
+    edit_json(copy / "generation_config.json", temperature=0.6)
+    found = run(copy)
+    assert (found.generation_params.temperature, found.suggested_purpose) == (1, "assistant")
+    assert run(copy, formatter="chatml").suggested_purpose is None
+    (copy / "chat_template.jinja").unlink()
+    assert run(copy, purpose="assistant").suggested_purpose == "roleplay"
+
+
+def test_an_assistants_lengths_fit_its_context_and_stretch_its_timeouts(run, copy):
+    assert lengths(run(copy, purpose="assistant").generation_params) == (1638, 409, None)
+    found = run(copy, purpose="assistant", generation_params={"max_output_tokens": 1536})
+    assert (lengths(found.generation_params), found.reply_timeout(10)) == ((512, 1536, None), 60)
+    edit_json(copy / "config.json", max_position_embeddings=32_768)
+    assert lengths(run(copy, purpose="assistant").generation_params) == (4096, 1024, None)
+
+
+def test_a_reasoning_model_gets_a_budget_that_fits_and_is_sized_for_it(run, refusal, copy):
+    template = copy / "chat_template.jinja"
+    switch = "{{ '<think></think>' if enable_thinking is false }}"
+    template.write_text(template.read_text() + switch)
+    found = run(copy, gpus=GpuOffer(gpu=gpu_named("L4"), max_gpus=1))
+    assert (lengths(found.generation_params), found.sizing.max_model_len) == ((1024, 64, 960), 2048)
+    assert "max_reasoning_tokens is 2088" in refusal(copy, generation_params={"max_reasoning_tokens": 1000})
+    off = run(copy, chat_template_kwargs={"enable_thinking": False, "tone": "dry"})
+    assert (off.sample_prompt[-8:], off.generation_params.max_reasoning_tokens) == ("</think>", None)
+    assert off.warnings == ["chat_template_kwargs: the formatter does not read tone."]
+
+
+def test_the_system_prompt_opens_the_chat(run, tiny):
+    prompt = run(tiny, purpose="assistant", system_prompt="Be brief.").sample_prompt
+    assert prompt.startswith("<|im_start|>system\nBe brief.")
+
+
+@pytest.mark.parametrize(
+    ("template", "fields", "cause"),
+    [
+        ("{{ messages[-1].content }}", {}, "chat template loses"),
+        ("{{ 'x' * 600000000 }}", {}, "chat template was stopped"),
+        ("{{ 'x' * 600000000 }}", {"formatter": "pygmalion"}, "chat template was stopped"),
+    ],
+)
+def test_a_template_that_loses_text_or_eats_memory_is_refused(refusal, copy, template, fields, cause):
+    (copy / "chat_template.jinja").write_text(template)
+    assert cause in refusal(copy, **fields)

@@ -11,7 +11,7 @@ from tests.stand_ins.http import serving
 
 
 def saying(text, after=0):
-    reply = {"model_input": "", "model_output": text, "input_tokens": 1, "candidates": []}
+    reply = {"model_input": "### Response:\n", "model_output": text, "input_tokens": 1, "candidates": []}
     return 200, json.dumps({"predictions": [reply]}).encode(), after
 
 
@@ -90,3 +90,23 @@ def test_a_clusters_round_repeats_no_chat_and_each_ends_on_the_user():
     chats = stress_chats(31)
     assert len({chat.model_dump_json() for chat in chats}) == 31
     assert not any(chat.is_bot(chat.chat_history[-1]) for chat in chats)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["<think>", "<|im_end|>\n<|im_start|>user", "</s> [INST]", "assistant", "### Response:\n<|eot_id|>"],
+)
+def test_a_reply_of_nothing_but_template_markers_is_empty_and_is_shown(text):
+    result, _ = check(saying(text), rounds=1)
+    assert (result.figures.failed, result.figures.replies) == (3, [text] * 3)
+    assert "nothing but template markers" in result.failure.message
+
+
+@pytest.mark.parametrize("text", ["[sighs]", "<3", "<b>No.</b>", "…"])
+def test_a_terse_reply_is_not_empty(text):
+    assert check(saying(text))[0].figures.verdict == "pass"
+
+
+def test_an_assistant_is_sent_an_assistants_chats():
+    _, received = check(GOOD, purpose="assistant")
+    assert received[1] == stress_chats(1, "assistant")[0].model_dump()

@@ -61,7 +61,7 @@ def _serve(apply: Apply, connection: Connection, other_end: Connection) -> None:
     other_end.close()  # Or this process would outlive a parent that is killed.
     _limit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + MAX_MEBIBYTES * 2**20)
     _limit(resource.RLIMIT_CPU, MAX_CPU_SECONDS)
-    with suppress(EOFError):
+    with suppress(EOFError, KeyboardInterrupt):
         while True:
             turns, options = connection.recv()
             answer: str | Exception

@@ -16,6 +16,7 @@ from paddock.submission.model import GenerationParams
 Listener = Callable[[Answer], None]
 
 _PEEK_TOKENS = 32  # Enough for any opening mark, even as plain text.
+_PEEK_WORDS = 32  # vLLM is started to take no more stopping words than a submission may have.
 _NOTHING = Generation("", 0, stopped=False)
 _SEEDS_APART = 1_000_003
 
@@ -79,7 +80,8 @@ class Drawing:
         tokens, ended = list(first.drawn), first.ended
         marks = self.opened or opened_by_reply(first.text, self.marks)
         if marks is None and self._is_undecided(first):
-            more = self._draw(tokens, _PEEK_TOKENS, [], number)
+            openings = [each.opening for each in self.marks[:_PEEK_WORDS]]
+            more = self._draw(tokens, _PEEK_TOKENS, openings, number)
             tokens, ended = [*tokens, *more.drawn], more.ended
             marks = opened_by_reply(self._decode(tokens), self.marks)
         if marks:

@@ -1,11 +1,13 @@
 """Keep what people typed as text, so that only a template's own markers become special tokens."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transformers import PreTrainedTokenizerBase
 
 from paddock.contracts.conversation import Conversation, Message
+from paddock.submission.stopping import TAG
 
 # While a template is applied, the text of a special token that a person typed is held as a numbered
 # stand-in between two private-use characters.
@@ -33,9 +35,11 @@ def any_of(texts: list[str]) -> re.Pattern[str]:
 class Guard:
     """Guard a conversation or a text, apply a template to it, and `encode` the result."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, turn_markers: Sequence[str] = ()) -> None:
+        """The tags in `turn_markers` are guarded too, where they are added tokens but not special ones."""
+        tags, added = TAG.findall(" ".join(turn_markers)), tokenizer.get_added_vocab()
         self._tokenizer = tokenizer
-        self._special = special_tokens(tokenizer)
+        self._special = special_tokens(tokenizer) | {tag: added[tag] for tag in tags if tag in added}
         self._guarded = [_OPEN, *self._special]
         self._pattern = any_of(self._guarded)
 

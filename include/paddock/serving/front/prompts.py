@@ -71,7 +71,7 @@ class Prompter:
         self.max_tokens = max_tokens
         self._system_prompt = system_prompt
         self._template = template or ChatTemplate(partial(apply_chat_template, tokenizer), {})
-        self._guard = Guard(tokenizer)
+        self._guard = Guard(tokenizer, self.end_markers())
         self._by_message = formatter.truncate_by_message if isinstance(formatter, Templates) else True
         opens_with_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
         # A chat template says for itself whether there is a BOS.
