@@ -41,7 +41,10 @@ def served_params(
         wanted = params.model_dump(include=left_out)
     if reasons and params.max_reasoning_tokens is None:
         wanted["max_reasoning_tokens"] = REASONING_TOKENS
-    return GenerationParams.model_validate(dict(params) | _fitted(params, wanted, context))
+    params = GenerationParams.model_validate(dict(params) | _fitted(params, wanted, context))
+    if submission.purpose == "assistant":  # Now, or the input that had to shrink would take the blame.
+        require_room(params, context)
+    return params
 
 
 def require_room(params: GenerationParams, context: int | None) -> None:

@@ -39,15 +39,24 @@ def try_formatter(
 ) -> Trial:
     """Settle the formatter and the generation parameters, and make a chat's prompt as the service would."""
     formatter = choose_formatter(submission.formatter, tokenizer)
+    is_chat_template = formatter == CHAT_TEMPLATE
     with confined(partial(apply_chat_template, tokenizer)) as apply:
-        template = ChatTemplate(apply, submission.chat_template_kwargs)
-        if formatter == CHAT_TEMPLATE:
+        # Under another formatter, the template only shows the model's end token and its reasoning's marks.
+        template = ChatTemplate(apply, submission.chat_template_kwargs, may_lose_text=not is_chat_template)
+        if is_chat_template:
             template.require_lossless()
         fitting = partial(
             Prompter, tokenizer, formatter, system_prompt=submission.system_prompt, template=template
         )
         unlimited = fitting(_ANY_LENGTH)
-        params = served_params(submission, source, formatter, context_length, reasons=_reasons(unlimited))
+        shortest = unlimited.prompt(Conversation().then("You", "Hello"))
+        reasons = _reasons(unlimited, shortest.text)
+        params = served_params(submission, source, formatter, context_length, reasons=reasons)
+        if submission.system_prompt and len(shortest.tokens) > params.max_input_tokens:
+            raise Refusal(
+                f"system_prompt: with it the shortest chat takes {len(shortest.tokens)} tokens, "
+                f"but max_input_tokens is {params.max_input_tokens}"
+            )
         prompt = fitting(params.max_input_tokens).prompt(chat)
         ending = template.ending() if tokenizer.chat_template else ""
     unread = [name for name in submission.chat_template_kwargs if not unlimited.reads(name)]
@@ -56,13 +65,15 @@ def try_formatter(
     return Trial(formatter, params, prompt, _end_tokens(source, tokenizer, ending), warnings)
 
 
-def _reasons(prompter: Prompter) -> bool:
-    """Return whether a model shows a sign of reasoning, in its vocabulary, its template or a prompt."""
-    tokenizer, marks = prompter.tokenizer, prompter.reasoning_marks()
-    prompt = prompter.prompt(Conversation().then("You", "Hello")).text.rstrip()
-    if any(prompt.endswith((each.closing, each.closing + each.after)) for each in marks):
+def _reasons(prompter: Prompter, prompt: str) -> bool:
+    """Return whether a model shows a sign of reasoning, in a prompt, its template or its vocabulary."""
+    tokenizer, formatter, marks = prompter.tokenizer, prompter.formatter, prompter.reasoning_marks()
+    if any(prompt.rstrip().endswith((each.closing, each.closing + each.after)) for each in marks):
         return False  # The template has switched it off.
-    signs = "\n".join([prompt, str(tokenizer.chat_template), *tokenizer.get_added_vocab()])
+    signs = prompt
+    # A reply that is begun with the character's name has passed the place where the model would reason.
+    if not (isinstance(formatter, Templates) and "{bot_name}" in formatter.response_template):
+        signs = "\n".join([prompt, str(tokenizer.chat_template), *tokenizer.get_added_vocab()])
     return any(each.opening in signs or each.closing in signs for each in marks)
 
 

@@ -262,12 +262,20 @@ def test_a_reasoning_model_gets_a_budget_that_fits_and_is_sized_for_it(run, refu
     found = run(copy, gpus=GpuOffer(gpu=gpu_named("L4"), max_gpus=1))
     assert (lengths(found.generation_params), found.sizing.max_model_len) == ((1024, 64, 960), 2048)
     assert "max_reasoning_tokens is 2088" in refusal(copy, generation_params={"max_reasoning_tokens": 1000})
+    assert run(copy, formatter="chatml").generation_params.max_reasoning_tokens is None
     off = run(copy, chat_template_kwargs={"enable_thinking": False, "tone": "dry"})
     assert (off.sample_prompt[-8:], off.generation_params.max_reasoning_tokens) == ("</think>", None)
     assert off.warnings == ["chat_template_kwargs: the formatter does not read tone."]
 
 
-def test_the_system_prompt_opens_the_chat(run, tiny):
+def test_an_assistant_whose_given_lengths_cannot_fit_is_told_its_context(refusal, tiny):
+    assert "context is 2048" in refusal(
+        tiny, purpose="assistant", generation_params={"max_output_tokens": 4096}
+    )
+
+
+def test_the_system_prompt_opens_the_chat_and_must_fit_whole(run, refusal, tiny):
+    assert refusal(tiny, system_prompt="Be brief. " * 1000).startswith("system_prompt: with it the shortest")
     prompt = run(tiny, purpose="assistant", system_prompt="Be brief.").sample_prompt
     assert prompt.startswith("<|im_start|>system\nBe brief.")
 
