@@ -92,7 +92,7 @@ def _scene(submission_id: str) -> "Conversation":
     with suppress(
         Refusal, Failure
     ):  # An app key may not read a record. The chat itself says any other error.
-        record = reach().get(submission_id)
-        if record.purpose == "assistant" or record.system_prompt:
+        record = dict(reach().get(submission_id))  # A server of an earlier release has neither field.
+        if record.get("purpose") == "assistant" or record.get("system_prompt"):
             return Conversation()
     return opening(None)

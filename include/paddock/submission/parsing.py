@@ -12,6 +12,7 @@ from paddock.formats.documents import explain, require_shallow
 from paddock.submission.dialects import TOKEN_WARNING, translate
 from paddock.submission.formatter import MAX_REPEATS, Templates
 from paddock.submission.model import GenerationParams, Submission
+from paddock.submission.texts import NO_NUL
 
 MAX_SUBMISSION_BYTES = 256 * 1024
 
@@ -50,8 +51,13 @@ def parse_submission(document: Mapping[str, Any], model_roots: list[str]) -> Par
 
 
 def _mistakes(submission: Submission) -> Iterator[str]:
-    """Yield the mistakes in a new submission's templates. A stored one is not checked, so that it opens."""
+    """Yield the mistakes in a new submission's texts. A stored one is not checked, so that it opens."""
+    if any("\0" in word for word in submission.generation_params.stopping_words or []):
+        yield f"generation_params.stopping_words: {NO_NUL}"
     for field, formatter in submission:
+        for template, text in formatter if isinstance(formatter, Templates) else ():
+            if "\0" in str(text):
+                yield f"{field}.{template}: {NO_NUL}"
         for template, placeholder in formatter.overused() if isinstance(formatter, Templates) else ():
             yield f"{field}.{template}: has {{{placeholder}}} more than {MAX_REPEATS} times"
     if isinstance(formatter := submission.formatter, Templates):

@@ -10,7 +10,8 @@ from paddock.errors import Refusal
 from paddock.formats.documents import parse_document
 
 MAX_TAGS = 32
-MAX_KWARGS_CHARS = 8192
+MAX_KWARGS_BYTES = 8192
+NO_NUL = "must not hold a NUL character"  # PostgreSQL cannot store one in a run's conf.
 
 _JOINERS = str.maketrans("", "", "\u200c\u200d")  # Emoji and Persian need them.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
@@ -31,8 +32,8 @@ def _printable(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    if "\0" in text:  # PostgreSQL cannot store one.
-        raise ValueError("must not hold a NUL character")
+    if "\0" in text:
+        raise ValueError(NO_NUL)
     return text.replace("\r\n", "\n")  # A browser sends a text area's lines so.
 
 
@@ -81,8 +82,10 @@ def _variables(kwargs: dict[str, JsonValue]) -> dict[str, JsonValue]:
     if not all(name.isidentifier() for name in kwargs):
         raise ValueError("each name must be that of a variable, such as enable_thinking")
     written = json.dumps(kwargs, allow_nan=False, ensure_ascii=False)
-    if len(written.encode()) > MAX_KWARGS_CHARS or "\\u0000" in written:
-        raise ValueError(f"must be at most {MAX_KWARGS_CHARS:,} bytes as JSON, with no NUL character")
+    if re.search(r"[\ud800-\udfff]", written) or "\\u0000" in written.replace("\\\\", ""):
+        raise ValueError(f"{NO_NUL}, or half of a surrogate pair")
+    if len(written.encode()) > MAX_KWARGS_BYTES:
+        raise ValueError(f"must be at most {MAX_KWARGS_BYTES:,} bytes as JSON")
     return {name: _typed(name, value) for name, value in kwargs.items()}
 
 

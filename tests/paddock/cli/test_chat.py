@@ -6,6 +6,7 @@ import pytest
 
 from paddock.cli import chat
 from paddock.contracts.conversation import Reply
+from paddock.contracts.record import Record
 from paddock.contracts.status import Status
 
 SAID = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes?"}]
@@ -20,7 +21,7 @@ def asked(monkeypatch, settings):
         conversations.append(conversation)
         return Reply(model_input="", model_output="Hello", input_tokens=1, candidates=[])
 
-    record = SimpleNamespace(status=Status.DEPLOYED, purpose="assistant", system_prompt=None)
+    record = Record.model_construct(status=Status.DEPLOYED, purpose="assistant")
     monkeypatch.setattr(chat, "reach", lambda: SimpleNamespace(chat=answer, get=lambda _: record))
     return conversations
 

@@ -48,7 +48,7 @@ def test_candidates_that_finish_early_do_not_disturb_the_rest(tmp_path, monkeypa
     engine = TransformersEngine(tmp_path, tokenizer, end_tokens=[1])
     opening = iter([torch.tensor([500, 1, 600])])
     monkeypatch.setattr(
-        "paddock.serving.engines.local.draw", lambda chances: next(opening, chances.argmax(1))
+        "paddock.serving.engines.local.draw", lambda chances, _: next(opening, chances.argmax(1))
     )
     first, last = (tokenizer.decode([token, *greedy(engine, [*PROMPT, token], 11)]) for token in (500, 600))
     assert texts(engine, PROMPT, params(best_of=3)) == [first, "", last]

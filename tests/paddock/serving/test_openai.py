@@ -14,10 +14,12 @@ import torch
 import uvicorn
 from hypothesis import given
 from hypothesis import strategies as st
+from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 from prometheus_client.parser import text_string_to_metric_families
 
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.service import ANY_NAME, predict_url
+from paddock.errors import Refusal
 from paddock.serving.engines.call import Call, PeopleFirst
 from paddock.serving.engines.generations import Generation
 from paddock.serving.engines.local import TransformersEngine
@@ -27,6 +29,7 @@ from paddock.serving.front.prompts import Prompter
 from paddock.serving.http.admission import Limits
 from paddock.serving.http.app import create_app
 from paddock.serving.http.client import ServiceClient, last_chat
+from paddock.serving.http.openai_request import ChatRequest
 from paddock.submission.formatter import CHATML, PYGMALION
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
@@ -387,3 +390,15 @@ def test_an_assistants_request_may_raise_max_tokens_to_the_room_that_its_prompt_
     raised, capped = served.engine.calls
     assert (raised.params.max_output_tokens, raised.call.seed) == (100, 5)
     assert capped.params.max_output_tokens == 200 + 64 - read
+
+
+def test_every_key_of_openais_package_is_taken_ignored_or_refused_as_unsupported():
+    for key in CompletionCreateParamsStreaming.__annotations__:
+        try:
+            ChatRequest.parse({"messages": HI, key: {"any": "value"}})
+        except Refusal as refusal:
+            said = str(refusal)
+        else:
+            said = ""
+        assert not said.startswith(f"{key}: unknown key")
+    assert ChatRequest.parse({"messages": HI, "prompt_cache_options": {"mode": "explicit"}}).messages

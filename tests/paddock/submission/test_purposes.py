@@ -70,3 +70,17 @@ def test_what_cannot_be_used_is_refused_by_name(fields, cause):
 def test_a_refused_submission_keeps_its_tags_but_no_secret_among_them():
     kept = worth_keeping({"tags": {"run": "17", "key": "hf_abcdefgh1"}})
     assert kept == {"tags": {"run": "17", "key": NOT_KEPT}}
+
+
+@pytest.mark.parametrize("text", ["a\0", "a\ud800"])
+def test_text_that_postgresql_cannot_store_is_refused_in_any_field(text):
+    templates = PYGMALION.model_dump() | {"prompt_template": text}
+    fields = dict.fromkeys(("model_name", "revision", "ranking_group", "system_prompt", "notes"), text)
+    fields |= {"model_repo": f"/{text}", "reward_repo": f"s3://bucket/{text}", "stopping_words": [text]}
+    fields |= {"formatter": templates, "reward_formatter": templates}
+    fields |= {"tags": {"a": text}, "chat_template_kwargs": {"a": [text]}}
+    for name, value in fields.items():
+        with pytest.raises(Refusal, match=name):
+            parse_submission({"model_repo": "a/b", name: value}, ["/", "s3://bucket"])
+    with pytest.raises(Refusal, match="chat_template_kwargs"):
+        parsed(chat_template_kwargs={"a": float("nan")})

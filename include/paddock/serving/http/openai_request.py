@@ -19,6 +19,7 @@ _UNSUPPORTED: dict[str, list[Any]] = {
     "logit_bias": [{}],
     "logprobs": [False],
     "modalities": [["text"]],
+    "moderation": [],
     "prediction": [],
     "tool_choice": ["none", "auto"],
     "tools": [[]],
@@ -28,8 +29,8 @@ _UNSUPPORTED: dict[str, list[Any]] = {
 }
 # These have no bearing on the reply.
 _IGNORED = {
-    *("metadata", "parallel_tool_calls", "prompt_cache_key", "prompt_cache_retention"),
-    *("safety_identifier", "service_tier", "store", "user"),
+    *("metadata", "parallel_tool_calls", "prompt_cache_key", "prompt_cache_options"),
+    *("prompt_cache_retention", "safety_identifier", "service_tier", "store", "user"),
 }
 _PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty")
 _SAMPLING = {"temperature", "top_p", "top_k", "min_p", *_PENALTIES}
@@ -103,7 +104,7 @@ class ChatRequest(BaseModel):
     repetition_penalty: float | None = None
     seed: int | None = Field(None, ge=-(2**63), lt=2**63, strict=True)
     response_format: _Format = _Format(type="text")
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     max_reasoning_tokens: int | None = Field(None, ge=0, strict=True)
     chat_template_kwargs: TemplateKwargs = {}
 
