@@ -99,7 +99,7 @@ def fit(meetings: Meetings, prior: float) -> Fit:
         while (tried := _loss(meetings, ties, theta + step)) > loss * (1 + 1e-12):
             step /= 2
         theta, loss = theta + step, tried
-    inverse = np.linalg.inv(curvature)
+    inverse = np.linalg.inv(curvature).astype(np.float64)
     covariance = inverse @ (meetings.gram(_noise(meetings, chance)) + held) @ inverse
     information = meetings.per_model(meetings.count * chance * (1 - chance))
     return Fit(theta, covariance[:-1, :-1], inverse, information)

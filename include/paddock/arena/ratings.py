@@ -49,9 +49,15 @@ class Ratings:
 
     def at(self, places: list[int]) -> "Ratings":
         """Return the ratings at these places, in this order."""
-        squares = (each[places][:, places] for each in (self.covariance, self.excess))
-        columns = (each[places] for each in (self.component, self.chats, self.duels))
-        return Ratings([self.rows[place] for place in places], *squares, *columns)
+        square = np.ix_(places, places)
+        return Ratings(
+            [self.rows[place] for place in places],
+            self.covariance[square],
+            self.excess[square],
+            self.component[places],
+            self.chats[places],
+            self.duels[places],
+        )
 
     def leads(self) -> tuple[Floats, Floats]:
         """Return how far i is ahead of j in log-odds, and the variance of that: (models, models) each."""

@@ -76,7 +76,8 @@ class _Shared:
         rows = self.rows
         values, sides = np.column_stack([left, right]), np.column_stack([rows.left, rows.right])
         starts = np.arange(0, values.size + 1, 2, dtype=np.int32)
-        return self.members @ csr_array((values.ravel(), sides.ravel(), starts), (len(left), rows.models))
+        by_row = csr_array((values.ravel(), sides.ravel(), starts), (len(left), rows.models))
+        return csr_array(self.members @ by_row)
 
     def agreement(self, theta: Floats) -> Floats:
         """Sum the products of the surprises of any two battles on one chat: (models + 1, models + 1).
