@@ -63,7 +63,8 @@ def with_base(source: Source, open_base: OpenBase = open_source) -> Source:
     config = read_json(source, ADAPTER_CONFIG)
     name, revision = config.get("base_model_name_or_path"), config.get("revision")
     if _has_whole_model(source):
-        if not _is_named(source, str(name)):
+        # At another revision, its own name stands for other weights.
+        if name not in (".", "./") and (revision or not _is_named(source, str(name))):
             raise _beside_weights(source)
         return Adapted(source, source)
     advice = f"Set base_model_name_or_path in {ADAPTER_CONFIG} to the model that it was trained on."
@@ -119,7 +120,7 @@ def _has_whole_model(source: Source) -> bool:
 def _is_named(source: Source, name: str) -> bool:
     if Path(name).is_absolute():
         return Path(name).resolve() == Path(source.name).resolve()
-    return name.rstrip("/") == "." or name.rstrip("/").lower() == source.name.lower()
+    return name.rstrip("/").lower() == source.name.lower()
 
 
 def _beside_weights(source: Source) -> UnusableModel:

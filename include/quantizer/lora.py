@@ -26,7 +26,7 @@ class Options:
     def require_supported(self) -> None:
         settings = self.settings
         if (kind := settings.get("peft_type", "LORA")) not in _KINDS:
-            raise UnusableModel(f"{self.adapter} is a {kind} adapter, not a LoRA one.", MERGE_IT)
+            raise UnusableModel(f"{self.adapter} is a {kind} adapter: its peft_type is not LORA.", MERGE_IT)
         if (task := settings.get("task_type")) in ("SEQ_CLS", "TOKEN_CLS", "QUESTION_ANS"):
             raise UnusableModel(
                 f"The adapter {self.adapter} has the task_type {task}, so it writes no text.",

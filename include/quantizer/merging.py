@@ -25,7 +25,7 @@ def merge(base: Checkpoint, adapter: list[StoredTensor], options: Options) -> tu
     """Return the merged model's config and tensors."""
     whole, layers = _sorted_out(adapter)
     stored = base.tensors
-    if any(layer.endswith(".experts") for layer, _ in layers):
+    if any(".experts" in layer for layer, _ in layers):
         stored = [part for tensor in stored for part in families.unfused(tensor, base.config)]
     before = {_key(tensor.name): tensor for tensor in stored}
     if len(before) < len(stored):

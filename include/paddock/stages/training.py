@@ -25,8 +25,8 @@ def training_of(source: Source) -> Training | None:
         return None
     try:
         state = read_json(own, TRAINER_STATE)
-    except UnusableModel as error:
-        log.warning("The training of %s is not recorded: %s", own.name, error.cause)
+    except (UnusableModel, OSError) as error:
+        log.warning("The training of %s is not recorded: %s", own.name, error)
         return None
     history = state.get("log_history")
     entries = [entry for entry in history if isinstance(entry, dict)] if isinstance(history, list) else []
