@@ -17,6 +17,7 @@ from paddock.stages.training import training_of
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
 from quantizer.families import text_config
+from quantizer.matching import require_match
 from quantizer.plan import Plan, plan_for
 from quantizer.schemes import SchemeName
 
@@ -31,7 +32,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     class_name = architecture(checkpoint, CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config, in_vllm=in_vllm)
     servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=in_vllm)
-    servable.require_complete(checkpoint)
+    require_match(checkpoint)
     servable.require_finite(checkpoint)
     plan = plan_for(checkpoint, submission.quantization)
     if plan and in_vllm:

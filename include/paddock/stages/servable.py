@@ -5,7 +5,6 @@ from typing import Any
 from quantizer import families
 from quantizer.checkpoint import Checkpoint
 from quantizer.errors import UnusableModel
-from quantizer.matching import require_match
 from quantizer.plan import Plan
 from quantizer.sources import Folder
 from quantizer.weights import check_finite, sample_finite
@@ -68,7 +67,3 @@ def require_finite(checkpoint: Checkpoint) -> None:
     """
     is_at_hand = isinstance(checkpoint.source, Folder) and checkpoint.nbytes <= _MAX_SCANNED_BYTES
     (check_finite if is_at_hand else sample_finite)(checkpoint.source, checkpoint.tensors)
-
-
-def require_complete(checkpoint: Checkpoint) -> None:
-    require_match(checkpoint)
