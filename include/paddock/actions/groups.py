@@ -45,7 +45,7 @@ def group(me: Actor, name: str) -> Group:
 
 def set_group(me: Actor, name: str, change: GroupSettings) -> Group:
     """Apply the settings that the change names. Chats or a judge that cannot be used are refused."""
-    from paddock.judging.battles import require_usable
+    from paddock.judging.usable import require_usable
 
     me.caller.require(Role.ADMIN)
     name, changed = _checked(name), {key: getattr(change, key) for key in change.model_fields_set}

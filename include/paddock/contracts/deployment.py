@@ -20,7 +20,8 @@ class DeployRequest(Request):
     @property
     def needs(self) -> Needs:
         copied = [*self.reward.locations, self.spec.reward_uri] if self.reward else []
-        return Needs(kubernetes=True).reading(*copied)
+        # A fitted judge's models are on the Hub, wherever the judge itself is.
+        return Needs(kubernetes=True, hub=self.spec.reward_kind == "fitted").reading(*copied)
 
 
 class Deployed(BaseModel):

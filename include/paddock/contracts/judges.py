@@ -4,14 +4,22 @@ import math
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
+from paddock.contracts.artifacts import Pinned
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.request import Needs
 from paddock.contracts.status import Winner
 from paddock.submission.formatter import Formatter
 
 BUILT_IN_JUDGE = "built-in"  # As a judge's `model`, the fitted judge that comes with Paddock.
+RETIRED_DEFAULT = "cross-encoder/ms-marco-MiniLM-L6-v2"  # The default judge and reward of release 0.2.
+
+FITTED_FILE = "judge.json"  # A folder or an S3 prefix with this file is a fitted judge.
+FLUENCY_MODEL = Pinned(name="distilbert/distilgpt2", version="2290a62682d06624634c1f46a6ad5be0f47f38aa")
+MEANING_MODEL = Pinned(
+    name="sentence-transformers/all-MiniLM-L6-v2", version="1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+)
 
 _UNKNOWN_PARAMETERS = 10**9
 _RUNTIME_GIB = 3  # For torch, a batch's activations, and the two small models of a fitted judge.
@@ -32,13 +40,30 @@ class BattleJudge(BaseModel):
         if self.url:
             return Needs(judge_key=True, is_long=True)
         parameters = _UNKNOWN_PARAMETERS if self.parameters is None else self.parameters
-        # Weights are stored in 2 bytes each, which a GPU keeps and a CPU widens to 4 as it loads them.
-        held, loading = (2, 2) if self.gpus else (4, 6)
-        memory, most = (math.ceil(parameters * size / 2**30) + _RUNTIME_GIB for size in (held, loading))
+        # The weights are held in 4 bytes each, also on their way to a GPU, and are read from 2 more.
+        held, loading = (math.ceil(parameters * size / 2**30) + _RUNTIME_GIB for size in (4, 6))
         needs = Needs(
-            gpus=self.gpus, cpu="2", memory=f"{memory}Gi", most_memory=f"{most + 1}Gi", is_long=True
+            gpus=self.gpus, cpu="2", memory=f"{held}Gi", most_memory=f"{loading + 1}Gi", is_long=True
         )
-        return replace(needs, hub=True).reading(self.model)  # A fitted judge names repos, wherever it is.
+        return replace(needs, hub=True).reading(
+            self.model
+        )  # A fitted judge reads with two of the Hub's models.
+
+
+class FittedJudge(BaseModel, extra="forbid"):
+    """A fitted judge scores a reply as a weighted sum of its signals."""
+
+    format: Literal[1] = 1  # Raise it with any change to the signals, or to the models that give them.
+    weights: dict[str, FiniteFloat]
+    over: Pinned | None = None  # A reward model, whose score is the signal `reward`.
+    over_formatter: Formatter | None = None
+
+    @property
+    def models(self) -> dict[str, Pinned]:
+        """Return the models that it reads with, each under the name of its folder in a service."""
+        return {"fluency": FLUENCY_MODEL, "meaning": MEANING_MODEL} | (
+            {"over": self.over} if self.over else {}
+        )
 
 
 class Case(BaseModel):

@@ -7,7 +7,7 @@ from paddock.chats.sets import load_chats
 from paddock.contracts.judges import BattleJudge
 from paddock.contracts.status import Pool
 from paddock.doctor.findings import Findings
-from paddock.judging.battles import require_usable
+from paddock.judging.usable import require_usable
 from paddock.registry import groups, judges, submissions
 from paddock.registry.database import open_registry
 from paddock.settings import Settings

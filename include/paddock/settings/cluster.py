@@ -10,6 +10,7 @@ from paddock.contracts.gpus import GpuOffer, gpu_named
 from paddock.contracts.request import Needs
 from paddock.contracts.service import VLLM_VERSION
 from paddock.settings.durations import Seconds
+from paddock.settings.judges import JudgeSettings
 from paddock.settings.separated import Words
 
 Resources = dict[Literal["requests", "limits"], dict[str, str | int | float]]
@@ -26,7 +27,7 @@ _CONTAINERS: dict[str, Resources] = {
 }
 
 
-class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
+class ClusterSettings(JudgeSettings, BaseSettings, use_attribute_docstrings=True):
     kubernetes_connection: str = "kubernetes_default"
     """An Airflow connection. If the default is absent, Airflow's own account or `KUBECONFIG`."""
     namespace: str = Field("paddock", pattern=_NAMESPACE)
@@ -109,8 +110,8 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
 
     @property
     def serving_gpus(self) -> int:
-        """Return the number of GPUs for services. The rest are set aside so that quantizing never starves."""
-        return self.max_gpus - self.quantize_gpus
+        """Return the number of GPUs for services. The rest are set aside for quantizing and judging."""
+        return self.max_gpus - self.quantize_gpus - self.battle_judge_gpus
 
     @property
     def gpu_offer(self) -> GpuOffer:
@@ -138,9 +139,9 @@ class ClusterSettings(BaseSettings, use_attribute_docstrings=True):
         if self.front_port == self.engine_port:
             problems.append("PADDOCK_ENGINE_PORT: is the front's port too.")
         if self.serving_gpus < (needed := self.max_replicas if self.engine == "vllm" else 0):
-            problems.append(
-                f"PADDOCK_MAX_GPUS: must cover {self.quantize_gpus} to quantize and {needed} to serve."
-            )
+            to_judge = f", {self.battle_judge_gpus} to judge" if self.battle_judge_gpus else ""
+            uses = f"{self.quantize_gpus} to quantize{to_judge} and {needed} to serve"
+            problems.append(f"PADDOCK_MAX_GPUS: must cover {uses}.")
         try:
             gpu_named(self.gpu_type, self.gpu_memory_gib)
         except ValueError as error:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings
 
-from paddock.contracts.judges import BUILT_IN_JUDGE, BattleJudge
+from paddock.contracts.judges import BUILT_IN_JUDGE, RETIRED_DEFAULT, BattleJudge
 from paddock.errors import Refusal
 from paddock.submission import location
 from paddock.submission.formatter import stock_formatter
@@ -32,20 +32,25 @@ class JudgeSettings(BaseSettings, use_attribute_docstrings=True):
     """A sentence that says what an endpoint should prefer. Unset, good role-play."""
     battle_judge_gpus: int = Field(0, ge=0, le=1)
     """GPUs set aside for a reward model that judges battles on a cluster. With 0 it runs on the CPU."""
-    default_reward_repo: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    """The reward model of submissions without `reward_repo`."""
+    default_reward_repo: str | None = None
+    """The reward model of new submissions without `reward_repo`. Unset, the built-in reward."""
 
     @field_validator("default_reward_repo")
     @classmethod
-    def _expanded(cls, repo: str) -> str:
-        return str(Path(repo).expanduser()) if repo.startswith("~") else repo
+    def _expanded(cls, repo: str | None) -> str | None:
+        return str(Path(repo).expanduser()) if repo and repo.startswith("~") else repo
 
     def judge_of_battles(self, mode: Mode) -> BattleJudge:
         """Return the judge that the settings name, or else the mode's default."""
-        url = self.battle_judge_url
-        model = self.battle_judge or self.default_reward_repo
-        criterion = self.battle_judge_criterion if url else None
-        return self.chosen_judge(mode, model, url, self.battle_judge_formatter, criterion)
+        url, formatter = self.battle_judge_url, self.battle_judge_formatter
+        if url:  # Some servers take any name for their model.
+            model = self.battle_judge or self.default_reward_repo or RETIRED_DEFAULT
+            return self.chosen_judge(mode, model, url)
+        own_reward = self.default_reward_repo if self.default_reward_repo != RETIRED_DEFAULT else None
+        if named := self.battle_judge or own_reward:
+            return self.chosen_judge(mode, named, formatter=formatter)
+        default = BUILT_IN_JUDGE if mode == "local" else CLUSTER_JUDGE
+        return self.chosen_judge(mode, default).model_copy(update={"is_default": True})
 
     def chosen_judge(
         self,

@@ -12,7 +12,7 @@ from paddock.serving.engines.sizing import size_service
 from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleable
 from paddock.stages import defaults, opening, servable
 from paddock.stages.pinned import pin_model
-from paddock.stages.rewards import pin_reward
+from paddock.stages.rewards import choose_reward
 from paddock.stages.training import training_of
 from paddock.submission.model import GenerationParams
 from quantizer.checkpoint import Checkpoint
@@ -55,6 +55,7 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     tokenizing.require_fit(tokenizer, rows, prompt.tokens)
     tokenizing.require_known(params.eos_token_id, rows or len(tokenizer))
 
+    reward = choose_reward(request, params.candidates)
     inspection = Inspection(
         source=pin_model(checkpoint),
         architecture=class_name,
@@ -68,8 +69,10 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         suggestion=suggestion,
         # An end token beyond the embedding is never drawn, and vLLM would refuse it.
         end_tokens=[token for token in trial.end_tokens if 0 <= token < (rows or token + 1)],
-        reward=pin_reward(request) if params.candidates > 1 else None,
+        reward=reward.files,
+        reward_kind=reward.kind,
         warnings=trial.warnings
+        + list(reward.warnings)
         + defaults.unfollowed(submission, checkpoint.source)
         + _cramped(sizing, request.gpus)
         + (_dropped_by_vllm(class_name) if in_vllm else [])

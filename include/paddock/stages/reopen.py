@@ -6,7 +6,8 @@ from paddock.contracts.artifacts import Pinned
 from paddock.contracts.build import Reopened, ReopenRequest
 from paddock.contracts.reports import Reporter
 from paddock.errors import diagnose
-from paddock.stages.pinned import read_pinned
+from paddock.judging.sources import read_fitted
+from paddock.stages.pinned import open_pinned, read_pinned
 
 
 def run(request: ReopenRequest, progress: Reporter) -> Reopened:
@@ -20,7 +21,10 @@ def run(request: ReopenRequest, progress: Reporter) -> Reopened:
 def _problem(pinned: str) -> str | None:
     try:
         # Paddock's own downloads prove nothing, since they go with the teardown.
-        read_pinned(Pinned.model_validate_json(pinned), keep_downloads=False)
+        files = Pinned.model_validate_json(pinned)
+        fitted = read_fitted(open_pinned(files, keep_downloads=False))
+        for model in fitted.models.values() if fitted else [files]:
+            read_pinned(model, keep_downloads=False)
     except Exception as error:  # Whatever the doubt, the artifact stays.
         return diagnose(error).message
     return None
