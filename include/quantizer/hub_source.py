@@ -24,7 +24,7 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from quantizer.downloads import DOWNLOADS_VARIABLE, Downloading, folder_of, read_range
 from quantizer.errors import HubUnavailable, UnusableModel
 from quantizer.hub_waiting import Refused, is_rate_limit, patiently, status_of
-from quantizer.sources import is_of_model
+from quantizer.listing import is_of_model
 
 HUB_TIMEOUT_SECONDS = 15
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from quantizer.downloads import Downloading
 from quantizer.errors import S3Error, UnusableModel
+from quantizer.listing import TEMPLATE_FOLDER, is_of_model
 from quantizer.s3 import default_client, s3_errors, split
-from quantizer.sources import TEMPLATE_FOLDER, is_of_model
 
 RANGE_BYTES = 8 * 2**20
 RANGES_AT_ONCE = 8

@@ -6,14 +6,13 @@ from typing import Protocol
 
 from quantizer.downloads import read_range
 from quantizer.errors import UnusableModel
-
-TEMPLATE_FOLDER = "additional_chat_templates/"
+from quantizer.listing import TEMPLATE_FOLDER
 
 
 class Source(Protocol):
     name: str
     version: str  # Changes whenever the files of the top level do.
-    files: frozenset[str]  # Those that `is_of_model` takes.
+    files: frozenset[str]  # Those that `listing.is_of_model` takes.
     keeps_downloads: bool  # Whether a file that was fetched is still there for the next reader.
 
     def read(self, file: str, offset: int, length: int) -> bytes:
@@ -37,12 +36,6 @@ def open_source(name: str, revision: str | None = None, *, keep_downloads: bool 
     from quantizer.hub_source import HubRepo, UncachedHubRepo  # And so is huggingface_hub.
 
     return HubRepo(name, revision) if keep_downloads else UncachedHubRepo(name, revision)
-
-
-def is_of_model(file: str) -> bool:
-    """Take the top level and the named chat templates. Other subfolders hold exports and checkpoints."""
-    name = file.removeprefix(TEMPLATE_FOLDER)
-    return "/" not in name and (name == file or name.endswith(".jinja"))
 
 
 def keep_whole(source: Source, file: str) -> None:

@@ -11,7 +11,8 @@ from quantizer import families
 from quantizer.adapters import Adapted
 from quantizer.checkpoint import CONFIG, read_json
 from quantizer.errors import UnusableModel
-from quantizer.sources import TEMPLATE_FOLDER, Source
+from quantizer.listing import TEMPLATE_FOLDER
+from quantizer.sources import Source
 
 TEMPLATE = "chat_template.jinja"
 MAX_TEMPLATE_BYTES = 2**20

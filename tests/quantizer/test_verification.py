@@ -85,7 +85,7 @@ def test_past_the_limit_nothing_is_left_and_a_scheme_is_named(opinionated, tmp_p
 
 def test_an_original_with_a_gap_is_the_one_blamed(copy, tmp_path):
     edit_weights(copy, lambda weights: weights.pop(f"{MLP}.down_proj.weight"))
-    with pytest.raises(UnusableModel, match=r"down_proj\.weight is missing"):
+    with pytest.raises(UnusableModel, match=r"are missing \(.*down_proj\.weight"):
         quantize(str(copy), tmp_path / "out", "fp8", verify=True)
 
 
