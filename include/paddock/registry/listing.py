@@ -64,13 +64,18 @@ def standings(
     order = [(key.desc() if query.descending else key.asc()).nulls_last(), SubmissionRow.created_at.desc()]
     if query.sort == "rating":
         order = [SubmissionRow.ranking_group, SubmissionRow.ineligible_reason.is_not(None), *order]
+    found = _matching(with_ratings(select(*columns), query.pool), query)
+    return session.execute(found.order_by(*order, SubmissionRow.id).offset(offset).limit(limit)).all()
+
+
+def with_ratings(columns: Select[Any], pool: Pool) -> Select[Any]:
+    """Join each submission to its rating in its own group, if it has one."""
     own = and_(
         RatingRow.ranking_group == SubmissionRow.ranking_group,
-        RatingRow.pool == query.pool,
+        RatingRow.pool == pool,
         RatingRow.name == SubmissionRow.id,
     )
-    found = _matching(select(*columns).outerjoin_from(SubmissionRow, RatingRow, own), query)
-    return session.execute(found.order_by(*order, SubmissionRow.id).offset(offset).limit(limit)).all()
+    return columns.outerjoin_from(SubmissionRow, RatingRow, own)
 
 
 def rows(
@@ -98,10 +103,10 @@ def _matching(found: Select[Any], query: Query) -> Select[Any]:
     ):
         if wanted:
             found = found.where(column == wanted)
-    if query.search:
-        found = found.where(SubmissionRow.searchable.contains(folded(query.search), autoescape=True))
-    for tag in query.tags:
-        found = found.where(SubmissionRow.searchable.contains(tag_mark(tag), autoescape=True))
+    parts = [*([folded(query.search)] if query.search else []), *map(tag_mark, query.tags)]
+    if held := [SubmissionRow.searchable.contains(part, autoescape=True) for part in parts]:
+        # No index has that text. Apart, the table is read once in its own order, and not row by row.
+        found = found.where(SubmissionRow.id.in_(select(SubmissionRow.id).where(*held).correlate(None)))
     if query.ids is not None:
         found = found.where(SubmissionRow.id.in_(query.ids))
     if query.ranked:

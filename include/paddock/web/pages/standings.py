@@ -44,15 +44,13 @@ class Ladder:
     """A ladder holds all of a group's ranked models, so that what it says depends on no filter or page."""
 
     def __init__(self, session: Session, group: str, pool: Pool) -> None:
-        query = select(RatingRow.name, RatingRow.rating, SubmissionRow.latency).where(
-            RatingRow.ranking_group == group,
-            RatingRow.pool == pool,
-            RatingRow.name == SubmissionRow.id,
-            SubmissionRow.ranking_group == group,
-            SubmissionRow.ineligible_reason.is_(None),
-        )
+        # With an inner join, SQLite reads each submission's wide row in place of the index that lists have.
+        query = listing.with_ratings(select(SubmissionRow.id, RatingRow.rating, SubmissionRow.latency), pool)
+        query = query.where(SubmissionRow.ranking_group == group, SubmissionRow.ineligible_reason.is_(None))
         lowest_first = query.order_by(RatingRow.rating, SubmissionRow.latency.desc())
-        self._rungs = session.connection().execute(lowest_first).all()
+        self._rungs = [
+            rung for rung in session.connection().execute(lowest_first).all() if rung[1] is not None
+        ]
 
     def __len__(self) -> int:
         return len(self._rungs)
