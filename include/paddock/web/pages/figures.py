@@ -96,6 +96,6 @@ FILTERS: dict[str, Callable[..., object]] = {
     each.__name__: each
     for each in (
         *(figure, duration, moment, day, ago, counted, outcomes),
-        *(name_of, trained, as_json, formatter_name, readable, turns),
+        *(name_of, labelled, trained, as_json, formatter_name, readable, turns),
     )
 }

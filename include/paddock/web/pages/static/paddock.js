@@ -155,7 +155,13 @@ function keepTicks(form) {
     form.querySelector("button").disabled = ticks.length < 2;
     const marks = ticks.flatMap(({ id, name }) => [
       make("input", { type: "hidden", name: "id", value: id }),
-      make("button", { type: "button", className: "chip", textContent: `${name} ✕`, ariaLabel: `Untick ${id}`, title: id, onclick: () => show(without(id)) }),
+      make("button", {
+        type: "button",
+        className: "chip",
+        textContent: `${name} ✕`,
+        ariaLabel: `Untick ${id}`,
+        onclick: () => show(without(id)),
+      }),
     ]);
     document.getElementById("ticked").replaceChildren(...marks);
   };
