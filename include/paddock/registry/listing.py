@@ -53,7 +53,7 @@ class Query:
 
 def standings(
     session: Session, query: Query, offset: int = 0, limit: int | None = None
-) -> Sequence[Row[Any]]:
+) -> Sequence[Row[*tuple[Any, ...]]]:
     """Return a page of the matching submissions with their ratings. Unmeasured values sort last.
 
     A sort by rating orders by group first, because ratings compare only within a group.
@@ -64,18 +64,18 @@ def standings(
     order = [(key.desc() if query.descending else key.asc()).nulls_last(), SubmissionRow.created_at.desc()]
     if query.sort == "rating":
         order = [SubmissionRow.ranking_group, SubmissionRow.ineligible_reason.is_not(None), *order]
-    found = _matching(with_ratings(select(*columns), query.pool), query)
+    found = _matching(with_ratings(columns, query.pool), query)
     return session.execute(found.order_by(*order, SubmissionRow.id).offset(offset).limit(limit)).all()
 
 
-def with_ratings(columns: Select[Any], pool: Pool) -> Select[Any]:
-    """Join each submission to its rating in its own group, if it has one."""
+def with_ratings(columns: Sequence[Any], pool: Pool) -> Select[*tuple[Any, ...]]:
+    """Select columns of each submission, and of its rating in its own group if it has one."""
     own = and_(
         RatingRow.ranking_group == SubmissionRow.ranking_group,
         RatingRow.pool == pool,
         RatingRow.name == SubmissionRow.id,
     )
-    return columns.outerjoin_from(SubmissionRow, RatingRow, own)
+    return select(*columns).outerjoin_from(SubmissionRow, RatingRow, own)
 
 
 def rows(
@@ -95,7 +95,7 @@ def groups(session: Session) -> list[str]:
     return sorted(session.scalars(select(SubmissionRow.ranking_group).distinct()))
 
 
-def _matching(found: Select[Any], query: Query) -> Select[Any]:
+def _matching(found: Select[*tuple[Any, ...]], query: Query) -> Select[*tuple[Any, ...]]:
     for column, wanted in (
         (SubmissionRow.status, query.status),
         (SubmissionRow.developer_uid, query.owner),

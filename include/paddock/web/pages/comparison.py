@@ -54,7 +54,7 @@ def _figures(record: Record) -> Iterator[tuple[str, str | None]]:
 def _settings(record: Record) -> Iterator[tuple[str, str | None]]:
     yield "Model", record.model_repo
     yield "Commit", record.model_commit and record.model_commit[:12]
-    yield "Training", record.training and trained(record.training)
+    yield "Training", trained(record.training) if record.training else None
     yield "Tags", tags_text(record.tags)
     yield "Purpose", record.purpose
     yield "System prompt", record.system_prompt

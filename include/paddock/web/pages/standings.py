@@ -4,7 +4,6 @@ import math
 from bisect import bisect_right
 from typing import NamedTuple
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paddock.contracts.status import Pool
@@ -45,12 +44,10 @@ class Ladder:
 
     def __init__(self, session: Session, group: str, pool: Pool) -> None:
         # With an inner join, SQLite reads each submission's wide row in place of the index that lists have.
-        query = listing.with_ratings(select(SubmissionRow.id, RatingRow.rating, SubmissionRow.latency), pool)
+        columns = (SubmissionRow.id, RatingRow.rating, SubmissionRow.latency)
+        query = listing.with_ratings(columns, pool).order_by(RatingRow.rating, SubmissionRow.latency.desc())
         query = query.where(SubmissionRow.ranking_group == group, SubmissionRow.ineligible_reason.is_(None))
-        lowest_first = query.order_by(RatingRow.rating, SubmissionRow.latency.desc())
-        self._rungs = [
-            rung for rung in session.connection().execute(lowest_first).all() if rung[1] is not None
-        ]
+        self._rungs = [rung for rung in session.connection().execute(query).all() if rung[1] is not None]
 
     def __len__(self) -> int:
         return len(self._rungs)

@@ -9,13 +9,13 @@ def pair(site):
     return [site.add(fields={"model_name": name}) for name in ("Wren", "Finch")]
 
 
-@pytest.mark.parametrize(("votes", "low"), [(1, "2%"), (2, "16%"), (4, "40%")])
-def test_a_few_votes_are_too_early_to_tell(site, ada, pair, votes, low):
-    fight(site, *pair, ["left"] * votes, pool=Pool.PEOPLE)
-    text = ada.open("/compare", id=pair).text
-    assert f"People's votes Too early to tell Head to head, Wren has {votes} won, 0 tied, 0 lost" in text
-    assert f"between {low} and 100%" in text
-    assert "predict" not in text
+def test_a_few_votes_are_too_early_to_tell(site, ada, pair):
+    for votes, low in enumerate(("2%", "16%", "29%", "40%"), 1):
+        fight(site, *pair, ["left"], pool=Pool.PEOPLE, chat=f"Chat {votes}")
+        text = ada.open("/compare", id=pair).text
+        assert f"People's votes Too early to tell Head to head, Wren has {votes} won, 0 tied, 0 lost" in text
+        assert f"between {low} and 100%" in text
+        assert "predict" not in text
 
 
 def test_many_battles_on_one_chat_are_too_early_to_tell(site, ada, pair):

@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -147,12 +146,12 @@ def test_an_assistant_is_sent_with_only_the_parameters_that_were_chosen(site, ad
         ]
 
 
-@pytest.mark.parametrize("tags", [{"run": "17", "lr": "a=b"}, {"data": "a, b=c"}, {"{odd": ""}])
-def test_prompts_tags_and_notes_survive_a_resubmit(site, ada, tags):
-    fields = {"tags": tags, "notes": "Two\nlines", "system_prompt": "\nBe brief.\n"}
-    fields["chat_template_kwargs"] = {"enable_thinking": False}
-    ada.press("/submit", "insist", ada.open("/submit", origin=site.add(fields=fields)).form)
-    assert site.airflow.runs[0]["conf"].items() >= fields.items()
+def test_prompts_tags_and_notes_survive_a_resubmit(site, ada):
+    for tags in ({"run": "17", "lr": "a=b"}, {"data": "a, b=c"}, {"{odd": ""}):
+        fields = {"tags": tags, "notes": "Two\nlines", "system_prompt": "\nBe brief.\n"}
+        fields["chat_template_kwargs"] = {"enable_thinking": False}
+        ada.press("/submit", "insist", ada.open("/submit", origin=site.add(fields=fields)).form)
+        assert site.airflow.runs[-1]["conf"].items() >= fields.items()
 
 
 def test_the_other_purpose_is_suggested_and_the_preview_is_what_the_check_finds(site, ada, tiny, monkeypatch):
