@@ -44,6 +44,6 @@ def test_the_openapi_page_loads_only_what_the_app_serves(site):
     client = site.client("vic")
     page = client.get("/docs")
     links = re.findall(r"""(?:src=|href=|url: )["']([^"']+)""", page.text)
-    assert [client.get(page.url.join(link)).status_code for link in links if link != "data:,"] == [200] * 4
+    assert [client.get(page.url.join(link)).status_code for link in links if link != "data:,"] == [200] * 5
     assert any("theme.js" in link for link in links)
     assert "://" not in page.text

@@ -36,7 +36,8 @@ def show(me: Me, page: ThisPage, name: str = "", run: str = "") -> Response:
 
 
 @router.post("/groups")
-def press(me: Me, page: ThisPage, name: str, posted: Posted) -> Response:
+def press(me: Me, page: ThisPage, posted: Posted, name: str = "") -> Response:
+    me.caller.require(Role.ADMIN)
     try:
         return see(page.url("groups", name=name, run=_do(me, name, posted)))
     except (Refusal, Failure) as error:
