@@ -9,9 +9,12 @@ import pytest
 from sqlalchemy import MetaData, create_engine, func, select, table
 
 from paddock.contracts.artifacts import Manifest
+from paddock.contracts.status import Pool
+from paddock.registry import judges
 from paddock.registry.database import Registry, open_registry
 from paddock.registry.exchange import export_rows
 from paddock.registry.records import read_record
+from paddock.registry.tables import ReplyRow
 from paddock.services.local import LocalSpec
 from paddock.store.artifacts import MANIFEST
 
@@ -79,3 +82,19 @@ def test_its_registry_gives_the_same_records_and_battles(release, settings, data
 def test_its_artifacts_manifest_and_its_services_spec_are_read_whole(release, name, kind):
     stored = json.loads((release / name).read_text())
     assert as_of(stored, kind.model_validate(stored).model_dump(mode="json")) == stored
+
+
+def test_its_judged_replies_are_stored_apart_and_their_judge_retires_nobody(
+    release, settings, database, tmp_path
+):
+    restore(release, database, tmp_path)
+    judged = [each for each in lines(release / "battles.jsonl") if each["pool"] == "judged"]
+    with open_registry(settings).reading() as session:
+        assert set(session.execute(select(ReplyRow.model, ReplyRow.text))) == {
+            (battle[side], battle[f"{side}_reply"]) for battle in judged for side in ("left", "right")
+        }
+        judge = judges.last_rated(session, "single", Pool.JUDGED)
+        assert (judge, judges.standing(session, settings, "single", judge).may_retire) == (
+            judged[0]["voter"],
+            False,
+        )

@@ -6,6 +6,7 @@ from paddock.actions.actor import Actor
 from paddock.actions.callers import Forbidden, Role
 from paddock.contracts.api import Imported
 from paddock.contracts.status import Pool
+from paddock.registry import battles, judges
 from paddock.registry.tables import Json
 
 
@@ -26,6 +27,12 @@ def import_battles(
     from paddock.registry.ratings import rate_all
 
     me.caller.require(Role.ADMIN)
+    with me.registry.reading() as session:
+        before = battles.counts_by_judge(session)
     imported = import_rows(me.registry, rows, group, pool)
     rate_all(me.registry, me.settings)
+    with me.registry.reading() as session:
+        grown = battles.counts_by_judge(session) - before
+        unrated = {judge for name, judge in grown if judge != judges.last_rated(session, name, Pool.JUDGED)}
+    imported.unrated_judges = sorted(unrated)[:100]
     return imported

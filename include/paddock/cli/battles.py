@@ -78,4 +78,9 @@ def import_(
     imported = reach().import_battles(read_rows(file, MAX_IMPORTED), group=group, pool=pool)
     if foreign := imported.foreign_models:
         warn([f"{len(foreign)} model(s), such as {foreign[0]}, are no submissions here: no record has them."])
+    if unrated := imported.unrated_judges:
+        named = ", ".join(judge or "an unnamed judge" for judge in unrated[:3])
+        warn(
+            [f"The verdicts of {named} are kept but not rated, since a group is rated on one judge's alone."]
+        )
     emit(as_json, imported, f"Added {imported.added:,} battles; {imported.known:,} were here already.")

@@ -125,6 +125,7 @@ class Imported(BaseModel):
     added: int
     known: int  # They were in the registry already.
     foreign_models: list[str]  # Rated, but no submissions here.
+    unrated_judges: list[str] = []  # Their verdicts are kept, but a group is rated on one judge's alone.
 
 
 class Battle(BaseModel):

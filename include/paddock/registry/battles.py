@@ -1,6 +1,7 @@
 """Open battles, give them their verdicts, and count them for ratings."""
 
 import secrets
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any
@@ -116,6 +117,13 @@ def counts(session: Session) -> dict[tuple[str, Pool], int]:
     keys = (BattleRow.ranking_group, BattleRow.pool)
     found = session.execute(select(*keys, func.count()).where(*decided(None, None)).group_by(*keys))
     return {(group, pool): count for group, pool, count in found}
+
+
+def counts_by_judge(session: Session) -> Counter[tuple[str, str]]:
+    """Count the judged battles, by group and judge."""
+    keys = (BattleRow.ranking_group, BattleRow.voter)
+    found = session.execute(select(*keys, func.count()).where(*decided(None, Pool.JUDGED)).group_by(*keys))
+    return Counter({(group, judge or ""): count for group, judge, count in found})
 
 
 def tally_among(session: Session, names: Collection[str], pool: Pool) -> Iterable[Any]:

@@ -10,6 +10,10 @@ from typer.testing import CliRunner
 
 from paddock.cli.app import app
 from paddock.client import waiting
+from paddock.contracts.conversation import Conversation
+from paddock.contracts.judges import Verdict
+from paddock.contracts.status import Pool
+from paddock.registry import battles
 from paddock.web.limits import MAX_BODY_BYTES
 from tests.paddock.web.site import eventually, listening
 from tests.stand_ins.http import serving
@@ -170,3 +174,70 @@ def test_an_app_key_is_enough_to_chat(paddock, site):
     key = paddock("keys", "create", "ios")["key"]
     with chat_service(lambda _: "hello") as (service, _):
         assert paddock("chat", site.add(url=service), user=key, as_json=False, stdin="hi\n") == "Bot: hello\n"
+
+
+def test_tags_and_notes_are_edited_found_and_resubmitted(paddock, site):
+    model, _ = site.add(fields={"tags": {"run": "17", "lr": "2e-5"}, "notes": "First."}), site.add()
+    edited = paddock("annotate", model, "--tag", "data=Éclair", "--untag", "lr", "--notes", "Warmer.")
+    assert (edited["tags"], edited["notes"]) == ({"run": "17", "data": "Éclair"}, "Warmer.")
+    for wanted in (["--tag", "run=17", "--tag", "data"], ["--search", "éclair"], ["--search", "warmer"]):
+        assert [record["submission_id"] for record in paddock("list", *wanted)] == [model]
+    assert paddock("list", "--tag", "lr") == []
+    assert paddock("resubmit", model)["tags"] == edited["tags"]
+    assert paddock("annotate", model, "--notes", "")["notes"] is None
+    assert refusal(paddock, "annotate", model, "--tag", f"long={'x' * 300}").startswith("tags.long")
+    assert "belongs to ada" in refusal(paddock, "annotate", model, "--notes", "Mine.", user="bob")
+    assert "team/model" in paddock("list", as_json=False)
+
+
+def test_a_groups_settings_are_tried_kept_and_given_back(paddock, site, tmp_path):
+    (chats := tmp_path / "chats.csv").write_text("prompt\nWhy?\nHow?\n", encoding="utf-16")
+    group = paddock("group", "set", "team/a", "--chats", chats, "--keep", 2)
+    assert (group["keep"], group["quota"], group["chats"][:7]) == (2, 5000, "sha256:")
+    assert paddock("group", "show", "team/a") == group
+    assert paddock("group", "show", "single")["keep"] == 3
+
+    chats.write_text('{"prompt": "Why?"}\n{"mesages": []}\n')
+    assert "line 2" in refusal(paddock, "group", "set", "team/a", "--chats", chats, "--keep", 1)
+    with serving(lambda request: (404, {}, b"")) as url:
+        assert "404" in refusal(paddock, "group", "set", "team/a", "--judge", "m", "--judge-url", url)
+    assert "endpoint" in refusal(paddock, "group", "set", "team/a", "--criterion", "Is kind.")
+    assert refusal(paddock, "group", "set", "team/a", "--keep", 0).startswith("keep")
+    assert paddock("group", "show", "team/a") == group
+
+    after = paddock("group", "set", "team/a", "--reset", "keep")
+    assert (after["keep"], after["chats"]) == (3, group["chats"])
+    assert "(from the installation)" in paddock("group", "show", "team/a", as_json=False)
+
+
+def test_battles_are_started_listed_losses_first_and_shown_whole(paddock, site):
+    assert "two eligible models" in refusal(paddock, "battles", "start")
+    assert "no stored replies" in refusal(paddock, "battles", "rejudge")
+    model, rival, other = site.add(), site.add(), site.add()
+    with site.registry.transaction() as session:
+        for pair, winner in (((model, rival), "right"), ((other, model), "tie"), ((rival, model), "right")):
+            battle = battles.add(
+                session, "single", Pool.JUDGED, pair, Conversation().then("You", "Why?").model_dump()
+            )
+            battles.answer(session, battle, "On the left.", "On the right.")
+            battles.give_verdict(
+                battle, Verdict(winner=winner, scores=(1, 2), reason="It says more."), "judge"
+            )
+
+    found = paddock("battles", "list", model)
+    assert [each["winner"] for each in found["battles"]] == ["right", "tie", "right"]
+    assert (found["lost"], found["tied"], found["won"], found["battles"][0]["left"]) == (1, 1, 1, model)
+    assert paddock("battles", "list", model, "--rival", other)["battles"] == found["battles"][1:2]
+    lost = found["battles"][0]
+    assert (paddock("battles", "show", lost["battle_id"]), lost["scores"]) == (lost, [1, 2])
+    shown = paddock("battles", "show", lost["battle_id"], as_json=False)
+    assert all(text in shown for text in ("You: Why?", "On the left.", f"{rival} won. It says more."))
+
+    site.airflow.state, site.airflow.returns["battle"] = "success", {"battles": 4, "void": 0, "warnings": []}
+    assert (
+        paddock("battles", "start", "--count", 4)["battles"] == paddock("battles", "rejudge")["battles"] == 4
+    )
+    assert [run["conf"] for run in site.airflow.runs] == [
+        {"group": None, "count": 4},
+        {"group": "single", "again": True},
+    ]

@@ -1,6 +1,4 @@
-import json
 import shutil
-from contextlib import ExitStack
 
 import pytest
 from sqlalchemy import select
@@ -20,31 +18,6 @@ from paddock.registry.tables import RatingRow
 from paddock.stages import battle
 from tests.command import Command
 from tests.paddock.pipeline.runs import in_process, perform
-from tests.stand_ins.http import serving
-from tests.stand_ins.service import chat_service
-
-
-@pytest.fixture
-def saying(live):
-    """Makes deployed submissions whose stand-in services always say the same."""
-    with ExitStack() as stack:
-        yield lambda reply, **fields: live(
-            predict_url=stack.enter_context(chat_service(lambda _: reply))[0], **fields
-        )
-
-
-@pytest.fixture
-def judge(settings):
-    """A stand-in for a chat model as judge. It picks the reply that says "good", and else the first."""
-
-    def answer(request):
-        case = json.loads(request.body)["messages"][1]["content"]
-        verdict = "B" if "good" in case.partition("<candidate_B>")[2] else "A"
-        return 200, {}, json.dumps({"choices": [{"message": {"content": f"**{verdict}**"}}]}).encode()
-
-    with serving(answer) as url:
-        settings.battle_judge, settings.battle_judge_url, settings.battles_per_run = "judge", url, 6
-        yield f"judge at {url}"
 
 
 def test_judged_battles_are_kept_whole_and_fill_the_record(settings, registry, saying, judge):
