@@ -1,7 +1,9 @@
 """docker-compose.yaml, validated by Compose and then run as processes: the whole loop, in local mode."""
 
+import httpx
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from tests.end_to_end.installation import until
 from tests.servers.compose import Stack, configuration
@@ -70,27 +72,56 @@ def test_a_checkpoint_on_s3_is_served_scored_and_profiled(stack, tiny, tmp_path)
     assert stack.json("teardown", name, "--wait")["status"] == "torndown"
 
 
-def test_the_schedule_retires_a_ruinous_model_and_leaves_nothing_of_it(stack):
+def test_the_default_judge_retires_an_echo_and_a_ruinous_model_and_shows_why(stack, page):
     stack.pause("run_battles", "deactivate_models")
-    stack.set(measure="none", keep=1, min_battles=10, battles_per_run=14, teardown_after_hours=0)
-    model = {"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "best_of": 1, "max_output_tokens": 12}
-    sound = stack.submit(model | {"quantization": "none", "temperature": 0.7})
-    ruinous = stack.submit(model | {"quantization": "int4", "temperature": 10, "top_k": 0})
-    sound, ruinous = (stack.wait(record["submission_id"]) for record in (sound, ruinous))
-    stack.pause("run_battles", "deactivate_models", paused=False)
+    rules = {"measure": "none", "keep": 1, "min_battles": 10, "teardown_after_hours": 0, "max_services": 3}
+    stack.set(**rules, battles_per_run=0)
+    model = {"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "best_of": 1, "max_output_tokens": 20}
+    repeating = dict.fromkeys(("memory_template", "prompt_template", "bot_template", "response_template"), "")
+    settings = {
+        "sound": {"quantization": "none", "temperature": 0.7},
+        "echo": {
+            "quantization": "none",
+            "temperature": 0,
+            "formatter": repeating | {"user_template": "{message}\n" * 5},
+        },
+        "ruinous": {"quantization": "int4", "temperature": 10, "top_k": 0},
+    }
+    started = [stack.submit(model | own) for own in settings.values()]
+    sound, echo, ruinous = (stack.wait(record["submission_id"]) for record in started)
+    said = stack.json("chat", echo["submission_id"], "--message", "Where is the harbour?")["model_output"]
+    assert said == "Where is the harbour?"
 
-    until(lambda: stack.record(ruinous["submission_id"])["status"] == "torndown", seconds=600, pause=2)
-    best, worst = stack.json("leaderboard")
-    assert (best["submission_id"], best["status"], worst["retirement"]["figures"]["reason"]) == (
-        sound["submission_id"],
-        "deployed",
-        "evidence",
-    )
-    assert [(event["status"], event["actor"]) for event in worst["events"][2:4]] == [
-        ("inactive", "deactivate_models"),
-        ("tearing_down", "deactivate_models"),
-    ]
+    stack.pause("run_battles", paused=False)
+    assert stack.json("battles", "start", "--count", 18)["battles"] == 18
+    stack.set(**rules, battles_per_run=12)
+    stack.pause("deactivate_models", paused=False)
+    losers = [each["submission_id"] for each in (echo, ruinous)]
+    until(lambda: all(stack.record(name)["status"] == "torndown" for name in losers), seconds=900, pause=2)
+    best, *worse = stack.json("leaderboard")
+    assert (best["submission_id"], best["status"]) == (sound["submission_id"], "deployed")
+    for record in worse:
+        assert (record["retirement"]["figures"]["reason"], record["retirement"]["record"]["trusted"]) == (
+            "evidence",
+            True,
+        )
+        assert [(event["status"], event["actor"]) for event in record["events"][2:4]] == [
+            ("inactive", "deactivate_models"),
+            ("tearing_down", "deactivate_models"),
+        ]
     names = {ruinous[key] for key in ("submission_id", "service_name", "artifact")}
     assert [path for path in stack.home.rglob("*") if path.name in names] == []
     assert len(psutil.Process(stack.started["supervisor"].pid).children()) == 1
     assert stack.json("chat", sound["submission_id"], "--message", "Hello")["model_output"]
+
+    lost = stack.json("battles", "list", echo["submission_id"])["battles"][0]
+    token = httpx.post(
+        f"{stack.login['url']}/auth/token", json={key: stack.login[key] for key in ("username", "password")}
+    ).json()["access_token"]
+    page.context.add_cookies([{"name": "_token", "value": token, "url": stack.login["url"]}])
+    page.goto(f"{stack.login['url']}/paddock/submissions/{echo['submission_id']}")
+    page.locator("#retirement").get_by_role("link", name="See the battles behind it").click()
+    expect(page.locator(".battle").first).to_contain_text("lost against")
+    page.get_by_role("link", name="Read the whole battle").first.click()
+    assert lost["reason"]
+    expect(page.locator("#reason")).to_contain_text(lost["reason"])

@@ -22,12 +22,14 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Have two models answer, without saying which they are."""
-    from paddock.cli.chat import opening
+    from paddock.cli.chat import opening, read_conversation
 
-    if message is None and conversation is None:
+    if message is not None:
+        chat = (so_far := opening(conversation)).then(so_far.user_name, message)
+    elif conversation:
+        chat = read_conversation(conversation)
+    else:
         raise Refusal("Give --message or --conversation.")
-    chat = opening(conversation)
-    chat = chat if message is None else chat.then(chat.user_name, message)
     with stderr.status("Waiting for the replies"):
         ballot = reach().ask(chat, group)
     emit(as_json, ballot, f"Left:  {ballot.left_reply}\nRight: {ballot.right_reply}")

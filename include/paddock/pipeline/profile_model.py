@@ -74,7 +74,7 @@ class Profile(Step[SubmissionSubject]):
         return ProfileRequest(
             predict_url=predict_url(self.service.require_ready(), self.service.name),
             requests_per_client=self.settings.profile_requests,
-            timeout=self.settings.profile_timeout,
+            timeout=self.subject.row.reply_timeout(self.settings.profile_timeout),
             purpose=self.subject.submission.purpose,
         )
 

@@ -17,7 +17,6 @@ from paddock.pipeline.core.submission import SubmissionScope, SubmissionSubject
 from paddock.registry.eligibility import ineligible_reason
 from paddock.registry.tables import Json
 from paddock.settings import Settings
-from paddock.submission.model import ChatPurpose
 from paddock.system.clock import now
 
 _XCOM = {"family_friendly_score", "family_friendly_standard_error", "samples"}
@@ -37,9 +36,10 @@ class Score(Step[SubmissionSubject]):
 
     def request(self) -> ScoreRequest:
         url = predict_url(self.service.require_ready(), self.service.name)
-        return score_request(
-            self.settings, url, self.documents_of(_SAVED).uri, self.subject.submission.purpose
-        )
+        request = score_request(self.settings, url, self.documents_of(_SAVED).uri)
+        request.purpose = self.subject.submission.purpose
+        request.timeout = self.subject.row.reply_timeout(request.timeout)
+        return request
 
     def conclude(self, result: Json | None) -> Conclusion:
         score = ScoreResult.model_validate(result)
@@ -66,9 +66,7 @@ class EndScore(Step[SubmissionSubject]):
         return job_end.conclude(self, Job.SCORE)
 
 
-def score_request(
-    settings: Settings, predict_url: str, resume_uri: str, purpose: ChatPurpose = "roleplay"
-) -> ScoreRequest:
+def score_request(settings: Settings, predict_url: str, resume_uri: str) -> ScoreRequest:
     """Make the stage's request. It resumes from `resume_uri`, which must be this model's own place."""
     try:
         judge = settings.judge
@@ -78,7 +76,6 @@ def score_request(
         predict_url=predict_url,
         resume_uri=resume_uri,
         chats=portable(settings.score_chats),
-        purpose=purpose,
         judge=judge,
         stopping=StoppingRule(
             min_samples=settings.score_min_samples,

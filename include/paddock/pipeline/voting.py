@@ -96,7 +96,9 @@ def _standing(registry: Registry, live: frozenset[str], period: float) -> Rating
 
 def _reply(settings: Settings, row: SubmissionRow, conversation: Conversation, line: Line | None) -> str:
     try:
-        with ServiceClient(address_of(settings, row), settings.score_timeout, line=line) as client:
+        with ServiceClient(
+            address_of(settings, row), row.reply_timeout(settings.score_timeout), line=line
+        ) as client:
             return client.reply(conversation).model_output
     except NoReply as error:  # No battle is kept, so it is nobody's loss.
         if not isinstance(error, Busy):  # Or a crowd of voters could close the arena.

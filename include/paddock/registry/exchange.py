@@ -15,6 +15,8 @@ from pydantic import (
     Field,
     FiniteFloat,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
 )
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
@@ -44,6 +46,15 @@ def _in_utc(time: datetime) -> datetime:
     return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
 
 
+def _if_readable(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    """Leave out a value of another kind, since another tool may mean something else by the column."""
+    try:
+        return read(value)
+    except ValidationError:
+        return None
+
+
+_IF_READABLE = WrapValidator(_if_readable)
 _Time = Annotated[datetime, AfterValidator(_in_utc)]
 _Chat = Annotated[Json, BeforeValidator(lambda chat: _as_object(chat))]
 
@@ -67,9 +78,9 @@ class _Row(BaseModel):
     conversation: _Chat | None = None
     left_reply: str | None = None
     right_reply: str | None = None
-    left_score: FiniteFloat | None = None
-    right_score: FiniteFloat | None = None
-    reason: str | None = None
+    left_score: Annotated[FiniteFloat | None, _IF_READABLE] = None
+    right_score: Annotated[FiniteFloat | None, _IF_READABLE] = None
+    reason: Annotated[str | None, _IF_READABLE] = None
 
 
 # The other columns are part of the id that a row is stored under, so this set must never grow.

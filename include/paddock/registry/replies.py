@@ -36,4 +36,7 @@ def to_the_same_chats(session: Session, a: str, b: str, limit: int) -> list[tupl
     one, other = (select(ReplyRow).filter_by(model=model, sample=0).subquery() for model in (a, b))
     query = select(ChatRow.conversation, one.c.text, other.c.text)
     query = query.join(one, one.c.chat == ChatRow.key).join(other, other.c.chat == ChatRow.key)
-    return list(session.execute(query.order_by(one.c.id.desc()).limit(limit)).tuples())
+    return [
+        (chat, first, second)
+        for chat, first, second in session.execute(query.order_by(one.c.id.desc()).limit(limit))
+    ]

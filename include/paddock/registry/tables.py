@@ -22,6 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 
+from paddock.contracts.build import Inspection
 from paddock.contracts.service import predict_url
 from paddock.contracts.status import ArtifactState, Job, Pool, Purpose, StageState, Status
 from paddock.registry.searching import searchable
@@ -178,6 +179,12 @@ class SubmissionRow(Base):
     def predict_url(self) -> str:
         """Return the URL that chats are posted to. It is valid only while the submission has a service."""
         return predict_url(str(self.service_url), self.service_name)
+
+    def reply_timeout(self, seconds: float) -> float:
+        """Stretch a setting's timeout for one reply, if this model's replies may be long."""
+        return (
+            Inspection.model_validate(self.inspection).reply_timeout(seconds) if self.inspection else seconds
+        )
 
     @property
     def changes(self) -> list["EventRow"]:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from paddock.contracts.status import Pool
 from paddock.registry.battles import decided, fought_by
-from paddock.registry.tables import HAS_CHAT, BattleRow, ChatRow, ReplyRow
+from paddock.registry.tables import BattleRow, ChatRow, ReplyRow
 
 # It has the columns of `BattleRow`, with the three texts filled in, and `is_private`.
 WholeBattle = Row[Any]
@@ -59,7 +59,7 @@ def undecided(session: Session) -> Sequence[WholeBattle]:
 
 def peoples_latest(session: Session, limit: int) -> Sequence[WholeBattle]:
     """Return people's latest votes whose chats and replies are still kept."""
-    query = WHOLE.where(HAS_CHAT, *decided(None, Pool.PEOPLE), *_HAS_TEXTS)
+    query = WHOLE.where(*decided(None, Pool.PEOPLE), *_HAS_TEXTS)
     return session.execute(query.order_by(BattleRow.created_at.desc(), BattleRow.id).limit(limit)).all()
 
 

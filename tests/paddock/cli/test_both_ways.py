@@ -148,6 +148,7 @@ def test_battles_go_in_and_out_whole_and_past_the_limit_of_a_body(paddock, tmp_p
         "added": 0,
         "known": 500,
         "foreign_models": ["a", "b"],
+        "unrated_judges": [],
     }
     exported = paddock("battles", "export", "-", as_json=False).splitlines()
     assert [json.loads(line)["left_reply"] for line in exported] == [reply] * 500

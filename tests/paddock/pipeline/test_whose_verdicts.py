@@ -157,6 +157,7 @@ def test_a_judge_that_is_gone_stops_only_its_own_group_and_doctor_names_it(
         "battles' chats": False,
         "judge": True,
         "judge of own": False,
+        "ratings of single": True,  # A note, since the stand-in fails the probes.
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy.orm import Session
@@ -10,7 +11,8 @@ from paddock.chats.shapes import conversation_of
 from paddock.contracts.battles import BattleRequest, BattleResult, Docket, Pairing
 from paddock.contracts.reports import Outcome, Progress
 from paddock.contracts.status import Pool, Status
-from paddock.errors import Diagnosis, Refusal
+from paddock.errors import Diagnosis, Failure, Refusal
+from paddock.judging.sources import require_usable
 from paddock.pipeline.core.installation import INSTALLATION, Installation
 from paddock.pipeline.core.step import Step
 from paddock.pipeline.core.subject import Conclusion
@@ -35,16 +37,24 @@ class Battle(Step[Installation]):
                 judge = groups.question_of(session, self.settings, group).judge
                 docket = dockets.setdefault(judge.model_dump_json(), Docket(judge=judge, pairings=[]))
                 docket.pairings += pairings
-            measured = judges.measured(session)
+            measured, deployed = judges.measured(session), submissions.having(session, Status.DEPLOYED)
         if not dockets:
             return None
+        timeout = self.settings.score_timeout
         return BattleRequest(
-            dockets=list(dockets.values()),
+            dockets=[*map(self._sized, dockets.values())],
             measured=measured,
             concurrency=self.settings.score_concurrency,
-            timeout=self.settings.score_timeout,
+            timeout=max([timeout, *(row.reply_timeout(timeout) for row in deployed)]),
             resume_uri=rounds.saved(self).uri,
         )
+
+    def _sized(self, docket: Docket) -> Docket:
+        """Read the size of a judge's model, by which its pod is given memory. The stage reports any fault."""
+        if not (self.services.run_here or docket.judge.url) and docket.judge.parameters is None:
+            with suppress(Refusal, Failure):
+                docket.judge = require_usable(docket.judge)
+        return docket
 
     def progress(self, progress: Progress) -> None:
         rounds.note_progress(self, progress)

@@ -70,7 +70,7 @@ class StressCheck(Step[SubmissionSubject]):
         return StressRequest(
             predict_url=row.predict_url,
             requests=settings.stress_requests,
-            timeout=settings.stress_timeout,
+            timeout=row.reply_timeout(settings.stress_timeout),
             rounds=settings.stress_rounds,
             p95_limit=settings.stress_p95_limit,
             purpose=self.subject.submission.purpose,
