@@ -1,5 +1,6 @@
 """Open an engine for SQLite or PostgreSQL. In both, writers take turns and readers never wait for them."""
 
+import json
 import os
 import sqlite3
 from contextlib import suppress
@@ -34,7 +35,9 @@ def _sqlite(url: URL) -> Engine:
         if not file.exists():  # Closing a file that SQLite has open would drop this process's locks on it.
             file.touch(mode=0o600)
         file.chmod(0o600)
-    engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": LOCK_WAIT_SECONDS})
+    engine = create_engine(
+        url, poolclass=NullPool, json_serializer=_as_json, connect_args={"timeout": LOCK_WAIT_SECONDS}
+    )
 
     @event.listens_for(engine, "connect")
     def connected(connection: Any, _: object) -> None:
@@ -56,7 +59,14 @@ def _sqlite(url: URL) -> Engine:
 
 def _postgresql(url: URL) -> Engine:
     try:
-        engine = create_engine(url, pool_size=8, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        engine = create_engine(
+            url,
+            pool_size=8,
+            pool_pre_ping=True,
+            json_serializer=_as_json,
+            # Behind PgBouncer, the next transaction may run on a server that lacks a prepared statement.
+            connect_args={"connect_timeout": 10, "prepare_threshold": None},
+        )
     except ImportError as error:
         raise Failure("platform", f"{error}.", "Install Paddock with its `cluster` extra.") from error
     os.register_at_fork(after_in_child=partial(engine.dispose, close=False))  # Airflow forks its workers.
@@ -74,6 +84,14 @@ def _postgresql(url: URL) -> Engine:
         )
 
     return engine
+
+
+def _as_json(document: Any) -> str:
+    """Write a document with null for NaN and infinity, which JSON lacks and PostgreSQL refuses."""
+    try:
+        return json.dumps(document, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(document), parse_constant=lambda _: None))
 
 
 def _is_reading(connection: Connection) -> bool:

@@ -213,5 +213,6 @@ def _as_object(chat: Any) -> Any:
     CSV holds a chat as JSON text, and another tool's chat may be a list of turns or plain text.
     """
     if isinstance(chat, str) and chat.startswith("{"):
-        return json.loads(chat)
-    return chat if isinstance(chat, dict) else {"as_imported": chat}
+        chat = json.loads(chat)
+    document = chat if isinstance(chat, dict) else {"as_imported": chat}
+    return json.loads(json.dumps(document), parse_constant=lambda _: None)  # pandas writes a gap as NaN.
