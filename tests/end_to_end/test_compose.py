@@ -1,6 +1,7 @@
 """docker-compose.yaml, validated by Compose and then run as processes: the whole loop, in local mode."""
 
 import httpx
+import openai
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -76,10 +77,15 @@ def test_the_default_judge_retires_an_echo_and_a_ruinous_model_and_shows_why(sta
     stack.pause("run_battles", "deactivate_models")
     rules = {"measure": "none", "keep": 1, "min_battles": 10, "teardown_after_hours": 0, "max_services": 3}
     stack.set(**rules, battles_per_run=0)
-    model = {"model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct", "best_of": 1, "max_output_tokens": 20}
+    model = {
+        "model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "best_of": 1,
+        "max_output_tokens": 20,
+        "max_input_tokens": 256,
+    }
     repeating = dict.fromkeys(("memory_template", "prompt_template", "bot_template", "response_template"), "")
     settings = {
-        "sound": {"quantization": "none", "temperature": 0.7},
+        "sound": {"quantization": "none", "temperature": 0.7, "purpose": "assistant"},
         "echo": {
             "quantization": "none",
             "temperature": 0,
@@ -93,7 +99,7 @@ def test_the_default_judge_retires_an_echo_and_a_ruinous_model_and_shows_why(sta
     assert said == "Where is the harbour?"
 
     stack.pause("run_battles", paused=False)
-    assert stack.json("battles", "start", "--count", 18)["battles"] == 18
+    assert stack.json("battles", "start", "--count", 30)["battles"] == 30
     stack.set(**rules, battles_per_run=12)
     stack.pause("deactivate_models", paused=False)
     losers = [each["submission_id"] for each in (echo, ruinous)]
@@ -112,7 +118,14 @@ def test_the_default_judge_retires_an_echo_and_a_ruinous_model_and_shows_why(sta
     names = {ruinous[key] for key in ("submission_id", "service_name", "artifact")}
     assert [path for path in stack.home.rglob("*") if path.name in names] == []
     assert len(psutil.Process(stack.started["supervisor"].pid).children()) == 1
-    assert stack.json("chat", sound["submission_id"], "--message", "Hello")["model_output"]
+
+    asked = [{"role": "user", "content": "Give me a numbered list of three tips for sleeping well."}]
+    with openai.OpenAI(base_url=f"{best['service_url']}/v1", api_key="unused") as client:
+        stream = client.chat.completions.create(
+            model="any", messages=asked, temperature=0, max_tokens=32, stream=True
+        )
+        pieces = [chunk.choices[0].delta.content or "" for chunk in stream]
+    assert (len(pieces) > 3, len("".join(pieces).splitlines()) > 1) == (True, True)
 
     lost = stack.json("battles", "list", echo["submission_id"])["battles"][0]
     token = httpx.post(

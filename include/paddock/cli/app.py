@@ -15,6 +15,7 @@ from paddock.cli import (
     doctor,
     groups,
     installation,
+    judge,
     keys,
     leaderboard,
     lifecycle,
@@ -77,6 +78,9 @@ def _add_family(name: str, about: str, panel: str, *commands: Callable[..., None
 _add_family("db", "The registry's database.", "The installation", database.upgrade, database.adopt_store)
 _add_family(
     "keys", "Keys with which apps chat and vote.", "The installation", keys.create, keys.list_, keys.revoke
+)
+_add_family(
+    "judge", "Measure a judge of battles, or fit one to votes.", "Without Airflow", judge.check, judge.fit
 )
 _add_family("group", "A ranking group's chats, judge, keep and quota.", "The arena", groups.show, groups.set_)
 _add_family(

@@ -4,15 +4,12 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from paddock.contracts.groups import Standing
-from paddock.contracts.judges import BattleJudge, JudgeRecord
+from paddock.contracts.judges import RETIRED_DEFAULT, BattleJudge, JudgeRecord
 from paddock.contracts.status import Pool
 from paddock.registry import battles, groups
 from paddock.registry.tables import JudgeRow, RatingRow
 from paddock.settings import Settings
 from paddock.system.clock import now
-
-# It prefers an echo of the question, so its verdicts retire nobody unless an admin names it.
-_FORMER_DEFAULT = "cross-encoder/ms-marco-MiniLM-L6-v2@"
 
 
 def note(session: Session, spec: BattleJudge, name: str, record: JudgeRecord | None = None) -> None:
@@ -91,7 +88,7 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
 def _was_replaced(session: Session, name: str) -> bool:
     """Say whether a judge once judged here. If it did not, an admin has imported its verdicts."""
     has_judged_here = session.scalar(select(JudgeRow.name).filter_by(name=name)) is not None
-    return has_judged_here or name.startswith(_FORMER_DEFAULT)
+    return has_judged_here or name.startswith(f"{RETIRED_DEFAULT}@")
 
 
 def _key(spec: BattleJudge) -> str:

@@ -12,7 +12,7 @@ from paddock.contracts.battles import BattleRequest, BattleResult, Docket, Pairi
 from paddock.contracts.reports import Outcome, Progress
 from paddock.contracts.status import Pool, Status
 from paddock.errors import Diagnosis, Failure, Refusal
-from paddock.judging.sources import require_usable
+from paddock.judging.usable import require_usable
 from paddock.pipeline.core.installation import INSTALLATION, Installation
 from paddock.pipeline.core.step import Step
 from paddock.pipeline.core.subject import Conclusion
