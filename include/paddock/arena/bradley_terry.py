@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from paddock.arena.battles import Battles, Floats, Indices
@@ -34,7 +33,7 @@ class Meetings:
         return cls(len(beat), left, right, count, won + even / 2, won + even / 4, np.zeros(len(left)))
 
     @classmethod
-    def one_by_one(cls, battles: Battles, chosen: NDArray[np.bool], *, control_length: bool) -> "Meetings":
+    def one_by_one(cls, battles: Battles, chosen: Indices, *, control_length: bool) -> "Meetings":
         """Build one row for each chosen battle. Replies of unknown length count as equally long."""
         left, right, score = battles.left[chosen], battles.right[chosen], battles.score[chosen]
         longer = np.zeros(len(score))

@@ -87,7 +87,8 @@ def rate(battles: Battles, *, prior: float = DEFAULT_PRIOR, control_length: bool
         raise Refusal(_no_maximum(battles.names, flags))
 
     if control_length:
-        fitted = fit(Meetings.one_by_one(battles, battles.left != battles.right, control_length=True), prior)
+        real = np.flatnonzero(battles.left != battles.right)
+        fitted = fit(Meetings.one_by_one(battles, real, control_length=True), prior)
     else:
         fitted = fit(Meetings.by_pair(beat, tied), prior)
     repeats = measure_repeats(battles, fitted, played, ties)

@@ -7,7 +7,7 @@ are not independent, so the chat is the unit of every interval and of the eviden
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, hstack
+from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
 from paddock.arena.battles import Battles, Floats, Indices
@@ -64,12 +64,15 @@ class _Shared:
         if battles.chat is None:
             return None
         keyed = (battles.chat >= 0) & (battles.left != battles.right)
-        is_shared = np.bincount(battles.chat[keyed], minlength=battles.chat.max(initial=0) + 1) > 1
-        if not (chosen := keyed & is_shared[battles.chat]).any():
+        sizes = np.bincount(battles.chat[keyed], minlength=battles.chat.max(initial=0) + 1)
+        is_shared = sizes > 1
+        if not len(places := np.flatnonzero(keyed & is_shared[battles.chat])):
             return None
-        chat = (np.cumsum(is_shared, dtype=np.int32) - 1)[battles.chat[chosen]]
-        members = csc_array((np.ones(len(chat)), chat, np.arange(len(chat) + 1, dtype=np.int32)))
-        return cls(Meetings.one_by_one(battles, chosen, control_length=control_length), members.tocsr())
+        # With the rows in the order of their chats, the sums by chat read memory from end to end.
+        places = places[np.argsort(battles.chat[places])]
+        starts = np.append(0, np.cumsum(sizes[is_shared])).astype(np.int32)
+        members = csr_array((np.ones(len(places)), np.arange(len(places), dtype=np.int32), starts))
+        return cls(Meetings.one_by_one(battles, places, control_length=control_length), members)
 
     def by_chat(self, left: Floats, right: Floats) -> csr_array:
         """Sum what each row gives its left and its right model: (chats, models)."""
