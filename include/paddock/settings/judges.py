@@ -73,7 +73,9 @@ class JudgeSettings(BaseSettings, use_attribute_docstrings=True):
         if criterion:
             raise Refusal("criterion: only a judge behind an endpoint can follow one. Name its URL too.")
         try:
-            model, shown_by = location.normalize(model), stock_formatter(formatter) if formatter else None
+            # A whole path stays as it was written, since it is part of the name that verdicts are kept under.
+            model = model if model.startswith("/") else location.normalize(model)
+            shown_by = stock_formatter(formatter) if formatter else None
         except ValueError as error:
             raise Refusal(f"judge: {error}") from None
         if model == BUILT_IN_JUDGE:
