@@ -82,7 +82,8 @@ class Comparisons:
 
         signs = {name: trait.sign for trait in TRAITS for name in trait.signals}
         bounds = [(0 if signs[name] > 0 else None, 0 if signs[name] < 0 else None) for name in self.signals]
-        return minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", bounds=bounds).x / scale
+        fitted = minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", bounds=bounds)
+        return np.asarray(fitted.x / scale)
 
 
 def require_votes(cases: Sequence[Case]) -> list[Case]:

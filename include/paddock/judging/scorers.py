@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 from pydantic_core import to_json
 
@@ -11,11 +12,12 @@ from paddock.contracts.conversation import Conversation
 from paddock.contracts.judges import BUILT_IN_JUDGE, BattleJudge, Case, FittedJudge, Verdict
 from paddock.contracts.status import Winner
 from paddock.judging.fitting import Comparisons
-from paddock.judging.sources import download, read_fitted, read_part, read_reward_model
+from paddock.judging.sources import formatter_for, open_part, read_fitted
 from paddock.serving.engines.architectures import REWARD_MODEL, architecture
 from paddock.serving.front.fitted.scoring import Read, WeightedSum, built_in
 from paddock.serving.front.reward import ClassifierReward, open_reader
 from paddock.submission.formatter import STOCK, Formatter
+from quantizer.checkpoint import Checkpoint
 from quantizer.sources import Source, open_source
 
 Decide = Callable[[Sequence[Case]], list[Verdict]]
@@ -37,8 +39,9 @@ def fit_judge(votes: Sequence[Case], over: BattleJudge | None = None) -> tuple[F
     """Fit a judge, and return it with its cross-validated share of the votes and of each probe."""
     blank = FittedJudge(weights={})
     if over:
-        checkpoint, blank.over_formatter = read_reward_model(open_source(over.model), over.formatter)
-        blank.over = Pinned(name=checkpoint.source.name, version=checkpoint.source.version)
+        source = open_source(over.model)
+        blank.over = Pinned(name=source.name, version=source.version)
+        blank.over_formatter = formatter_for(source, over.formatter)
     comparisons = Comparisons.of(votes, load_reader(blank.models, blank.over_formatter))
     return blank.model_copy(update={"weights": comparisons.weights()}), comparisons.cross_validated()
 
@@ -47,10 +50,10 @@ def load_reader(
     models: Mapping[str, Pinned], formatter: Formatter | None = None, device: str = "cpu"
 ) -> Read:
     """Download and load a fitted judge's models."""
-    checkpoints = {name: read_part(model) for name, model in models.items()}
+    checkpoints = {name: Checkpoint.read(open_part(model)) for name, model in models.items()}
     if over := checkpoints.get("over"):
         architecture(over, REWARD_MODEL)
-    return open_reader({name: download(each) for name, each in checkpoints.items()}, formatter, device)
+    return open_reader({name: _download(each) for name, each in checkpoints.items()}, formatter, device)
 
 
 def fitted_verdicts(scorer: WeightedSum, cases: Sequence[Case]) -> list[Verdict]:
@@ -73,9 +76,9 @@ def _fitted(name: str, fitted: FittedJudge, device: str) -> tuple[str, Decide]:
 
 
 def _reward_model(source: Source, asked: Formatter | None, device: str) -> tuple[str, Decide]:
-    checkpoint, formatter = read_reward_model(source, asked)
+    formatter, checkpoint = formatter_for(source, asked), Checkpoint.read(source)
     architecture(checkpoint, REWARD_MODEL)
-    reward = ClassifierReward(download(checkpoint), formatter, device=device)
+    reward = ClassifierReward(_download(checkpoint), formatter, device=device)
 
     def decide(cases: Sequence[Case]) -> list[Verdict]:
         scores = reward.score_each(_replies(cases))
@@ -91,6 +94,12 @@ def _reward_model(source: Source, asked: Formatter | None, device: str) -> tuple
     stock = next((name for name, known in STOCK.items() if known == formatter), None)
     shown = f" with {stock or _digest(formatter)}" if formatter else ""
     return f"{source.name}@{source.version[:12]}{shown}", decide
+
+
+def _download(checkpoint: Checkpoint) -> Path:
+    """Return the folder that holds a model. One that came from S3 lasts only as long as `checkpoint`."""
+    files = [checkpoint.source.fetch(file) for file in checkpoint.files]
+    return files[0].parent
 
 
 def _replies(cases: Sequence[Case]) -> list[tuple[Conversation, str]]:

@@ -9,7 +9,7 @@ from paddock.contracts.judges import BUILT_IN_JUDGE, BattleJudge, Case
 from paddock.errors import Failure, Refusal
 from paddock.judging.chat_judge import ChatJudge, NoVerdict
 from paddock.judging.endpoint import KEY
-from paddock.judging.sources import read_fitted, read_part, read_reward_model
+from paddock.judging.sources import count_parameters, formatter_for, open_part, read_fitted
 from quantizer.errors import UnusableModel
 from quantizer.sources import open_source
 
@@ -44,5 +44,6 @@ def _parameters(spec: BattleJudge) -> int:
         return 0
     source = open_source(spec.model)
     if fitted := read_fitted(source):
-        return read_part(fitted.over).parameters if fitted.over else 0
-    return read_reward_model(source, spec.formatter)[0].parameters
+        return count_parameters(open_part(fitted.over)) if fitted.over else 0
+    formatter_for(source, spec.formatter)
+    return count_parameters(source)

@@ -10,7 +10,7 @@ from paddock.contracts.judges import FITTED_FILE, FittedJudge
 from paddock.contracts.reports import Reporter
 from paddock.contracts.service import RewardKind
 from paddock.errors import Failure
-from paddock.judging.sources import read_fitted, read_part
+from paddock.judging.sources import open_part, read_fitted
 from paddock.serving.engines.architectures import REWARD_MODEL, architecture
 from paddock.stages import upload
 from paddock.stages.pinned import open_pinned, pin, pin_model
@@ -48,7 +48,7 @@ def choose_reward(request: InspectRequest, candidates: int) -> Reward:
         if fitted.over:
             if chosen:
                 _require_under_roots(fitted.over.name, request.model_roots)
-            _require_classifier(read_part(fitted.over), fitted.over_formatter)
+            _require_classifier(Checkpoint.read(open_part(fitted.over)), fitted.over_formatter)
         return Reward("fitted", pin(source), unread)
     except UnusableModel as error:
         if chosen:

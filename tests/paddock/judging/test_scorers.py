@@ -172,6 +172,12 @@ def test_new_submissions_reward_prefers_no_echo_loop_or_nothing():
         assert best > max(others), sound
 
 
+def test_a_greeting_that_is_returned_is_no_echo():
+    replies = ["Hello, traveller, and welcome aboard my ferry.", "Get in.", "Hello"]
+    full, curt, echo = built_in_reward().score(Conversation().then("You", "Hello"), replies)
+    assert full > curt > echo
+
+
 def test_the_built_in_reward_reads_scripts_without_spaces():
     asked, sound = "今天天气怎么样", "外面下着小雨。出门记得带伞。"
     best, *others = built_in_reward().score(Conversation().then("You", asked), [sound, asked, sound * 3])

@@ -93,17 +93,15 @@ class ClassifierReward:
         """
         inputs = [self._inputs(conversation, reply) for conversation, reply in replies]
         config = self._model.config.get_text_config()
-        pad, is_decoder = getattr(config, "pad_token_id", None), hasattr(self._model, "score")
-        if not (is_decoder and pad in range(config.vocab_size)) or any(
-            "token_type_ids" in each for each in inputs
-        ):
+        pad, is_decoder = getattr(config, "pad_token_id", -1), hasattr(self._model, "score")
+        has_segments = any("token_type_ids" in each for each in inputs)
+        if has_segments or not (is_decoder and pad in range(config.vocab_size)):
             return list(map(self._alone, inputs))
         scores: dict[int, float] = {}
         most = BATCH_TOKENS[self._model.device.type]
         for places, tokens, mask in padded_batches([each["input_ids"] for each in inputs], most, pad):
-            scores.update(
-                zip(places, self._scores({"input_ids": tokens, "attention_mask": mask}), strict=True)
-            )
+            batch = {"input_ids": tokens, "attention_mask": mask}
+            scores.update(zip(places, self._scores(batch), strict=True))
         return [scores[place] for place in range(len(inputs))]
 
     def _inputs(self, conversation: Conversation, reply: str) -> dict[str, list[int]]:

@@ -5,6 +5,7 @@ thresholds here suit the two models of `readers`. With any change, raise `Fitted
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -64,9 +65,8 @@ def worth_of(reply: Wording, sentences: Meanings, chat: Meanings, filler: Meanin
     for number in np.flatnonzero(_sizes(reply)):
         led = (sentences[:number] @ sentences[number] * on_topic[:number]).max(initial=0)
         fits = max(ramp(near[number], 0.1, 0.22), ramp(led, 0.18, 0.3), 1 - on_topic.max())
-        said[number] = 1 - ramp(likeness[number], 0.2, 0.3) * ramp(
-            likeness[number] - near[number], 0.12, 0.27
-        )
+        nearer_filler = ramp(likeness[number] - near[number], 0.12, 0.27)
+        said[number] = 1 - ramp(likeness[number], 0.2, 0.3) * nearer_filler
         on_topic[number] = said[number] * fits
     returns = np.maximum.accumulate(on_topic[::-1])[::-1]  # Whatever leads back to the topic has not strayed.
     return list(np.minimum(said, returns).tolist())
@@ -81,7 +81,9 @@ def of_wording(reply: Wording, context: Context, worth: Sequence[float] | None =
     copied = sum(word.is_copied for word in fresh)
     copied_share = min(copied / max(counted, 1), 1)
     asked, said = phrases_of(context.asked), set(phrases_of([word.text for word in reply.words]))
-    echo = ramp(max(_share(asked, said), _share(asked[:6], said)), 0.7, 1) if asked else float(bool(copied))
+    echo = ramp(max(_share(asked, said), _share(asked[:6], said)), 0.7, 1)
+    if not asked:  # A reply may well return a greeting, if it goes on from there.
+        echo = ramp(copied_share, 0.2, 0.6)
     kept = [word for word in fresh if worth[word.sentence] > 0.5]
     return {
         "has_words": float(bool(fresh)),
@@ -105,7 +107,7 @@ def of_meaning(
     sizes = _sizes(reply)
     counted = sizes * np.array(worth)
     idle = float(sizes.sum() - counted.sum())
-    whole = (counted + 0.01 * sizes) @ sentences
+    whole = np.dot(counted + 0.01 * sizes, sentences)
     relevance = (chat @ whole).max() / max(np.linalg.norm(whole), 1e-6)
     far, new = 1 - ramp(relevance, 0.05, 0.25), _new_words(reply, context, worth)
     return {
@@ -124,8 +126,8 @@ def of_fluency(
     if not (surprises and reply.words):
         return {}
     ends, tokens, nats = np.array(surprises).T
-    places = np.searchsorted([word.start for word in reply.words], ends)
-    words = [reply.words[max(place - 1, 0)] for place in places]
+    starts = [word.start for word in reply.words]
+    words = [reply.words[max(bisect_left(starts, end) - 1, 0)] for end in ends]
     fresh = np.array([not word.is_repeated for word in words], float)
     weights = fresh * [max(worth[word.sentence], 0.1) for word in words]
     # GPT-2 numbers its tokens roughly by how common they are, which tells a rare word from a misplaced one.
@@ -135,15 +137,14 @@ def of_fluency(
     # Eight imagined tokens of ordinary text keep a very short reply from looking garbled.
     surprise = float((weights @ nats + 8 * 3) / (weights.sum() + 8))
     disorder = float((weights @ misplaced - 8 * 1.5) / (weights.sum() + 8))
+    worst = float(np.convolve(fresh * misplaced, np.ones(_STRETCH)).max()) / _STRETCH
     size = math.sqrt(weights.sum())  # The longer a text, the less of its disorder is chance.
     return {
         "disorder": disorder,
         "strain": max(surprise - 3.7, 0) * min(max(weights.sum() - 12, 0), 50) / 10,
         "much_disorder": max(disorder + 1.8, 0) * size,
         "garble": max(disorder + 1, 0) * size,
-        "worst_stretch": max(
-            float(np.convolve(fresh * misplaced, np.ones(_STRETCH)).max()) / _STRETCH - 0.5, 0
-        ),
+        "worst_stretch": max(worst - 0.5, 0),
     }
 
 
