@@ -2,8 +2,10 @@ import os
 import runpy
 import secrets
 import shutil
+import sqlite3
 import tempfile
-from contextlib import suppress
+import threading
+from contextlib import closing, suppress
 from pathlib import Path
 
 from paddock.system.hub_environment import QUIET_HUB
@@ -23,7 +25,7 @@ import psycopg  # noqa: E402
 import pytest  # noqa: E402
 
 from paddock.errors import Failure  # noqa: E402
-from paddock.registry.database import open_registry  # noqa: E402
+from paddock.registry.database import SCHEMAS, Registry, open_registry  # noqa: E402
 from paddock.settings import Settings  # noqa: E402
 from tests.servers.running import running  # noqa: E402
 
@@ -98,8 +100,27 @@ def copy(tiny, models):
     return Path(shutil.copytree(tiny, Path(tempfile.mkdtemp(dir=models), "copy")))
 
 
+@pytest.fixture(scope="session")
+def upgrade_by_copying(tmp_path_factory):
+    """`Registry.upgrade`, but an empty SQLite database becomes a copy of one that was migrated once."""
+    migrated, upgrade, turn = tmp_path_factory.mktemp("schema") / "db", Registry.upgrade, threading.Lock()
+    upgrade(Registry(f"sqlite:///{migrated}"))
+
+    def upgrade_by_copying(registry, to=SCHEMAS[-1]):
+        with turn:
+            if (registry.engine.name, to) == ("sqlite", SCHEMAS[-1]) and not registry.schema():
+                source, target = sqlite3.connect(migrated), sqlite3.connect(registry.engine.url.database)
+                with closing(source), closing(target):
+                    source.backup(target)
+        upgrade(registry, to)
+
+    return upgrade_by_copying
+
+
 @pytest.fixture
-def settings(tmp_path, monkeypatch, models):
+def settings(request, tmp_path, monkeypatch, models, upgrade_by_copying):
+    if request.path.parent.name not in ("registry", "released"):  # These test the migrations.
+        monkeypatch.setattr(Registry, "upgrade", upgrade_by_copying)
     monkeypatch.setenv("PADDOCK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PADDOCK_MODEL_ROOTS", str(models))
     return Settings.load()
