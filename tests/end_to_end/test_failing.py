@@ -33,8 +33,14 @@ def test_an_invalid_conf_fails_with_every_cause(paddock):
 
 
 def test_a_service_that_dies_fails_the_wait_with_its_last_lines(paddock, copy):
-    edit_weights(copy, lambda weights: weights.pop("model.norm.weight"))
-    record = paddock.submit({"model_repo": str(copy), "quantization": "none"}, "--wait", code=1)
+    """Its artifact loses a tensor as it starts, since `inspect` would refuse a model that lacked one."""
+    record = paddock.submit({"model_repo": str(copy), "quantization": "none", "best_of": 1})
+    (service,) = until(lambda: paddock.processes(f"/{record['service_name']}/"), pause=0.5)
+    service.suspend()
+    artifact = paddock.home / "store/artifacts" / paddock.record(record["submission_id"])["artifact"]
+    edit_weights(artifact, lambda weights: weights.pop("model.norm.weight"))
+    service.resume()
+    record = paddock.wait(record["submission_id"], code=1)
     assert_failed(paddock, record, "wait_ready", "submitter")
     assert "model.norm.weight" in record["failure"]["message"]
     assert "service | " in paddock.run("logs", record["submission_id"]).stdout
