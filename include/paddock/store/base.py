@@ -15,6 +15,8 @@ Document = TypeVar("Document", bound=BaseModel)
 class Store(ABC):
     """A store holds the objects under one prefix. An object appears whole or not at all."""
 
+    rewrite_seconds = 0.25  # How long a writer that keeps replacing one object should leave between writes.
+
     @property
     @abstractmethod
     def uri(self) -> str: ...

@@ -23,6 +23,8 @@ _SHA256 = "sha256"  # In an object's metadata. An ETag will not do: under SSE-KM
 
 
 class S3Store(Store):
+    rewrite_seconds = 2.0  # Cloudflare R2 takes one write a second to a key.
+
     def __init__(self, bucket: Bucket, prefix: str) -> None:
         self._bucket = bucket
         self._prefix = prefix
