@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 SELDOM_IMPORTED := /(tests?|kubernetes/aio|transformers/models/(?!auto|bert|deberta|llama)[^/]+)/
 
-.PHONY: install demo test test-quick test-cluster test-faults lint benchmark docs/settings.md
+.PHONY: install demo test test-quick test-cluster test-faults test-images lint benchmark docs/settings.md
 
 install: $(INSTALLED)
 
@@ -37,6 +37,9 @@ test-cluster: install
 
 test-faults: install
 	$(BIN)/pytest tests/faults -m faults
+
+test-images: install
+	$(BIN)/pytest --capture=no tests/images/check.py
 
 test-quick: install
 	$(BIN)/pytest -m 'not slow and not cluster and not faults'
