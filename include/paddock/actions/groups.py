@@ -12,6 +12,7 @@ from paddock.contracts.reports import Progress
 from paddock.contracts.status import Pool
 from paddock.errors import Refusal
 from paddock.formats.text import Opener, read_whole
+from paddock.pipeline.core.apart import try_judge
 from paddock.registry import battles, groups, judges
 from paddock.registry.own_store import require_own
 from paddock.registry.tables import RoundRow
@@ -45,8 +46,6 @@ def group(me: Actor, name: str) -> Group:
 
 def set_group(me: Actor, name: str, change: GroupSettings) -> Group:
     """Apply the settings that the change names. Chats or a judge that cannot be used are refused."""
-    from paddock.judging.usable import require_usable
-
     me.caller.require(Role.ADMIN)
     name, changed = _checked(name), {key: getattr(change, key) for key in change.model_fields_set}
     with me.registry.reading() as session:
@@ -57,7 +56,7 @@ def set_group(me: Actor, name: str, change: GroupSettings) -> Group:
     if change.chats:
         stored.read(_store(me), change.chats)
     if change.judge:
-        require_usable(judge)
+        try_judge(judge, me.connections)
     with me.registry.transaction() as session:
         groups.save(session, name, groups.own_settings(session, name).model_copy(update=changed))
     return group(me, name)

@@ -59,7 +59,7 @@ def set_(
     )
     if not (chats or change.model_fields_set):
         raise Refusal("Name a setting to change, such as --chats FILE or --keep 2.")
-    paddock = reach(with_store=bool(chats))
+    paddock = reach(with_connections=bool(chats or judge))
     with stderr.status("Trying the settings"):
         if chats:
             try:

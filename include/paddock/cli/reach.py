@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from paddock.system.connections import Connections
 
 
-def reach(*, with_store: bool = False) -> "Client | Actions":
+def reach(*, with_connections: bool = False) -> "Client | Actions":
     """Return either of two objects with the same methods, so that no command needs to know which.
 
-    Reaching the store may take Airflow's connections, which are slow to import, so a command must ask for it.
+    Airflow's connections are slow to import, so a command that reaches the store or a judge asks for them.
     """
     from paddock.settings import Settings
     from paddock.settings.embedded import running
@@ -31,7 +31,7 @@ def reach(*, with_store: bool = False) -> "Client | Actions":
     if instance := running(settings):  # A run is held to the installation's roots, whatever this shell has.
         settings.model_roots = instance.model_roots
     actions = here(settings)
-    if with_store:
+    if with_connections:
         actions.connections = connections_of(settings)
     return actions
 

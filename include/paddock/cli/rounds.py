@@ -36,7 +36,7 @@ def rejudge(
     as_json: AsJson = False,
 ) -> None:
     """Judge a group's stored replies again, with no model loaded. --judge first becomes its judge."""
-    paddock = reach()
+    paddock = reach(with_connections=bool(judge))
     if (change := change_of(judge=judge, judge_url=judge_url, criterion=criterion)).model_fields_set:
         paddock.set_group(group, change)
     _follow(paddock, paddock.rejudge(group), as_json, "This judge has seen every stored reply already.")

@@ -48,6 +48,15 @@ class BattleRequest(Request):
         return replace(largest, **most).reading(self.resume_uri)
 
 
+class TryJudgeRequest(Request):
+    stage: Literal["try_judge"] = "try_judge"
+    judge: BattleJudge
+
+    @property
+    def needs(self) -> Needs:
+        return self.judge.needs
+
+
 class OpenedJudge(BaseModel):
     spec: BattleJudge
     name: str

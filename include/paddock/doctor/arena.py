@@ -7,7 +7,7 @@ from paddock.chats.sets import load_chats
 from paddock.contracts.judges import BattleJudge
 from paddock.contracts.status import Pool
 from paddock.doctor.findings import Findings
-from paddock.judging.usable import require_usable
+from paddock.pipeline.core.apart import try_judge
 from paddock.registry import groups, judges, submissions
 from paddock.registry.database import open_registry
 from paddock.settings import Settings
@@ -21,7 +21,7 @@ def check_arena(findings: Findings, settings: Settings, store: Store, connection
         return f"{len(chats.chats):,} in {source}"
 
     def check_judge(spec: BattleJudge) -> str:
-        require_usable(spec)
+        try_judge(spec, connections)
         with registry.reading() as session:
             record = judges.record_of(session, judges.name_of(session, spec))
         said = (

@@ -7,6 +7,12 @@ from paddock.web.app import create_gateway
 from paddock.web.limits import MAX_BODY_BYTES
 
 NAME = {"name": "production"}
+RECORD = {"judge": "j", "source": "file", "votes": 0, "probes": {}, "trusted": True, "summary": ""}
+BODIES = {
+    "annotate": {},
+    "{name:path}": {},
+    "record": RECORD | dict.fromkeys(("agreement", "interval", "longer_agreement")),
+}
 FOR_APPS = {"/api/models/{submission_id}/chat", "/api/battles", "/api/battles/{battle_id}/vote"}
 
 
@@ -39,11 +45,14 @@ def test_a_viewer_can_only_read_chat_and_vote(site):
     client, model = site.client("vic", under=""), site.add(owner="vic")
     for method, path, url in routes(site, model):
         body = {"json": NAME} if re.search("/keys$|promote|/submit$|check$", path) else {}
+        body = {"json": BODIES[last]} if (last := path.rpartition("/")[2]) in BODIES else body
         status = client.request(
             method, url, **body if path.startswith("/api") else {"data": {"do": "pin"}}
         ).status_code
         is_open = path in FOR_APPS or re.search("chat|arena|preview", path)
-        if path.startswith(("/api/keys", "/api/battles/export")) or (method == "POST" and not is_open):
+        if path.startswith(("/api/keys", "/api/battles/export", "/api/judge")) or (
+            method == "POST" and not is_open
+        ):
             assert status == 403, path
         elif path.startswith("/api"):
             assert status != 403, path

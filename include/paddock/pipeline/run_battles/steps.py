@@ -12,7 +12,7 @@ from paddock.contracts.battles import BattleRequest, BattleResult, Docket, Pairi
 from paddock.contracts.reports import Outcome, Progress
 from paddock.contracts.status import Pool, Status
 from paddock.errors import Diagnosis, Failure, Refusal
-from paddock.judging.usable import require_usable
+from paddock.pipeline.core.apart import try_judge
 from paddock.pipeline.core.installation import INSTALLATION, Installation
 from paddock.pipeline.core.step import Step
 from paddock.pipeline.core.subject import Conclusion
@@ -53,7 +53,7 @@ class Battle(Step[Installation]):
         """Read the size of a judge's model, by which its pod is given memory. The stage reports any fault."""
         if not (self.services.run_here or docket.judge.url) and docket.judge.parameters is None:
             with suppress(Refusal, Failure):
-                docket.judge = require_usable(docket.judge)
+                docket.judge = try_judge(docket.judge, self.connections)
         return docket
 
     def progress(self, progress: Progress) -> None:

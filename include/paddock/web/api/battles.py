@@ -14,6 +14,10 @@ from paddock.web.api.paging import Paging
 router = APIRouter(tags=["Battles"])
 
 
+class _StrictRecord(JudgeRecord, extra="forbid", title="NewJudgeRecord"):
+    """A posted record may have no unknown key."""
+
+
 @router.get("/models/{submission_id}/battles")
 def battles_of(
     me: Me,
@@ -38,7 +42,7 @@ def start_battles(me: Me, group: str | None = None, count: int | None = None) ->
 
 
 @router.post("/battles/rejudge")
-def rejudge(me: Me, group: str) -> RunReport:
+def rejudge(me: Me, group: str = "single") -> RunReport:
     """Have the group's judge read its stored replies. It is for admins, and the run has its progress."""
     return me.rejudge(group)
 
@@ -56,7 +60,7 @@ def people_cases(me: Me) -> list[Case]:
 
 
 @router.post("/judge/record")
-def keep_judge_record(me: Me, record: JudgeRecord) -> JudgeRecord:
+def keep_judge_record(me: Me, record: _StrictRecord) -> JudgeRecord:
     """Replace the record of a judge that has judged here. It is for admins."""
     me.keep_judge_record(record)
     return record
