@@ -22,9 +22,10 @@ class Needs:
     judge_key: bool = False
     kubernetes: bool = False  # The right to make and remove services.
     gpus: int = 0
-    cpu: str = "250m"  # This and the next two size a pod, unless PADDOCK_RESOURCES overrides them.
+    cpu: str = "250m"  # This and the next three size a pod, unless PADDOCK_RESOURCES overrides them.
     memory: str = "512Mi"
     most_memory: str = "2Gi"
+    disk: str = "1Gi"
     is_long: bool = False  # Whether the stage takes too long for a worker to wait on its pod.
 
     def reading(self, *locations: str | None) -> Self:

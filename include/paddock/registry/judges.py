@@ -73,7 +73,7 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
             may_retire = False
             warning = (
                 f"These ratings rest on the verdicts of {judge}, which is no longer the group's judge, so "
-                "they retire nobody. New battles, or `paddock battles rejudge`, replace them."
+                "they retire nobody. New battles, or judging the stored replies again, replace them."
             )
     elif spec.is_default and not (record and record.trusted):
         may_retire = False

@@ -104,7 +104,7 @@ class Settings(
     stage_timeout: Seconds = 12 * 3600
     """Seconds that any other stage may run. Waiting does not count."""
     ready_timeout: Seconds = Field(default_factory=_by_mode(local=600, kubernetes=1800))
-    """Seconds that a service may take to load."""
+    """Seconds that a service may take to load, plus one for each 50 MiB of its model."""
     stress_requests: PositiveInt = Field(default_factory=_by_mode(local=5, kubernetes=30))
     """Requests in a round of the stress check."""
     stress_timeout: Seconds = Field(default_factory=_by_mode(local=120, kubernetes=20))

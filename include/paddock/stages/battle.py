@@ -21,6 +21,7 @@ from paddock.errors import Failure, Refusal
 from paddock.judging.battles import Judge, open_judge
 from paddock.judging.check import record_of
 from paddock.serving.http.client import NoReply, ServiceClient
+from paddock.stages.devices import usable
 from paddock.store import open_store
 
 MAX_FAILURES = 3  # A service that fails this often is asked no more in this run.
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def run(request: BattleRequest, progress: Reporter) -> BattleResult:
+    usable("cuda" if request.needs.gpus else "cpu")  # An old driver must not leave the GPU idle.
     round_, failures = _Round(request, progress), []
     try:
         for docket in request.dockets:

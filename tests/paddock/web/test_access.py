@@ -49,7 +49,7 @@ def test_a_viewer_can_only_read_chat_and_vote(site):
         status = client.request(
             method, url, **body if path.startswith("/api") else {"data": {"do": "pin"}}
         ).status_code
-        is_open = path in FOR_APPS or re.search("chat|arena|preview", path)
+        is_open = path in FOR_APPS or re.search("chat$|arena|preview", path)
         if path.startswith(("/api/keys", "/api/battles/export", "/api/judge")) or (
             method == "POST" and not is_open
         ):
