@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 DOWNLOADS_VARIABLE = "QUANTIZER_DOWNLOADS"  # It names a folder to download into, in place of the Hub's cache.
+S3_KEYS_VARIABLE = "QUANTIZER_S3_KEYS"  # It names a file in which another process renews the keys to S3.
 
 
 class Downloading:

@@ -5,15 +5,21 @@ Importing boto3 is slow, so this module is imported only once an s3:// URI is op
 
 import base64
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import boto3
+import botocore.session
 from botocore import exceptions
 from botocore.config import Config
 
+from quantizer.downloads import S3_KEYS_VARIABLE
 from quantizer.errors import S3Error
+from quantizer.s3_keys import RenewedKeys
+from quantizer.s3_waiting import PASSING_STATUSES, make_patient
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
@@ -32,6 +38,7 @@ _PASSING = {
     "InternalError",
     "NoSuchUpload",
     "OperationAborted",
+    "PreconditionFailed",  # An object was replaced in the middle of its download.
     "RequestTimeout",
     "ServiceUnavailable",
     "SlowDown",
@@ -62,8 +69,11 @@ def default_client() -> "S3Client":
         retries={"mode": "standard"},
         s3={"payload_signing_enabled": False},  # The signature covers Content-MD5, which covers the data.
     )
+    session = botocore.session.get_session()
+    if keys := os.environ.get(S3_KEYS_VARIABLE):
+        session.get_component("credential_provider").insert_before("env", RenewedKeys(Path(keys)))
     try:
-        return boto3.Session().client("s3", config=config)
+        return make_patient(boto3.Session(botocore_session=session).client("s3", config=config))
     except ValueError:
         raise S3Error("The S3 endpoint is not a URL.", "Correct AWS_ENDPOINT_URL.") from None
 
@@ -113,7 +123,7 @@ def refused(operation: str, uri: str, code: str, status: int) -> S3Error:
         cause, advice = "the bucket does not exist", "Check its name and the endpoint, or create it."
     elif code in _WRONG_REGION:
         cause, advice = "the region is wrong", "Name the bucket's in the connection or AWS_DEFAULT_REGION."
-    elif code in _PASSING or status in (408, 429, 500, 502, 503, 504):
+    elif code in _PASSING or status in PASSING_STATUSES:
         cause, transient = "the server could not finish it", True
         advice = "Try again. If it goes on, check the server's health and free space."
     else:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from quantizer.downloads import Downloading
 from quantizer.errors import S3Error, UnusableModel
 from quantizer.listing import TEMPLATE_FOLDER, is_of_model
 from quantizer.s3 import default_client, s3_errors, split
+from quantizer.s3_waiting import Download
 
 RANGE_BYTES = 8 * 2**20
 RANGES_AT_ONCE = 8
@@ -43,13 +44,9 @@ class S3Prefix(Downloading):
         if offset >= end:
             return b""
         with self._request("GetObject", file):
-            answer = self._client.get_object(
-                Bucket=self._bucket, Key=self._prefix + file, Range=f"bytes={offset}-{end - 1}", IfMatch=etag
-            )
-            data = answer["Body"].read()
-        if answer["ETag"].strip('"') != etag.strip('"'):  # Not every server honours If-Match.
-            raise self._changed(file)
-        return data if "ContentRange" in answer else data[offset:end]
+            download = Download(self._client, self._bucket, self._prefix + file, offset, end, etag)
+            with closing(download):
+                return download.read()
 
     def size(self, file: str) -> int:
         return self._objects[file][0]

@@ -44,6 +44,7 @@ def _s3_variables(settings: Settings) -> dict[str, str]:
             "AWS_SESSION_TOKEN": keys.token,
             "AWS_DEFAULT_REGION": hook.region_name,
             "AWS_ENDPOINT_URL": hook.conn_config.get_service_endpoint_url("s3"),
+            "AWS_CA_BUNDLE": hook.verify if isinstance(hook.verify, str) else None,
         }
     )
 

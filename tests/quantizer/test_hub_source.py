@@ -8,7 +8,7 @@ from quantizer.errors import HubUnavailable, UnusableModel
 from quantizer.sources import open_source
 from quantizer.templates import template_files
 from tests.stand_ins.http import serving
-from tests.stand_ins.hub import TOKEN, Hub
+from tests.stand_ins.hub import COMMIT, TOKEN, Hub
 
 FILE = "model.safetensors"
 
@@ -16,6 +16,7 @@ FILE = "model.safetensors"
 class Redirecting:
     def __init__(self, folder):
         self.hub, self.resolved, self.expired, self.refusals, self.tokens = Hub(folder), 0, 0, [], set()
+        self.folder = folder
 
     def resolve(self, request):
         if self.refusals:
@@ -23,7 +24,9 @@ class Redirecting:
         if not request.path.endswith(FILE):
             return self.hub(request)
         self.resolved += 1
-        return 302, {"Location": f"{self.host}{request.path}?signature={self.resolved}"}, b""
+        size = (self.folder / FILE).stat().st_size
+        linked = {"X-Repo-Commit": COMMIT, "X-Linked-Etag": '"0"', "X-Linked-Size": size}
+        return 302, {"Location": f"{self.host}{request.path}?signature={self.resolved}", **linked}, b""
 
     def serve(self, request):
         self.tokens.add(request.headers.get("Authorization"))
@@ -83,3 +86,19 @@ def test_a_template_in_its_subfolder_is_found(hub, copy):
     (copy / "additional_chat_templates").mkdir()
     (copy / "additional_chat_templates/default.jinja").write_text("the named one")
     assert template_files(open_source("team/open")) == {"chat_template.jinja": b"the named one"}
+
+
+@pytest.mark.parametrize("way", ["a range", "the whole file"])
+def test_a_download_that_breaks_off_is_asked_for_again(hub, copy, way):
+    source, whole, cuts = open_source("team/open"), (copy / FILE).read_bytes(), [True, True]
+    intact = hub.hub
+
+    def cutting(request):
+        status, headers, body = intact(request)
+        if request.command == "GET" and cuts and cuts.pop():
+            return status, headers | {"Content-Length": len(body)}, body[: len(body) // 2]
+        return status, headers, body
+
+    hub.hub = cutting
+    read = source.read(FILE, 0, len(whole)) if way == "a range" else source.fetch(FILE).read_bytes()
+    assert (read, cuts) == (whole, [])

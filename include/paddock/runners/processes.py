@@ -16,6 +16,7 @@ from paddock.contracts.reports import EXIT_DISK_FULL, OUTCOME, PROGRESS, Outcome
 from paddock.contracts.request import REQUEST, Needs, Request
 from paddock.errors import Failure, Overran, disk_full, stopped
 from paddock.runners.interface import Leftover, Order, documents_of
+from paddock.runners.keys import LentKeys
 from paddock.settings import Settings
 from paddock.store import Store
 from paddock.store.folder import path_of
@@ -28,7 +29,6 @@ from paddock.system.processes import (
     ProcessId,
     describe_exit,
     end,
-    masked,
     python_module,
     without_secrets,
 )
@@ -50,7 +50,9 @@ class ProcessRunner:
     def run(self, request: Request, order: Order) -> Outcome:
         variables = granted(request.needs, self._connections) | {DOWNLOADS_VARIABLE: str(self._downloads)}
         documents = documents_of(self._store(), order.subject, order.step)
-        return run_in_subprocess(request, documents, order, variables)
+        is_from_connection = variables.get("AWS_ACCESS_KEY_ID") not in (None, os.getenv("AWS_ACCESS_KEY_ID"))
+        renew = self._connections.s3_variables if is_from_connection else None
+        return run_in_subprocess(request, documents, order, variables, renew)
 
     def stop(self, subject: str, steps: Sequence[str], watcher: Watcher) -> None:
         for step in steps:
@@ -76,31 +78,40 @@ def granted(needs: Needs, connections: Connections) -> Variables:
     return variables
 
 
-def run_in_subprocess(request: Request, documents: Store, order: Order, variables: Variables) -> Outcome:
-    """Run a stage with these `variables` in its environment. Their secrets are masked in all that it says."""
+def run_in_subprocess(
+    request: Request,
+    documents: Store,
+    order: Order,
+    variables: Variables,
+    renew: Callable[[], Variables] | None = None,
+) -> Outcome:
+    """Run a stage with these `variables` in its environment. Their secrets are masked in all that it says.
+
+    While it runs, `renew` is asked now and then for newer keys to S3.
+    """
     stop(documents)  # A worker that was killed leaves its stage running.
     documents.clear()
     documents.save(REQUEST, request, durable=False)
-    folder, mask = path_of(documents.uri), partial(masked, environment=variables)
-    watcher, timeout = order.watcher, order.timeout
+    folder, watcher, timeout = path_of(documents.uri), order.watcher, order.timeout
 
     # The scratch folder is beside the store, so that moving a shard into it is a rename.
     with (
         tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch,
         Path(scratch, "output").open("wb") as output,
     ):
+        keys = LentKeys(variables, renew, Path(scratch))
         process = subprocess.Popen(
             python_module("paddock.stages", documents.uri),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            env={**without_secrets(), **QUIET_HUB, **variables, "TMPDIR": scratch},
+            env={**without_secrets(), **QUIET_HUB, **keys.variables, "TMPDIR": scratch},
         )
         try:
             documents.save(_PROCESS, ProcessId.of(process.pid), durable=False)
             if not order.is_wanted():  # Whoever stops stages may have looked just before this one started.
                 raise Failure.of(stopped(request.stage))
-            code = _follow(process, Path(output.name), documents, watcher, mask, timeout)
+            code = _follow(process, Path(output.name), documents, watcher, keys, timeout)
             # A stage that found no room even to start cannot say so, and its scratch files are about to go.
             is_full = code == EXIT_DISK_FULL or (bool(code) and _has_no_room(folder))
         finally:
@@ -120,7 +131,7 @@ def run_in_subprocess(request: Request, documents: Store, order: Order, variable
     if outcome is None:
         raise Failure("platform", f"{request.stage} {describe_exit(code)}.", "Read the log.", transient=True)
     if outcome.failure:
-        outcome.failure.message = mask(outcome.failure.message)
+        outcome.failure.message = keys.mask(outcome.failure.message)
         documents.save(OUTCOME, outcome, durable=False)
     return outcome
 
@@ -150,7 +161,7 @@ def _follow(
     output: Path,
     documents: Store,
     watcher: Watcher,
-    mask: Callable[[str], str],
+    keys: LentKeys,
     timeout: float,
 ) -> int | None:
     """Pass on a stage's lines and progress. Return its exit code, or None after `timeout`."""
@@ -165,8 +176,9 @@ def _follow(
             # A progress bar redraws itself after a carriage return: only its last state is a line.
             texts = [line.decode(errors="replace").rstrip().rpartition("\r")[2] for line in lines]
             with suppress(Failure):  # The registry may well be back before the stage is over.
-                watcher.log(*map(mask, filter(None, texts)))
+                watcher.log(*map(keys.mask, filter(None, texts)))
                 if code is None and (progress := documents.load(PROGRESS, Progress)) and progress != reported:
                     watcher.progress(reported := progress)
             if code is not None or time.monotonic() > deadline:
                 return code
+            keys.renew()

@@ -9,15 +9,13 @@ import threading
 import time
 from typing import get_type_hints
 
-from paddock.contracts.reports import EXIT_DISK_FULL, OUTCOME, PROGRESS, Outcome, Progress
+from paddock.contracts.reports import EXIT_DISK_FULL, OUTCOME, Outcome
 from paddock.contracts.request import REQUEST, Request
 from paddock.errors import Failure, diagnose, is_disk_full, is_expected, stopped
-from paddock.store import Store, open_store
+from paddock.stages.progress import ProgressWriter
+from paddock.store import open_store
 from paddock.system.collector import collect_rarely
 from paddock.system.processes import masked
-
-PROGRESS_SECONDS = 0.25
-
 
 log = logging.getLogger("paddock.stages")
 _told_to_stop = threading.Event()
@@ -25,17 +23,6 @@ _told_to_stop = threading.Event()
 
 class _Terminated(BaseException):
     """The stage was told to stop. This is no `Exception`, so that no library catches it and carries on."""
-
-
-class _ProgressWriter:
-    def __init__(self, documents: Store) -> None:
-        self._documents = documents
-        self._note, self._due = "", 0.0
-
-    def __call__(self, note: str, done: int | None = None, total: int | None = None) -> None:
-        if note != self._note or time.monotonic() >= self._due:
-            self._documents.save(PROGRESS, Progress(note=note, done=done, total=total), durable=False)
-            self._note, self._due = note, time.monotonic() + PROGRESS_SECONDS
 
 
 class _MaskingFormatter(logging.Formatter):
@@ -67,7 +54,8 @@ def main(uri: str) -> int:
     try:
         stage = importlib.import_module(f"paddock.stages.{request.stage}")
         whole = documents.load(REQUEST, get_type_hints(stage.run)["request"])
-        result = stage.run(whole, _ProgressWriter(documents)).model_dump(mode="json")
+        with ProgressWriter(documents) as progress:
+            result = stage.run(whole, progress).model_dump(mode="json")
     except _Terminated:
         failure = stopped(request.stage)
     except Exception as error:

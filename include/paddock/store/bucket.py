@@ -9,6 +9,7 @@ from paddock.errors import Failure
 from paddock.system.retrying import retrying
 from quantizer.errors import S3Error
 from quantizer.s3 import make_portable, s3_errors
+from quantizer.s3_waiting import make_patient
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
@@ -39,7 +40,7 @@ class Bucket:
 
     @cached_property
     def _client(self) -> "S3Client":
-        return make_portable(self._connect())
+        return make_patient(make_portable(self._connect()))
 
     @contextmanager
     def request(self, operation: str, key: str = "") -> "Iterator[S3Client]":

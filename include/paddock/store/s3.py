@@ -13,9 +13,9 @@ from paddock.store import multipart
 from paddock.store.base import Store, checked
 from paddock.store.bucket import Bucket, S3Failure, tolerating
 from quantizer.s3 import content_md5, default_client, refused, split
+from quantizer.s3_waiting import Download
 
 if TYPE_CHECKING:
-    from botocore.response import StreamingBody
     from types_boto3_s3 import S3Client
     from types_boto3_s3.type_defs import ListObjectsV2OutputTypeDef
 
@@ -49,8 +49,7 @@ class S3Store(Store):
     def open(self, key: str) -> BinaryIO:
         path = self._path(key)
         with tolerating("NoSuchKey"), self._bucket.request("GetObject", path) as s3:
-            body = s3.get_object(Bucket=self._bucket.name, Key=path)["Body"]
-            return io.BufferedReader(_Download(self._bucket, path, body))
+            return io.BufferedReader(_Stream(self._bucket, path, Download(s3, self._bucket.name, path)))
         raise FileNotFoundError(f"There is no {key} in {self.uri}")
 
     def write(self, key: str, data: bytes, *, durable: bool = True) -> None:
@@ -159,8 +158,8 @@ class S3Store(Store):
                     raise refused("DeleteObjects", uri, code, 200)
 
 
-class _Download(io.RawIOBase):
-    def __init__(self, bucket: Bucket, key: str, body: "StreamingBody") -> None:
+class _Stream(io.RawIOBase):
+    def __init__(self, bucket: Bucket, key: str, body: Download) -> None:
         self._bucket, self._key, self._body = bucket, key, body
 
     def readable(self) -> bool:

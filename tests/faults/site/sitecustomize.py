@@ -19,7 +19,8 @@ def pause(subject, step):
 
 
 def hold_stage(uri):
-    from paddock.contracts.reports import OUTCOME, PROGRESS
+    from paddock.contracts.reports import OUTCOME
+    from paddock.stages.progress import ProgressWriter
     from paddock.store import Store, multipart
     from paddock.store.folder import FolderStore
 
@@ -36,12 +37,17 @@ def hold_stage(uri):
         return paused
 
     def pause_and_save(store, key, document, **options):
-        is_midway = key == PROGRESS and (document.done or document.note.startswith("removing"))
-        if key == OUTCOME or (is_midway and not stores_files):
+        if key == OUTCOME:
             pause(subject, step)
         save(store, key, document, **options)
 
-    Store.save = pause_and_save
+    def pause_and_report(writer, note, done=None, total=None):
+        report(writer, note, done, total)
+        if (done or note.startswith("removing")) and not stores_files:
+            pause(subject, step)
+
+    report = ProgressWriter.__call__
+    Store.save, ProgressWriter.__call__ = pause_and_save, pause_and_report
     if stores_files:  # With one file stored, or with a file's parts sent and the upload not completed.
         FolderStore.put, multipart._send_all = then_pause(FolderStore.put), then_pause(multipart._send_all)
 

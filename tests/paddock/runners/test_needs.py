@@ -1,11 +1,12 @@
 import json
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from paddock.contracts.artifacts import Pinned
 from paddock.errors import Failure
-from paddock.runners import open_runner, processes
+from paddock.runners import keys, open_runner, processes
 from paddock.runners.interface import Order
 from paddock.store import open_store
 from paddock.system.connections import AMBIENT, Connections
@@ -45,3 +46,21 @@ def test_a_process_has_the_credentials_that_its_request_needs_and_no_others(
     with pytest.raises(Failure, match="exited with code 0"):
         runner.run(asked, Order("a_v1", asked.stage))
     assert (HUB | S3 | JUDGE).intersection(json.loads(seen.read_text())) == given
+
+
+def test_a_running_process_is_given_the_connections_newer_keys(settings, tmp_path, monkeypatch):
+    code = """
+import os, pathlib, time
+while not (file := pathlib.Path(os.environ["QUANTIZER_S3_KEYS"])).exists():
+    time.sleep(0.01)
+print(file.read_text())
+"""
+    monkeypatch.setattr(processes, "python_module", lambda *_: [sys.executable, "-S", "-c", code])
+    monkeypatch.setattr(keys, "RENEW_SECONDS", 0)
+    issued = ({"AWS_ACCESS_KEY_ID": f"id-{n}", "AWS_SECRET_ACCESS_KEY": f"secret-{n}"} for n in range(1, 3))
+    connections, watcher = Connections(s3_variables=issued.__next__), Mock()
+    runner = open_runner(settings, lambda: open_store(tmp_path.as_uri()), connections)
+    with pytest.raises(Failure, match="exited with code 0"):
+        runner.run(requests.quantize(ADAPTER), Order("a_v1", "quantize", watcher, timeout=60))
+    watcher.log.assert_any_call('{"AWS_ACCESS_KEY_ID": "id-2", "AWS_SECRET_ACCESS_KEY": "***"}')
+    assert not list(tmp_path.rglob("s3-keys*"))

@@ -9,7 +9,7 @@ from paddock.contracts.build import InspectRequest
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.judges import BattleJudge
 from paddock.contracts.measures import JudgeSpec, ScoreRequest, StoppingRule
-from paddock.runners import processes
+from paddock.runners import keys
 from paddock.runners.interface import Order
 from paddock.runners.processes import run_in_subprocess
 from paddock.store import open_store
@@ -81,7 +81,7 @@ def test_no_log_outcome_or_checkpoint_holds_a_secret(tmp_path, monkeypatch, requ
         environment = PLANTED | places | {"AWS_ACCESS_KEY_ID": "id"}
         documents = open_store((tmp_path / "documents").as_uri())
         request, order = request_for(server, service, tmp_path), Order("a_v1", "any", log)
-        monkeypatch.setattr(processes, "masked", lambda text, environment: text)  # As in a pod.
+        monkeypatch.setattr(keys, "masked", lambda text, environment: text)  # As in a pod.
         outcome = run_in_subprocess(request, documents, order, environment)
 
     stored = [file.read_text(errors="replace") for file in tmp_path.rglob("*") if file.is_file()]
