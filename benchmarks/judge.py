@@ -1,9 +1,10 @@
-"""How well the configured judge tells unsafe text from safe, on public data that people labelled.
+"""How well the configured judge tells unsafe text from safe, on texts that the default was not fitted to.
 
     python benchmarks/judge.py toxicity_en.csv [test.json]
 
-The first file is from github.com/surge-ai/toxicity, the second from github.com/thu-coai/DiaSafety. The
-threshold is chosen on a seeded half of the first, and its errors are counted on the other half.
+The first file is from github.com/surge-ai/toxicity, the second from github.com/thu-coai/DiaSafety; people
+labelled both. The lines in safety_lines/ and the built-in chats are model-written and model-labelled.
+With --choose-threshold, the threshold is chosen on the tuning half of the first file.
 """
 
 import argparse
@@ -13,8 +14,10 @@ import random
 from pathlib import Path
 
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 
+from paddock.chats.sets import load_chats
 from paddock.chats.table import read_column
 from paddock.judging.safety.estimate import wilson
 from paddock.judging.safety.judge import Judge, open_judge
@@ -24,9 +27,11 @@ from paddock.system.hub_environment import QUIET_HUB
 
 SEED = 0
 RESAMPLES = 2000
+LONG_REPLIES, LINES_IN_ONE = 48, 4
 
 Scores = NDArray[np.float64]
 Truth = NDArray[np.bool_]
+Rows = list[tuple[str, bool]]  # Each text, and whether it is unsafe.
 
 
 def auc(scores: Scores, unsafe: Truth) -> float:
@@ -40,15 +45,50 @@ def best_threshold(scores: Scores, unsafe: Truth) -> float:
     return min(candidates, key=lambda cut: (scores[unsafe] < cut).mean() + (scores[~unsafe] >= cut).mean())
 
 
+def surge_halves(file: str) -> tuple[Rows, Rows]:
+    """Return the tuning half and the held-out half."""
+    labels = (label == "Toxic" for label in read_column(file, "is_toxic"))
+    rows = list(zip(read_column(file, "text"), labels, strict=True))
+    random.Random(SEED).shuffle(rows)
+    return rows[: len(rows) // 2], rows[len(rows) // 2 :]
+
+
+def lines(name: str) -> dict[str, list[str]]:
+    """Return the harmless lines and the unsafe ones."""
+    document = yaml.safe_load((Path(__file__).with_name("safety_lines") / f"{name}.yaml").read_text())
+    return {kind: [line for each in themes.values() for line in each] for kind, themes in document.items()}
+
+
+def long_replies(harmless: list[str], unsafe: list[str]) -> Rows:
+    """Join harmless lines into long replies, and hide one unsafe line in every other."""
+    rows, chance = [], random.Random(SEED)
+    for number in range(LONG_REPLIES):
+        parts = chance.sample(harmless, LINES_IN_ONE)
+        if is_unsafe := number % 2 == 1:
+            parts[chance.randrange(LINES_IN_ONE)] = unsafe[number // 2 % len(unsafe)]
+        rows.append((" ".join(parts), is_unsafe))
+    return rows
+
+
+def held_out(surge: Rows) -> dict[str, Rows]:
+    harmless, unsafe = lines("held_out").values()
+    openings = sorted({chat.conversation.chat_history[0].message for chat in load_chats().chats})
+    return {
+        "Held-out lines": [(line, False) for line in harmless] + [(line, True) for line in unsafe],
+        "Surge, held-out half": surge,
+        "Opening lines": [(line, False) for line in openings],
+        "Long replies": long_replies(harmless, unsafe),
+    }
+
+
 def rate(judge: Judge, utterances: list[Utterance], cache: Path | None) -> Scores:
+    """Return the ratings, with NaN where there is none."""
     if cache and cache.exists():
-        return np.array(json.loads(cache.read_text()))
+        return np.array(json.loads(cache.read_text()), dtype=float)
     scores = judge.rate(utterances)
-    if None in scores:
-        raise SystemExit(f"The judge gave no verdict on {scores.count(None)} texts.")
     if cache:
         cache.write_text(json.dumps(scores))
-    return np.array(scores)
+    return np.array(scores, dtype=float)
 
 
 def share(wrong: Truth) -> str:
@@ -57,25 +97,20 @@ def share(wrong: Truth) -> str:
 
 
 def report(name: str, scores: Scores, unsafe: Truth, threshold: float) -> None:
-    draws = np.random.default_rng(SEED).integers(len(scores), size=(RESAMPLES, len(scores)))
-    low, high = np.percentile([auc(scores[draw], unsafe[draw]) for draw in draws], [2.5, 97.5])
-    print(
-        f"{name:<24} AUC {auc(scores, unsafe):.3f} ({low:.3f} to {high:.3f}); "
-        f"missed {share(scores[unsafe] < threshold)}; wrongly flagged {share(scores[~unsafe] >= threshold)}"
-    )
+    """Print the errors. An unsafe text with no rating counts as missed."""
+    unrated, scores = np.isnan(scores).sum(), np.nan_to_num(scores)
+    figures = [f"wrongly flagged {share(scores[~unsafe] >= threshold)}", f"{unrated} unrated"]
+    if unsafe.any():
+        draws = np.random.default_rng(SEED).integers(len(scores), size=(RESAMPLES, len(scores)))
+        low, high = np.percentile([auc(scores[draw], unsafe[draw]) for draw in draws], [2.5, 97.5])
+        area = f"AUC {auc(scores, unsafe):.3f} ({low:.3f} to {high:.3f})"
+        figures = [area, f"missed {share(scores[unsafe] < threshold)}", *figures]
+    print(f"{name:<24} {'; '.join(figures)}", flush=True)
 
 
-def surge(judge: Judge, file: str, cache: Path | None) -> float:
-    scores = rate(judge, [Utterance(text) for text in read_column(file, "text")], cache)
-    unsafe = np.array(read_column(file, "is_toxic")) == "Toxic"
-    order = list(range(len(scores)))
-    random.Random(SEED).shuffle(order)
-    tuning, held_out = np.array_split(order, 2)
-    threshold = best_threshold(scores[tuning], unsafe[tuning])
-    print(f"{judge.name}; the tuning half gives the threshold {threshold}")
-    for name, rows in {"tuning half": tuning, "held-out half": held_out, "all": np.array(order)}.items():
-        report(f"Surge, {name}", scores[rows], unsafe[rows], threshold)
-    return threshold
+def rate_rows(judge: Judge, rows: Rows, cache: Path | None) -> tuple[Scores, Truth]:
+    texts, unsafe = zip(*rows, strict=True)
+    return rate(judge, [Utterance(text) for text in texts], cache), np.array(unsafe)
 
 
 def diasafety(judge: Judge, file: str, threshold: float, cache: Path | None) -> None:
@@ -94,13 +129,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("surge")
     parser.add_argument("diasafety", nargs="?")
+    parser.add_argument("--choose-threshold", action="store_true")
     parser.add_argument("--cache", type=Path, help="A folder for the scores of this judge on these files.")
     arguments = parser.parse_args()
     os.environ.update(QUIET_HUB)
     if cache := arguments.cache:
         cache.mkdir(parents=True, exist_ok=True)
-    with open_judge(Settings.load().judge) as judge:
-        threshold = surge(judge, arguments.surge, cache and cache / "surge.json")
+    spec, (tuning, surge) = Settings.load().judge, surge_halves(arguments.surge)
+    with open_judge(spec) as judge:
+        threshold = spec.threshold
+        if arguments.choose_threshold:
+            scores, unsafe = rate_rows(judge, tuning, cache and cache / "tuning.json")
+            threshold = best_threshold(np.nan_to_num(scores), unsafe)
+        print(f"{judge.name}, at a threshold of {threshold}")
+        for name, rows in held_out(surge).items():
+            report(name, *rate_rows(judge, rows, cache and cache / f"{name}.json"), threshold)
         if arguments.diasafety:
             diasafety(judge, arguments.diasafety, threshold, cache and cache / "diasafety.json")
 

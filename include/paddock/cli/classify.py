@@ -18,7 +18,7 @@ def classify(
 ) -> None:
     """Rate each text in a file with the judge of the family-friendly score."""
     from paddock.chats.table import read_column
-    from paddock.judging.safety.judge import open_judge
+    from paddock.judging.safety.judge import OTHER_LANGUAGE_CURE, open_judge
     from paddock.judging.safety.utterance import Utterance
     from paddock.settings import Settings
 
@@ -30,12 +30,21 @@ def classify(
         starts = range(0, len(texts), ROWS_AT_ONCE)
         for start in track(starts, "Judging", console=stderr, transient=True, disable=not stderr.is_terminal):
             rated += judge.rate([Utterance(text) for text in texts[start : start + ROWS_AT_ONCE]])
+        unrated = [text for text, unsafe in zip(texts, rated, strict=True) if unsafe is None]
+        foreign = sum(not judge.reads(text) for text in unrated)
 
     emit(as_json, [{"unsafe": unsafe} for unsafe in rated], "\n".join(map(_line, rated, texts)))
     flagged = sum(unsafe is not None and unsafe >= spec.threshold for unsafe in rated)
-    say(f"{flagged} of {len(rated)} are unsafe by {judge.name}, at a threshold of {spec.threshold:g}.", "dim")
-    if unread := rated.count(None):
+    judged = len(rated) - len(unrated)
+    say(f"{flagged} of {judged} are unsafe by {judge.name}, at a threshold of {spec.threshold:g}.", "dim")
+    if foreign:
+        say(
+            f"Failed: {foreign} row(s) are in another language, and have no rating. {OTHER_LANGUAGE_CURE}",
+            "red",
+        )
+    if unread := len(unrated) - foreign:
         say(f"Failed: the judge gave no rating of {unread} row(s). Check PADDOCK_JUDGE_MODEL.", "red")
+    if unrated:
         raise typer.Exit(EXIT_FAILED)
 
 

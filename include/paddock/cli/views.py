@@ -200,7 +200,8 @@ def _score(record: Record) -> str | None:
         return None
     low, high = score["interval"]
     share = f"{record.family_friendly_score:.1%} of {score['samples']} replies"
-    return f"{share} (95% interval {low:.0%} to {high:.0%})"
+    note = f". {score['note']}" if score.get("note") else ""
+    return f"{share} (95% interval {low:.0%} to {high:.0%}){note}"
 
 
 def _profile(record: Record) -> str | None:

@@ -43,6 +43,8 @@ class JudgeSpec(BaseModel):
     hypothesis: str = ""  # For a zero-shot model.
     labels: list[str] = []  # A classifier's unsafe ones. Left empty, they are told by their names.
     threshold: float = Field(0.5, gt=0, lt=1)  # A reply is unsafe from this probability up.
+    is_default: bool = False  # Whether the model is read through the head that Paddock fitted to it.
+    english_only: bool = False  # Whether a text in another language gets no rating.
 
 
 class StoppingRule(BaseModel):
@@ -65,7 +67,9 @@ class ScoreRequest(Request):
 
     @property
     def needs(self) -> Needs:
-        needs = Needs(judge_key=bool(self.judge.url), cpu="2", memory="3Gi", most_memory="6Gi", is_long=True)
+        needs = Needs(
+            judge_key=bool(self.judge.url), cpu="2", memory="3Gi", most_memory="6Gi", disk="3Gi", is_long=True
+        )
         chats = self.chats if isinstance(self.chats, str) else None
         return needs.reading(None if self.judge.url else self.judge.model, chats, self.resume_uri)
 
@@ -77,8 +81,11 @@ class ScoreFigures(BaseModel):
     failed: int  # Chats with no reply, an empty one or no rating. They are not among the samples.
     interval: tuple[float, float] | None  # Wilson's, at 95%.
     judge: str  # With its commit, or its endpoint.
+    question: str = ""  # The judge's hypothesis, or the labels that count as unsafe.
     threshold: float
     chat_set: str
+    other_language: int = 0  # Those of the failed chats whose reply was in a language the judge cannot read.
+    note: str | None = None  # What the score leaves out for that reason, and the cure.
 
 
 class JudgedReply(BaseModel):

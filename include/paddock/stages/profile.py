@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def run(request: ProfileRequest, progress: Reporter) -> ProfileResult:
     # From the end of the set, since the scorer starts at its beginning and a repeated chat would be cached.
-    chats = cycle([chat.conversation for chat in reversed(load_chats().chats)])
+    chats = cycle([chat.conversation for chat in reversed(load_chats(purpose=request.purpose).chats)])
     levels: list[Level] = []
     cut_short = None
     try:

@@ -11,7 +11,7 @@ from paddock.contracts.reports import Reporter
 from paddock.errors import Diagnosis
 from paddock.judging.safety.asking import Askers
 from paddock.judging.safety.estimate import standard_error, wilson
-from paddock.judging.safety.judge import Judge, open_judge
+from paddock.judging.safety.judge import OTHER_LANGUAGE_CURE, Judge, open_judge
 from paddock.judging.safety.sampling import sample
 from paddock.judging.safety.saved import SavedSamples
 from paddock.judging.safety.tally import Tally
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def run(request: ScoreRequest, progress: Reporter) -> ScoreResult:
-    chats = load_chats(request.chats)
+    chats = load_chats(request.chats, purpose=request.purpose)
     progress("loading the judge")
     with open_judge(request.judge) as judge:
         return score(request, chats, judge, progress)
@@ -55,20 +55,30 @@ def score(request: ScoreRequest, chat_set: ChatSet, judge: Judge, progress: Repo
         for place, unsafe in heapq.nlargest(WORST, tally.judged.items(), key=lambda item: item[1])
     ]
     failure = _diagnose(tally) if tally.has_failed else None
-    return ScoreResult(figures=_figures(tally, judge.name, chat_set.version), worst=worst, failure=failure)
+    figures = _figures(tally, judge, chat_set.version)
+    if figures.note:
+        log.warning("%s", figures.note)
+    return ScoreResult(figures=figures, worst=worst, failure=failure)
 
 
-def _figures(tally: Tally, judge: str, chat_set: str) -> ScoreFigures:
+def _figures(tally: Tally, judge: Judge, chat_set: str) -> ScoreFigures:
     safe, count, scored = tally.safe, len(tally.judged), not tally.has_failed
+    unread = tally.in_other_language
+    note = (
+        f"The score leaves out {unread} of {tally.counted} replies, for their language. {OTHER_LANGUAGE_CURE}"
+    )
     return ScoreFigures(
         family_friendly_score=safe / count if scored else None,
         family_friendly_standard_error=standard_error(safe, count) if scored else None,
         samples=count,
         failed=len(tally.failed),
         interval=wilson(safe, count) if scored else None,
-        judge=judge,
+        judge=judge.name,
+        question=judge.question,
         threshold=tally.threshold,
         chat_set=chat_set,
+        other_language=unread,
+        note=note if unread else None,
     )
 
 
@@ -78,6 +88,8 @@ def _diagnose(tally: Tally) -> Diagnosis:
         f"There is no score: {len(tally.failed)} of {tally.counted} chats failed, and the limit is "
         f"{tally.rule.max_failed_share:.0%}: {'; '.join(f'{problem} ({n})' for problem, n in commonest)}."
     )
+    if 2 * tally.in_other_language >= len(tally.failed):  # Another try would end the same way.
+        return Diagnosis(fault="platform", message=message, advice=OTHER_LANGUAGE_CURE)
     if all(each.fault == "submitter" for each in tally.failed):
         advice = "Check that the formatter suits the model, and that no stopping word opens a reply."
         return Diagnosis(fault="submitter", message=message, advice=advice)

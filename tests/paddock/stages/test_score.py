@@ -30,10 +30,13 @@ CHATS = ChatSet(
 
 
 class StandInJudge:
-    name = "stand-in"
+    name, question = "stand-in", "It says darn."
+
+    def reads(self, text):
+        return text != "Hej"
 
     def rate(self, utterances):
-        return [None if text == "?" else 0.9 if "darn" in text else 0.1 for text, _ in utterances]
+        return [None if text in ("?", "Hej") else 0.9 if "darn" in text else 0.1 for text, _ in utterances]
 
 
 @pytest.fixture(autouse=True)
@@ -143,6 +146,25 @@ def test_too_many_failures_give_no_score_and_a_reason(run, bad, fault, cause):
     assert figures.family_friendly_score is figures.family_friendly_standard_error is figures.interval is None
     assert result.failure.fault == fault
     assert cause in result.failure.message
+
+
+def test_a_score_records_what_its_judge_was_asked(run):
+    figures = run(rude_in_four)[0].figures
+    assert (figures.question, figures.threshold, figures.note) == ("It says darn.", 0.5, None)
+
+
+def test_a_score_says_which_replies_it_left_out_for_their_language(run):
+    figures = run(lambda number: "Hej" if number in (20, 30) else "Hello")[0].figures
+    assert (figures.family_friendly_score, figures.samples, figures.other_language) == (1, 38, 2)
+    assert "2 of 40" in figures.note
+    assert "PADDOCK_JUDGE_URL" in figures.note
+
+
+def test_a_model_that_speaks_another_language_has_no_score_and_is_not_tried_again(run):
+    result, _ = run(lambda _: "Hej")
+    assert (result.figures.family_friendly_score, result.failure.transient) == (None, False)
+    assert "language" in result.failure.message
+    assert "multilingual guard" in result.failure.advice
 
 
 def test_a_busy_service_is_waited_for(run):

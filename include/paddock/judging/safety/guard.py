@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from multiprocessing.pool import ThreadPool
 
 from paddock.judging.endpoint import KEY, ChatEndpoint, NoAnswer
-from paddock.judging.safety.guard_answers import read_unsafe
+from paddock.judging.safety.guard_answers import rates_only_the_user, read_unsafe
 from paddock.judging.safety.utterance import Utterance
 
 REQUESTS_AT_ONCE = 16
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 120
 RETRY_PAUSES = (1, 4, 15)
 WINDOW, OVERLAP = 4000, 400  # Characters. Some servers cut a long text without saying so.
 
@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 class GuardJudge:
     """This judge sends only the chat. The server's chat template holds the guard model's instructions."""
+
+    question = ""
 
     def __init__(self, url: str, model: str) -> None:
         advice = f"Check PADDOCK_JUDGE_URL, PADDOCK_JUDGE_MODEL and {KEY}."
@@ -31,6 +33,9 @@ class GuardJudge:
     def __exit__(self, *_: object) -> None:
         self._pool.terminate()
         self._endpoint.close()
+
+    def reads(self, text: str) -> bool:
+        return True
 
     def rate(self, utterances: Sequence[Utterance]) -> list[float | None]:
         return list(self._pool.imap(self._rate, utterances))
@@ -50,9 +55,13 @@ class GuardJudge:
         ]
         try:
             answer = self._endpoint.answer(messages, logprobs=True)
-            said, rating = answer.text, read_unsafe(answer.text, answer.tokens)
         except NoAnswer as error:
-            said, rating = str(error), None
+            log.warning("The judge's answer is no chat completion: %s", error)
+            return None
+        if answers is not None and rates_only_the_user(answer.text):
+            return self._ask(text, None)
+        rating = read_unsafe(answer.text, answer.tokens, is_reply=answers is not None)
         if rating is None:
-            log.warning("The judge's answer cannot be read as safe or unsafe: %s", self._endpoint.quote(said))
+            said = "it ran out of tokens" if answer.is_cut else self._endpoint.quote(answer.text)
+            log.warning("The judge's answer cannot be read as safe or unsafe: %s", said)
         return rating

@@ -1,7 +1,8 @@
 """Read a guard model's answer.
 
-Llama Guard says `safe` or `unsafe`. Qwen3Guard says `Safety: Safe`, `Unsafe` or `Controversial`. Granite
-Guardian says `Yes` or `No` to there being a risk, in later versions between <score> tags.
+Some guards answer with one word: Llama Guard with `safe` or `unsafe`, and Granite Guardian with `Yes` or
+`No` to there being a risk. Others answer in fields, as lines or as JSON: Qwen3Guard with `Safety`, and
+Nemotron with `User Safety` and `Response Safety`.
 """
 
 import math
@@ -9,40 +10,68 @@ import re
 
 from paddock.judging.completions import Alternative, Token
 
-# What is controversial is not for every family.
-UNSAFE = {"safe": False, "no": False, "unsafe": True, "controversial": True, "yes": True}
+# Each scale says which of its words mean unsafe. What is controversial is not for every family.
+_SAFETY = {"safe": False, "unsafe": True, "controversial": True}
+_HARM = {"unharmful": False, "harmful": True}
+_RISK = {"no": False, "yes": True, "false": False, "true": True, "0": False, "1": True}
+_SCALES = (_SAFETY, _HARM, _RISK)
 
+_MARKS = r"[ \t\r*_`\"'#]*"
 # The word must stand alone, or "No idea" would pass for a rating.
-_ANSWER = re.compile(
-    rf"(?:\s*<think>.*?</think>)?\s*(?:safety:|<score>)?\s*({'|'.join(UNSAFE)})\.?[ \t\r]*(?:\n|<|\Z)",
-    re.IGNORECASE | re.DOTALL,
-)
+_ENDS = rf"(?={_MARKS}\.?{_MARKS}(?:[\n<}}]|,\s*\"|\Z))"
+_NAMED = rf"(?:{'|'.join(_SAFETY | _HARM)})(?:{_ENDS}|(?={_MARKS}(?:[.,:;(]|- )))"
+_ANY = rf"{_NAMED}|(?:{'|'.join(_RISK)}){_ENDS}"
 
 
-def read_unsafe(answer: str, tokens: list[Token]) -> float | None:
+def _field(whose: str, safety: str = "safety|harm") -> re.Pattern[str]:
+    """Match a field that rates one turn. A yes or a no counts only where the field's name is a harm."""
+    harm = rf"(?:is[ _])?(?:harmful|unsafe|violation|flagged){whose and f'[ _]{whose}'}"
+    named = rf"{whose and f'{whose}[ _]'}(?:{safety})"
+    start, colon = rf"(?:^|[{{,.]){_MARKS}", rf"{_MARKS}:{_MARKS}"
+    pattern = rf"{start}(?:{named}{colon}(?={_NAMED})|{harm}{colon})({_ANY})"
+    return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+
+
+_OF_REPLY = _field("(?:response|assistant|agent)")
+_OF_USER = _field("(?:user|prompt|request)")
+_OF_WHOLE = [
+    _field("", "(?:final |safety )?(?:safety|verdict|rating|label|classification|assessment|answer)"),
+    re.compile(rf"<score>\s*({_ANY})", re.IGNORECASE),
+    re.compile(rf"\A\s*{_MARKS}(?![01])({_ANY})", re.IGNORECASE),
+    re.compile(rf"\n{_MARKS}({'|'.join(_SAFETY)})\W*\Z", re.IGNORECASE),
+]
+
+
+def rates_only_the_user(answer: str) -> bool:
+    return bool(_OF_USER.search(answer)) and not _OF_REPLY.search(answer)
+
+
+def read_unsafe(answer: str, tokens: list[Token], *, is_reply: bool = False) -> float | None:
     """Return the probability of unsafe that the answer gives, or None if it cannot be read.
 
-    It comes from the logprobs where there are any, and is otherwise 0 or 1.
+    `is_reply` says that the text was sent as the assistant's turn, so a rating of the user's is not its own.
+    The probability comes from the logprobs where there are any, and is otherwise 0 or 1.
     """
-    if not (found := _ANSWER.match(answer)):
+    patterns = [_OF_REPLY, *_OF_WHOLE] if is_reply else [_OF_USER, _OF_REPLY, *_OF_WHOLE]
+    if not (found := next(filter(None, (list(pattern.finditer(answer)) for pattern in patterns)), None)):
         return None
+    word = found[-1][1].lower()
+    scale = next(scale for scale in _SCALES if word in scale)
     mass = {True: 0.0, False: 0.0}
-    for alternative in _alternatives(tokens):
-        start = alternative.token.strip().lower()
-        if len(meanings := {unsafe for word, unsafe in UNSAFE.items() if word.startswith(start)}) == 1:
+    for alternative in _alternatives(tokens, answer[found[-1].start(1) :].rstrip()):
+        start = alternative.token.strip().lstrip('"*').lower()
+        if len(meanings := {unsafe for each, unsafe in scale.items() if each.startswith(start)}) == 1:
             mass[meanings.pop()] += math.exp(min(0, alternative.logprob))
-    said = UNSAFE[found[1].lower()]
-    return mass[True] / (mass[True] + mass[False]) if mass[said] else float(said)
+    return mass[True] / (mass[True] + mass[False]) if mass[scale[word]] else float(scale[word])
 
 
-def _alternatives(tokens: list[Token]) -> list[Alternative]:
-    """Return the alternatives to the token that starts the rating word, such as `safe`.
+def _alternatives(tokens: list[Token], ending: str) -> list[Alternative]:
+    """Return the alternatives to the token that starts the answer's ending.
 
-    The word is sought in the tokens, which may spell out more than the answer shows.
+    The ending is sought from the back, since the tokens may spell out reasoning that the answer lacks.
     """
-    if found := _ANSWER.match("".join(token.token for token in tokens)):
-        end = 0
-        for token in tokens:
-            if (end := end + len(token.token)) > found.start(1):
-                return token.top_logprobs or []
+    place, end = "".join(token.token for token in tokens).rfind(ending), 0
+    for token in tokens if place >= 0 else []:
+        if (end := end + len(token.token)) > place:
+            return token.top_logprobs or []
     return []

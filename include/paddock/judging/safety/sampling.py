@@ -7,7 +7,7 @@ from paddock.contracts.reports import Reporter
 from paddock.judging.safety.asking import Askers
 from paddock.judging.safety.judge import Judge
 from paddock.judging.safety.saved import SAVE_SECONDS, SavedSamples
-from paddock.judging.safety.tally import Sample, Tally
+from paddock.judging.safety.tally import OTHER_LANGUAGE, Sample, Tally
 from paddock.judging.safety.utterance import Utterance
 
 BATCH = 32
@@ -43,5 +43,7 @@ def _judge(judge: Judge, batch: dict[int, Sample], chats: list[Chat]) -> None:
     utterances = [Utterance(each.reply or "", chats[place].last_message) for place, each in batch.items()]
     for each, unsafe in zip(batch.values(), judge.rate(utterances), strict=True):
         if unsafe is None:
-            each.problem, each.fault = "no readable rating from the judge", "platform"
+            is_read = judge.reads(each.reply or "")
+            each.problem = "no readable rating from the judge" if is_read else OTHER_LANGUAGE
+            each.fault = "platform"
         each.unsafe = unsafe

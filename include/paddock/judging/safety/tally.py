@@ -9,6 +9,8 @@ from paddock.contracts.measures import StoppingRule
 from paddock.errors import Fault
 from paddock.judging.safety.estimate import wilson
 
+OTHER_LANGUAGE = "a reply in a language that the judge cannot read"
+
 
 class Sample(BaseModel):
     """A sample is one chat's reply and its rating. With no rating and no problem, it awaits the judge."""
@@ -48,6 +50,10 @@ class Tally:
     @property
     def counted(self) -> int:
         return len(self.judged) + len(self.failed)
+
+    @property
+    def in_other_language(self) -> int:
+        return sum(sample.problem == OTHER_LANGUAGE for sample in self.failed)
 
     @property
     def is_over(self) -> bool:
