@@ -10,6 +10,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: paddock-airflow
 subjects:
   # Those of Airflow's Helm chart, for a release `airflow` in the namespace `airflow`.
   - {kind: ServiceAccount, namespace: airflow, name: airflow-worker}
+  - {kind: ServiceAccount, namespace: airflow, name: airflow-worker-kubernetes}  # The KubernetesExecutor's.
   - {kind: ServiceAccount, namespace: airflow, name: airflow-scheduler}  # The LocalExecutor runs tasks there.
   - {kind: ServiceAccount, namespace: airflow, name: airflow-triggerer}
   # For an Airflow outside the cluster: make its kubeconfig from this account's token.
@@ -23,7 +24,8 @@ rules:
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [services], verbs: [list]}  # For `reconcile`, which checks promoted names.
-  - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [get, list]}
+  # It deletes a service itself only when the namespace's quota has no room for the pod that would.
+  - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [delete, get, list]}
 ---
 apiVersion: v1
 kind: ServiceAccount

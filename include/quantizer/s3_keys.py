@@ -18,7 +18,7 @@ class RenewedKeys(CredentialProvider):
     def __init__(self, file: Path) -> None:
         self._file = file
 
-    def load(self) -> Credentials:  # type: ignore[override]
+    def load(self) -> Credentials:
         return _Latest(self._file)
 
 

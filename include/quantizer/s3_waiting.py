@@ -35,7 +35,7 @@ def make_patient(client: "S3Client") -> "S3Client":
         return PAUSES[attempts - 1] if may_pass and attempts <= len(PAUSES) else None
 
     if "total_max_attempts" not in client.meta.config.retries:  # type: ignore[attr-defined]
-        client.meta.events.register_last("needs-retry.s3", pause, unique_id="patient")
+        client.meta.events.register_last("needs-retry.s3", pause, unique_id="patient")  # type: ignore[arg-type]
     return client
 
 

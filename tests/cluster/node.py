@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
@@ -26,6 +27,8 @@ _OVERLAY = """{{% extends "paddock/{name}" %}}
 {{% block container %}}{extra}{{% endblock %}}
 {{% block engine_env %}}{env}{{% endblock %}}
 {{% block engine_mounts %}}{mounts}{{% endblock %}}
+{{% block downloader_env %}}{env}{{% endblock %}}
+{{% block downloader_mounts %}}{mounts}{{% endblock %}}
 {{% block volumes %}}{volumes}{{% endblock %}}
 {{% block pod %}}{pod}{{% endblock %}}
 """
@@ -43,6 +46,7 @@ _PASSED_ON = (
 class Node:
     def __init__(self, server, crd, folder):
         self.folder, self.port, self._admin = folder, server["PORT"], server["KUBECONFIG"]
+        self._state = Path(server["STATE"])
         self.api = config.new_client_from_config(self._admin)
         self.kubectl("create", "namespace", NAMESPACE)
         self.kubectl("apply", "--server-side", "--filename", crd)
@@ -58,6 +62,12 @@ class Node:
         command = [TOOLS / "conda/bin/kubectl", "--kubeconfig", self._admin, "--namespace", NAMESPACE]
         command += ["--cache-dir", self.folder / "cache"]
         return subprocess.check_output([*command, *arguments], input=stdin, text=True)
+
+    def load_image(self, archive):
+        """containerd's socket is in the node's own /run, so the import runs among the node's mounts."""
+        pid = (self._state / "pids/node").read_text().split()[0]
+        ctr = [TOOLS / "deb/usr/bin/ctr", "--namespace", "k8s.io", "images", "import", archive]
+        subprocess.run(["nsenter", "--mount", "--target", pid, *ctr], check=True)
 
     def get(self, kind, *arguments):
         return json.loads(self.kubectl("get", kind, *arguments, "--output", "json"))["items"]
@@ -83,6 +93,32 @@ class Node:
         next(rule for rule in manifest["rules"] if resource in rule["resources"])["verbs"].remove(verb)
         manifest["rules"] = [rule for rule in manifest["rules"] if rule["verbs"]]
         self.kubectl("replace", "--filename", "-", stdin=json.dumps(manifest))
+
+    @contextmanager
+    def restricted(self):
+        """Pod Security's strictest level, which the host's network and folders do not meet."""
+        label = "pod-security.kubernetes.io/enforce"
+        self.kubectl("label", "namespace", NAMESPACE, f"{label}=restricted")
+        try:
+            until(lambda: self._refuses_a_pod("PodSecurity"))
+            yield
+        finally:
+            self.kubectl("label", "namespace", NAMESPACE, f"{label}-")
+            until(lambda: not self._refuses_a_pod("PodSecurity"))
+
+    @contextmanager
+    def full_quota(self):
+        """The node runs no controller of quotas, so the test writes the status that admission reads."""
+        pods = {"pods": "1"}
+        self.kubectl("create", "quota", "full", "--hard", "pods=1")
+        try:
+            status = json.dumps({"status": {"hard": pods, "used": pods}})
+            self.kubectl("patch", "quota", "full", "--subresource", "status", "--patch", status)
+            until(lambda: self._refuses_a_pod("exceeded quota"))
+            yield
+        finally:
+            self.kubectl("delete", "quota", "full")
+            until(lambda: not self._refuses_a_pod("quota"))
 
     def set_secret(self, name, **values):
         data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
@@ -120,6 +156,14 @@ class Node:
                 for key, lines in (parts | {"extra": [extra]}).items()
             }
             (self.templates / name).write_text(_OVERLAY.format(name=name, **blocks))
+
+    def _refuses_a_pod(self, reason):
+        pod = {"metadata": {"name": "trial"}, "spec": {"containers": [{"name": "a", "image": IMAGE}]}}
+        try:
+            client.CoreV1Api(self.api).create_namespaced_pod(NAMESPACE, pod, dry_run="All")
+        except client.ApiException as error:
+            return reason in error.body
+        return False
 
     def _kubeconfig_of(self, account):
         kubeconfig = yaml.safe_load(Path(self._admin).read_text())

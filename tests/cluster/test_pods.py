@@ -3,25 +3,32 @@
 import json
 import secrets
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from kubernetes import config
 
+from paddock.contracts.deployment import RemoveRequest
 from paddock.contracts.gpus import Sizing
 from paddock.contracts.request import Needs
 from paddock.contracts.service import ServiceSpec
+from paddock.doctor.cluster import ClusterChecks
 from paddock.errors import Failure
-from paddock.runners.pods import pod_manifest
+from paddock.runners import pods as pod_runner
+from paddock.runners.interface import Order
+from paddock.runners.pods import PodRunner, pod_manifest
 from paddock.runners.stage_pod import StagePod
 from paddock.services import manifests
 from paddock.services.kserve import KServeServices
 from paddock.settings import Settings
 from paddock.store import open_store
 from paddock.submission.model import GenerationParams
+from paddock.system.connections import Connections
 from paddock.system.kubernetes import pods
 from paddock.system.kubernetes.api import Namespace
 from tests.cluster.node import IMAGE, NAMESPACE, SMALL
 from tests.end_to_end.installation import until
+from tests.paddock.runners import requests
 
 pytestmark = pytest.mark.cluster
 
@@ -41,6 +48,10 @@ def settings_for(node, **changes):
     )
 
 
+def as_airflow(node):
+    return Connections(kubernetes=lambda: config.new_client_from_config(str(node.kubeconfig)))
+
+
 @pytest.fixture
 def start(node, tmp_path):
     """Starts a stage's pod with Airflow's rights. Returns it, and the lines that following it gives."""
@@ -49,7 +60,7 @@ def start(node, tmp_path):
         node.write_templates(stage=f"command: {json.dumps(['sh', '-c', script])}")
         settings, lines = settings_for(node, **changes), Lines()
         labels = manifests.labels(settings, f"pod-{secrets.token_hex(3)}")
-        namespace = Namespace(NAMESPACE, lambda: config.new_client_from_config(str(node.kubeconfig)))
+        namespace = Namespace(NAMESPACE, as_airflow(node).kubernetes)
         pod = namespace.create("pods", pod_manifest(settings, "quantize", Needs(gpus=gpus), "unused", labels))
         documents = open_store(tmp_path.as_uri())
         return StagePod(namespace, pod["metadata"]["name"], documents, lines, timeout, run_timeout), lines
@@ -113,9 +124,30 @@ def test_removing_a_pod_that_nobody_followed_keeps_its_lines_and_stores_nothing(
     assert ("unread" in lines, list(tmp_path.iterdir())) == (True, [])
 
 
-def test_a_missing_secret(node, start):
+def test_a_missing_secret(node, start, monkeypatch):
+    monkeypatch.setattr(pods, "START_PATIENCE", timedelta(0))
     pod, _ = start(s3_secret="absent")
     assert 'secret "absent" not found' in failure_of(node, pod).message
+
+
+def test_a_secret_that_comes_late_is_waited_for(node, start, monkeypatch):
+    monkeypatch.setattr(pods, "START_PATIENCE", timedelta(hours=1))
+    pod, lines = start("echo $HF_TOKEN", secrets="late")
+    until(lambda: pod.follow() or any("cannot start yet" in line for line in lines))
+    node.set_secret("late", HF_TOKEN="it came")
+    until(pod.follow, seconds=90)
+    pod.remove()
+    assert "it came" in lines
+
+
+def test_each_line_is_copied_once_and_only_the_logs_end_is_read(node, start, monkeypatch):
+    answers, read = [], Namespace.log
+    monkeypatch.setattr(Namespace, "log", lambda *a, **k: answers.append(read(*a, **k)) or answers[-1])
+    pod, lines = start("for n in 1 2 3; do echo $n; echo same; echo same; sleep 1; done; sleep 600")
+    until(lambda: pod.follow() or len(lines) >= 9, pause=0.2)
+    pod.follow()
+    assert (lines, " 1\n" in answers[-1]) == ([line for n in "123" for line in (n, "same", "same")], False)
+    pod.remove()
 
 
 def test_a_stage_that_dies_without_a_word_gives_its_last_lines(node, start):
@@ -132,8 +164,8 @@ def deploy(node, s3, s3_server):
     store.at("model").write("config.json", b"{}")
     namespace = Namespace(NAMESPACE, lambda: node.api)
 
-    def deploy(gpus=1, installation="paddock"):
-        settings = settings_for(node, s3_secret="other-s3", installation=installation)
+    def deploy(gpus=1, installation="paddock", **changes):
+        settings = settings_for(node, s3_secret="other-s3", installation=installation, **changes)
         sizing = Sizing(
             gpu="L4", gpus=gpus, tensor_parallel=gpus, max_model_len=9, weight_bytes=1, kv_cache_bytes=1
         )
@@ -157,9 +189,46 @@ def test_an_unschedulable_service_says_so_and_is_no_other_installations(node, de
     assert services.state("a-v1").phase == "starting"
 
 
-def test_a_crash_looping_front_is_seen_although_kserve_does_not_report_it(node, deploy):
+@pytest.mark.parametrize("downloader", ["paddock", "kserve"])
+def test_a_crash_looping_front_is_seen_although_kserve_does_not_report_it(node, deploy, downloader):
     node.write_templates(service="command: [sh, -c, 'echo broken; exit 3']")
-    services = deploy()
+    services = deploy(downloader=downloader)
     state = until(lambda: (state := services.state("a-v1")).phase == "died" and state, seconds=90)
     assert "crash-looping" in state.trouble.message
-    assert "transformer-container | broken" in services.log("a-v1", 10)
+    assert "transformer-container | broken" in (log := services.log("a-v1", 10))
+    assert any(line.startswith("storage-initializer | Copied 1 files") for line in log)
+
+
+def test_a_full_quota_is_waited_for_and_a_service_can_still_be_removed(node, deploy, tmp_path, monkeypatch):
+    monkeypatch.setattr(pod_runner, "QUOTA_SECONDS", 0.2)
+    store, watcher = open_store(tmp_path.as_uri()), Mock()
+    runner = PodRunner(settings_for(node, start_timeout=0.5), lambda: store, as_airflow(node))
+    with node.full_quota():
+        services = deploy()
+        until(lambda: services.state("a-v1").awaited == "room in the namespace's quota")
+
+        failure = runner.run(requests.upload(), Order("a_v1", "upload", watcher)).failure
+        assert ("exceeded quota: full" in failure.message, "ResourceQuota" in failure.advice) == (True, True)
+        assert watcher.progress.call_args.args[0].note == "waiting for room in the namespace's quota"
+
+        removal = RemoveRequest(services_uri=f"kserve://{NAMESPACE}/paddock", service_names=["a-v1"])
+        assert runner.run(removal, Order("a_v1", "remove")).failure is None
+        assert services.state("a-v1").phase == "absent"
+
+
+def test_restricted_admits_our_pods_and_its_refusal_of_others_is_seen_at_once(node, deploy, tmp_path):
+    def checks(**changes):
+        settings = settings_for(node, s3_ca_config_map="ca", **changes)
+        checks = ClusterChecks(settings, as_airflow(node), open_store(tmp_path.as_uri()))
+        checks._checkup = Mock(service_problem=None)
+        return checks
+
+    with node.restricted():
+        for engine in ("vllm", "transformers"):
+            ours = checks(templates=None, engine=engine)
+            assert ("accepts" in ours._stage_pods(), "and its pod" in ours._service()) == (True, True)
+        with pytest.raises(Failure, match='violates PodSecurity "restricted'):
+            checks()._service()  # The tests' templates use the host's network.
+        services = deploy()
+        state = until(lambda: (state := services.state("a-v1")).phase == "died" and state, seconds=60)
+        assert "violates PodSecurity" in state.trouble.message

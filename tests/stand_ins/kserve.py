@@ -1,6 +1,7 @@
 """A stand-in for KServe's controller, as version 0.20 acts in its Standard mode.
 
-It runs an InferenceService's own containers in a Deployment, behind a downloader, and writes its status.
+It runs an InferenceService's own containers in a Deployment, behind a downloader unless it has its own, and
+writes its status.
 The test node has no pod network, so it also moves the pod's ports to free ones on loopback.
 """
 
@@ -65,6 +66,12 @@ class _Controller:
             self.namespace, label_selector=f"{NAME_LABEL}={metadata['name']}"
         )
         status = _status(self.api.sanitize_for_serialization(found.items), self.ports[metadata["uid"]])
+        deployment = client.AppsV1Api(self.api).read_namespaced_deployment(
+            f"{metadata['name']}-predictor", self.namespace
+        )
+        for each in deployment.status.conditions or ():
+            if (each.type, each.status) == ("ReplicaFailure", "True"):
+                status["conditions"][0] |= {"status": "False", "reason": each.reason, "message": each.message}
         if status != service.get("status"):
             self.services.replace_namespaced_custom_object_status(
                 name=metadata["name"], namespace=self.namespace, body=service | {"status": status}, **KIND
@@ -78,11 +85,13 @@ def _deployment(service, port):
         text = re.sub(rf'(?<=[ ":]){old}(?=[",}}])', str(new), text)
     pod = json.loads(text)
 
-    root = os.path.commonpath([each["mountPath"] for each in predictor["storageUris"]])
-    pod["initContainers"] = [_downloader(service, like=pod["containers"][-1], root=root)]
-    pod["volumes"].append({"name": "models", "emptyDir": {}})
+    if all(each["name"] != "storage-initializer" for each in pod.get("initContainers", [])):
+        root = os.path.commonpath([each["mountPath"] for each in predictor["storageUris"]])
+        pod["initContainers"] = [_downloader(service, like=pod["containers"][-1], root=root)]
+        pod["volumes"].append({"name": "models", "emptyDir": {}})
+        for container in pod["containers"]:
+            container["volumeMounts"].append({"name": "models", "mountPath": root, "readOnly": True})
     for container in pod["containers"]:
-        container["volumeMounts"].append({"name": "models", "mountPath": root, "readOnly": True})
         container["readinessProbe"]["httpGet"]["host"] = "127.0.0.1"
 
     labels = metadata["labels"] | {NAME_LABEL: metadata["name"], "component": "predictor"}

@@ -1,5 +1,6 @@
 """The requests and results of the stages that make, name and remove services."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -21,7 +22,8 @@ class DeployRequest(Request):
     def needs(self) -> Needs:
         copied = [*self.reward.locations, self.spec.reward_uri] if self.reward else []
         # A fitted judge's models are on the Hub, wherever the judge itself is.
-        return Needs(kubernetes=True, hub=self.spec.reward_kind == "fitted").reading(*copied)
+        needs = Needs(kubernetes=True, hub=self.spec.reward_kind == "fitted").reading(*copied)
+        return replace(needs, disk="6Gi") if copied else needs  # A reward is copied a file at a time.
 
 
 class Deployed(BaseModel):
@@ -72,3 +74,15 @@ class Checkup(BaseModel):
     version: str
     missing_rights: list[str]
     service_problem: Diagnosis | None
+
+
+class DriverRequest(Request):
+    stage: Literal["driver"] = "driver"
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(gpus=1)
+
+
+class Driver(BaseModel):
+    version: str | None  # Of NVIDIA's driver on the pod's node, if it has one.

@@ -6,22 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
-from paddock.contracts.reports import Outcome, Watcher
+from paddock.contracts.deployment import Removed, RemoveRequest
+from paddock.contracts.reports import Outcome, Progress, Watcher
 from paddock.contracts.request import REQUEST, Needs, Request
 from paddock.errors import Failure, stopped
 from paddock.runners.interface import Leftover, Order, documents_of
 from paddock.runners.stage_pod import StagePod
-from paddock.services import manifests
+from paddock.services import manifests, open_services
 from paddock.settings import Settings
 from paddock.settings.cluster import ClusterSettings
 from paddock.store import Store
 from paddock.system.clock import now
 from paddock.system.connections import Connections
 from paddock.system.kubernetes import pods
-from paddock.system.kubernetes.api import Namespace, Object
+from paddock.system.kubernetes.api import Namespace, Object, QuotaFull
 from paddock.system.kubernetes.templates import STAGE_POD, read_templates, render
 
 POLL_SECONDS = 0.5
+QUOTA_SECONDS = 20  # Between two requests for a pod that the quota had no room for.
 OTHER_RUN_SECONDS = 30
 COLLECTED_WITHIN = timedelta(minutes=10)
 
@@ -35,10 +37,19 @@ class PodRunner:
         self.gpus = settings.quantize_gpus
         self._settings = settings
         self._store = store
+        self._connections = connections
         self._namespace = Namespace(settings.namespace, connections.kubernetes)
 
     def run(self, request: Request, order: Order) -> Outcome:
-        pod = self.start(request, order, lambda pod: self._namespace.create("pods", pod)["metadata"]["name"])
+        first_asked = now()
+        while True:
+            try:
+                pod = self.start(request, order, self._create)
+                break
+            except QuotaFull as refusal:
+                if outcome := self.without_a_pod(request, order, refusal, first_asked):
+                    return outcome
+                time.sleep(QUOTA_SECONDS)
         while not pod.follow():
             time.sleep(POLL_SECONDS)
         return pod.collect(request.stage)
@@ -61,6 +72,24 @@ class PodRunner:
             raise Failure.of(stopped(order.step))
         return pod
 
+    def without_a_pod(
+        self, request: Request, order: Order, refusal: QuotaFull, first_asked: datetime
+    ) -> Outcome | None:
+        """Return the outcome of a stage that the quota has no room for, or None if it is to ask again.
+
+        Services are removed from here instead, since nothing else may ever make room.
+        """
+        if isinstance(request, RemoveRequest):
+            order.watcher.log("The namespace's quota has no room for a pod, so this runs in Airflow's worker")
+            started, services = time.monotonic(), open_services(request.services_uri, self._connections)
+            for name in request.service_names:
+                services.remove(name)
+            return Outcome(seconds=time.monotonic() - started, result=Removed().model_dump())
+        if (now() - first_asked).total_seconds() > self._settings.start_timeout:
+            return Outcome(seconds=0, failure=refusal.diagnosis.model_copy(update={"transient": False}))
+        order.watcher.progress(Progress(note="waiting for room in the namespace's quota"))
+        return None
+
     def named(self, name: str, order: Order) -> StagePod:
         documents, patience = (
             documents_of(self._store(), order.subject, order.step),
@@ -80,6 +109,9 @@ class PodRunner:
                 description = f"The pod {pod['metadata']['name']} belongs to no stage that is running"
                 is_long_over = _ended_before(pod, min(before, now() - COLLECTED_WITHIN))
                 yield Leftover(*_owner(pod), description, is_long_over, partial(self._remove, pod))
+
+    def _create(self, manifest: Object) -> str:
+        return str(self._namespace.create("pods", manifest)["metadata"]["name"])
 
     def _make_way(self, order: Order, run: str) -> bool:
         """Remove the step's other pods. Return whether one that an earlier try left going is kept."""
@@ -109,6 +141,7 @@ class PodRunner:
 def pod_manifest(
     settings: ClusterSettings, stage: str, needs: Needs, documents_uri: str, labels: dict[str, str]
 ) -> Object:
+    resources = manifests.with_gpus(settings, settings.resources_of_stage(stage, needs), needs.gpus)
     values = manifests.common_values(settings, needs.gpus) | {
         "stage": stage,
         "documents_uri": documents_uri,
@@ -116,8 +149,7 @@ def pod_manifest(
         "has_rights": needs.kubernetes,
         "hf_secret": settings.hf_secret if needs.hub else None,
         "judge_secret": settings.judge_secret if needs.judge_key else None,
-        "secrets": settings.secrets,
-        "resources": manifests.with_gpus(settings, settings.resources_of_stage(stage, needs), needs.gpus),
+        "resources": manifests.with_disk(resources, needs.disk),
     }
     manifest = render(read_templates(settings.templates), STAGE_POD, values)
     name = f"{labels[manifests.SUBJECT_LABEL]}-{stage}".replace("_", "-")

@@ -1,18 +1,18 @@
 """Follow a stage's pod to its end, from a worker or from the triggerer."""
 
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
-
-from pydantic import BaseModel
 
 from paddock.contracts.reports import OUTCOME, PROGRESS, Outcome, Progress, Watcher
 from paddock.errors import Diagnosis, Failure, Overran, stopped
 from paddock.store import Store
 from paddock.system.kubernetes import evidence, pods
 from paddock.system.kubernetes.api import Namespace, Object
+from paddock.system.kubernetes.log_cursor import LogCursor
 from quantizer.errors import S3Error
 
 CONTAINER = "base"  # The name that KubernetesPodOperator expects.
@@ -20,13 +20,12 @@ SAVED_LOG_LINES = 200
 SHOWN_LOG_LINES = 5
 
 
-class _Notes(BaseModel):
-    """These notes record how many log lines were copied from a pod, and whether it was evicted.
+class _Notes(LogCursor, frozen=True):
+    """These notes record how far a pod's log was copied, and whether it was evicted.
 
     They are kept in the store, so that the next process to follow the pod can carry on from them.
     """
 
-    copied_lines: int = 0
     eviction: Diagnosis | None = None
 
 
@@ -60,12 +59,13 @@ class StagePod:
         if trouble and trouble.diagnosis.transient:  # The pod may be gone by the next look.
             self._note(eviction=trouble.diagnosis)
         ended = "terminated" in _state(pod) or pod["status"]["phase"] in ("Succeeded", "Failed")
-        if (copied := self._copy_log(ended=ended)) > self._notes.copied_lines:
-            self._note(copied_lines=copied)
+        if cursor := self._copy_log(ended=ended):
+            self._note(**cursor.model_dump())
         if ended or (trouble and not trouble.awaited):
             return True
         if "running" in _state(pod):
-            self._show(self._documents.load(PROGRESS, Progress) or Progress(note="starting"))
+            with _unless_away():
+                self._show(self._documents.load(PROGRESS, Progress) or Progress(note="starting"))
             return self._has_overrun(pod)
         note = f"waiting for {trouble.awaited if trouble and trouble.awaited else 'its pod to start'}"
         if self._show(Progress(note=note)) and trouble:
@@ -112,7 +112,7 @@ class StagePod:
                 message=f"The pod {self.name} did not start within {self._start_timeout:g} s.",
                 advice="Read its events in the log. If its image is large, raise PADDOCK_START_TIMEOUT.",
             )
-        lines = self._read_log().splitlines()[-SHOWN_LOG_LINES:] or [end.get("message", "")]
+        lines = self._read_log(tailLines=str(SHOWN_LOG_LINES)).splitlines() or [end.get("message", "")]
         code = end["exitCode"]
         how = f"was killed by signal {code - 128}" if code > 128 else f"exited with code {code}"
         return Diagnosis(
@@ -122,22 +122,19 @@ class StagePod:
             transient=True,
         )
 
-    def _copy_log(self, *, ended: bool) -> int:
-        """Send the pod's new log lines to the watcher, and return the log's total number of lines."""
-        *lines, unfinished = self._read_log().split("\n")
-        lines += [unfinished] if ended and unfinished else []
-        if new := lines[self._notes.copied_lines :]:
-            # A progress bar redraws itself after a carriage return: only its last state is a line.
-            self._watcher.log(*filter(None, (line.rstrip().rpartition("\r")[2] for line in new)))
-        return len(lines)
+    def _copy_log(self, *, ended: bool) -> LogCursor | None:
+        """Send the pod's new log lines to the watcher. If there were any, return the cursor after them."""
+        new, cursor = self._notes.advance(self._read_log(**self._notes.query), ended=ended)
+        if not new:
+            return None
+        # A progress bar redraws itself after a carriage return: only its last state is a line.
+        self._watcher.log(*filter(None, (line.rstrip().rpartition("\r")[2] for line in new)))
+        return cursor
 
-    def _read_log(self) -> str:
-        try:
-            return self._namespace.log(self.name, CONTAINER)
-        except Failure as failure:
-            if failure.diagnosis.transient:  # A node that does not answer must not hide its pod's fate.
-                return ""
-            raise
+    def _read_log(self, **options: str) -> str:
+        with _unless_away():
+            return self._namespace.log(self.name, CONTAINER, **options)
+        return ""
 
     @cached_property
     def _notes(self) -> _Notes:
@@ -145,7 +142,8 @@ class StagePod:
 
     def _note(self, **changes: Any) -> None:
         self._notes = self._notes.model_copy(update=changes)
-        self._documents.save(f"{self.name}.json", self._notes)
+        with _unless_away():
+            self._documents.save(f"{self.name}.json", self._notes)
 
     def _show(self, progress: Progress) -> bool:
         is_new = progress != self._shown
@@ -153,6 +151,16 @@ class StagePod:
             self._watcher.progress(progress)
             self._shown = progress
         return is_new
+
+
+@contextmanager
+def _unless_away() -> Iterator[None]:
+    """Pass over a node or a store that does not answer, which must not hide the pod's fate."""
+    try:
+        yield
+    except Failure as failure:
+        if not failure.diagnosis.transient:
+            raise
 
 
 def _state(pod: Object) -> dict[str, Any]:

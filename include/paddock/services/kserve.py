@@ -9,10 +9,12 @@ from paddock.services.manifests import INSTALLATION_LABEL, blueprint_of, inferen
 from paddock.settings import Settings
 from paddock.store import Store
 from paddock.system.kubernetes import evidence, pods
-from paddock.system.kubernetes.api import Namespace, Object
+from paddock.system.kubernetes.api import QUOTA_ADVICE, Namespace, Object, is_over_quota
 
 _SERVICE_LABEL = "serving.kserve.io/inferenceservice"
 _LATELY = timedelta(hours=1)
+# How Pod Security, a LimitRange, a quota's own rules, an admission policy and a webhook refuse a pod.
+_REFUSALS = ("is forbidden", "denied request", "denied the request")
 
 
 class KServeServices:
@@ -181,8 +183,7 @@ def _crash_looping(pod: Object) -> ServiceState | None:
             advice = "Mend the cause, then resubmit."
             if container["name"] == pods.DOWNLOADER:
                 advice = (
-                    "Check that PADDOCK_S3_SECRET, or the service's identity, can read the store, "
-                    "and has s3:ListBucket on the whole bucket."
+                    "Check that PADDOCK_S3_SECRET, or the service's identity, can list and read the store."
                 )
             message = (
                 f"The service is crash-looping: its container {container['name']} has died {crashes} times, "
@@ -200,11 +201,14 @@ def _without_a_pod(service: Object) -> ServiceState:
         or pods.condition(service, "PredictorReady").get("message")
         or "its controller has not said why"
     )
-    trouble = Diagnosis(
-        fault="platform",
-        message=f"KServe made no pod for the service: {cause.strip('. ')}.",
-        advice="Check that KServe's controller runs, the namespace's quota, and the service's template.",
-    )
-    if model.get("transitionStatus") == "InvalidSpec":
-        return ServiceState(phase="died", trouble=trouble)
-    return ServiceState(phase="starting", awaited="KServe to make its pod", trouble=trouble)
+    awaited: str | None = "KServe to make its pod"
+    advice = "Check that KServe's controller runs, and the service's template."
+    if is_over_quota(cause):
+        awaited, advice = "room in the namespace's quota", QUOTA_ADVICE
+    elif any(words in cause for words in _REFUSALS):
+        awaited, advice = None, "Make the service's template, or PADDOCK_RESOURCES, meet that rule."
+    elif model.get("transitionStatus") == "InvalidSpec":
+        awaited = None
+    message = f"KServe made no pod for the service: {cause.strip('. ')}."
+    trouble = Diagnosis(fault="platform", message=message, advice=advice)
+    return ServiceState(phase="starting" if awaited else "died", awaited=awaited, trouble=trouble)

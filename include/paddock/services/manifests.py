@@ -16,7 +16,9 @@ STEP_LABEL = "paddock/step"
 RUN_LABEL = "paddock/run"
 
 MODEL_FOLDER, REWARD_FOLDER = "/mnt/models/model", "/mnt/models/reward"
+CA_FOLDER = "/etc/paddock/s3-ca"
 
+_DISK = "ephemeral-storage"
 _MAX_VARIABLE_BYTES = 120 * 1024  # Linux allows 128 KiB.
 
 
@@ -34,19 +36,20 @@ def blueprint_of(settings: ClusterSettings, subject: str, sizing: Sizing | None)
     Without a sizing, the engine is transformers, on the CPU and in the chat front's own container.
     """
     gpus = sizing.gpus if sizing else 0
-    named = {"vllm_image", "front_port", "engine_port", "min_replicas", "max_replicas"}
+    named = {"vllm_image", "front_port", "engine_port", "min_replicas", "max_replicas", "downloader"}
     values = common_values(settings, gpus) | settings.model_dump(include=named)
     values |= {
         "account": settings.service_account,
         "engine": "vllm" if sizing else "transformers",
         "engine_resources": with_gpus(settings, settings.resources_of_container("engine"), gpus),
+        # An init container may ask for as much as the others do, and its pod is no larger for it.
+        "downloader_resources": with_gpus(settings, settings.resources_of_container("engine"), 0),
         "front_resources": with_gpus(settings, settings.resources_of_container("front"), 0),
         "vllm_arguments": serve_arguments(sizing, settings.gpu_memory_utilization) if sizing else [],
         "vllm_environment": SERVE_ENVIRONMENT,
     }
-    if sizing:  # A node evicts a pod that downloads its weights to disk without having asked for the room.
-        requests = values["engine_resources"].setdefault("requests", {})
-        requests.setdefault("ephemeral-storage", f"{sizing.weight_bytes // 2**30 + 2}Gi")
+    disk = f"{(sizing.weight_bytes if sizing else 0) // 2**30 + 2}Gi"
+    values["engine_resources"] = with_disk(values["engine_resources"], disk)
     return Blueprint(
         templates=read_templates(settings.templates),
         values=values,
@@ -76,7 +79,10 @@ def inference_service(blueprint: Blueprint, spec: ServiceSpec) -> dict[str, Any]
 
 def common_values(settings: ClusterSettings, gpus: int) -> dict[str, Any]:
     """Return the values that both templates have."""
-    return settings.model_dump(include={"namespace", "image", "s3_secret"}) | {
+    named = {"namespace", "image", "s3_secret", "s3_ca_config_map", "secrets"}
+    return settings.model_dump(include=named) | {
+        "s3_variables": _s3_variables(settings),
+        "ca_folder": CA_FOLDER,
         "image_pull_secrets": [{"name": name} for name in settings.image_pull_secrets],
         "node_selector": settings.node_selector | (settings.gpu_node_selector if gpus else {}),
         "tolerations": settings.tolerations + (settings.gpu_tolerations if gpus else []),
@@ -96,8 +102,42 @@ def with_gpus(settings: ClusterSettings, asked: Resources, gpus: int) -> dict[st
     return resources
 
 
+def with_disk(resources: dict[str, dict[str, str]], disk: str) -> dict[str, dict[str, str]]:
+    """Request disk, unless the settings name an amount. A node first evicts pods that use more than that."""
+    if any(_DISK in amounts for amounts in resources.values()):
+        return resources
+    return resources | {"requests": resources.get("requests", {}) | {_DISK: disk}}
+
+
+def pod_of(service: dict[str, Any]) -> dict[str, Any]:
+    """Return the pod that KServe makes of an InferenceService, with KServe's own fields still in it."""
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": service["metadata"],
+        "spec": service["spec"]["predictor"],
+    }
+
+
 def identified(manifest: dict[str, Any], name: str, namespace: str, marks: dict[str, str]) -> dict[str, Any]:
     """Add the name and the labels by which Paddock finds what it made, whatever the template says."""
     metadata = manifest["metadata"] or {}
     ours = {"name": name, "namespace": namespace, "labels": (metadata.get("labels") or {}) | marks}
     return manifest | {"metadata": metadata | ours}
+
+
+def _s3_variables(settings: ClusterSettings) -> list[dict[str, Any]]:
+    """Return the variables by which a container reaches S3. The Secret's keys are those that KServe reads."""
+    variables: list[dict[str, Any]] = []
+    if settings.s3_secret:
+        for name, key, is_optional in (
+            ("AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY_ID", False),
+            ("AWS_SECRET_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", False),
+            ("AWS_ENDPOINT_URL", "S3_ENDPOINT", True),
+            ("AWS_DEFAULT_REGION", "AWS_DEFAULT_REGION", True),
+        ):
+            reference = {"name": settings.s3_secret, "key": key, "optional": is_optional}
+            variables.append({"name": name, "valueFrom": {"secretKeyRef": reference}})
+    if settings.s3_ca_config_map:
+        variables.append({"name": "AWS_CA_BUNDLE", "value": f"{CA_FOLDER}/cabundle.crt"})
+    return variables

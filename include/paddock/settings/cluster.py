@@ -49,12 +49,14 @@ class ClusterSettings(JudgeSettings, BaseSettings, use_attribute_docstrings=True
     """The service account of services. It has no rights."""
     s3_secret: str | None = None
     """A Secret with the S3 keys. Leave it unset for a workload identity."""
+    s3_ca_config_map: str | None = None
+    """A ConfigMap whose key `cabundle.crt` has the authority that signed the S3 server's certificate."""
     hf_secret: str | None = None
     """A Secret with `HF_TOKEN`, for the stages that read the Hub."""
     judge_secret: str | None = None
     """A Secret with `JUDGE_API_KEY`, for the stages that ask a judge."""
     secrets: Words = []
-    """Secrets whose keys become variables of every stage."""
+    """Secrets whose keys become variables of every stage, and of the downloader."""
 
     resources: dict[str, Resources] = {}
     """By stage, or for all `stages`, the `engine` or the `front`. An entry replaces Paddock's whole."""
@@ -73,6 +75,8 @@ class ClusterSettings(JudgeSettings, BaseSettings, use_attribute_docstrings=True
     """What generates tokens. `transformers` needs no GPU."""
     vllm_image: str = f"vllm/vllm-openai:v{VLLM_VERSION}"
     """The engine's image."""
+    downloader: Literal["paddock", "kserve"] = "paddock"
+    """What fetches a service's weights. KServe's has 1 GiB of memory unless the cluster gives it more."""
     front_port: _Port = 8080
     """The chat front's port in a service's pod."""
     engine_port: _Port = 8000

@@ -55,3 +55,30 @@ def test_a_spec_that_kserve_rejects_fails_at_once_with_its_reason():
     }
     state = state_of({"status": status}, [], NOW)
     assert (state.phase, state.trouble.message) == ("died", "KServe made no pod for the service: No runtime.")
+
+
+@pytest.mark.parametrize(
+    ("message", "minutes", "phase"),
+    [
+        ("failed to sync secret cache: timed out waiting for the condition", 10, "starting"),
+        ('secret "s3" not found', 0.1, "starting"),
+        ('secret "s3" not found', 1, "died"),
+    ],
+)
+def test_a_container_that_cannot_be_made_yet_is_waited_for(message, minutes, phase):
+    waiting = container("main", waiting={"reason": "CreateContainerConfigError", "message": message})
+    assert state_of({}, [pod(startTime=ago(minutes), containerStatuses=[waiting])], NOW).phase == phase
+
+
+@pytest.mark.parametrize(
+    ("message", "phase"),
+    [
+        ('admission webhook "policy" denied the request: no GPUs here', "died"),
+        ('pods "a" is forbidden: maximum memory usage per Container is 8Gi, but limit is 64Gi', "died"),
+        ('pods "a" is forbidden: exceeded quota: gpus', "starting"),
+        ('Internal error occurred: failed calling webhook "policy"', "starting"),
+    ],
+)
+def test_a_pod_that_is_refused_for_good_fails_its_service_at_once(message, phase):
+    status = {"conditions": [{"type": "PredictorReady", "status": "False", "message": message}]}
+    assert state_of({"status": status}, [], NOW).phase == phase

@@ -108,6 +108,48 @@ def test_a_service_is_vllm_behind_the_front_with_whole_prefixes_and_no_text_of_t
     assert ServiceSpec.unpack(front["env"][0]["value"]).formatter == SPEC.formatter
 
 
+def test_a_judge_gets_its_gpu_although_none_is_set_aside_for_quantizing():
+    request = requests.battle()
+    request.dockets[0].judge.gpus = 1
+    pod = stage_pod(request, quantize_gpus=0, battle_judge_gpus=1, gpu_node_selector={"gpu": "l4"})["spec"]
+    assert (pod["containers"][0]["resources"]["limits"]["nvidia.com/gpu"], pod["nodeSelector"]) == (
+        "1",
+        {"gpu": "l4"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("resources", "disk"),
+    [
+        ({}, "1Gi"),
+        ({"stages": {"limits": {"memory": "1Gi"}}}, "1Gi"),
+        ({"stages": {"requests": {"ephemeral-storage": "9Gi"}}}, "9Gi"),
+        ({"stages": {"limits": {"ephemeral-storage": "9Mi"}}}, None),  # A request would exceed it.
+    ],
+)
+def test_a_stage_requests_disk_and_is_not_moved(resources, disk):
+    pod = stage_pod(requests.remove(), resources=resources)
+    assert pod["spec"]["containers"][0]["resources"].get("requests", {}).get("ephemeral-storage") == disk
+    assert pod["metadata"]["annotations"]["karpenter.sh/do-not-disrupt"] == "true"
+
+
+def test_the_downloader_has_the_engines_memory_and_reaches_s3_as_a_stage_does():
+    access = {"s3_secret": "s3", "s3_ca_config_map": "own-ca"}
+    blueprint = manifests.blueprint_of(Settings(image="image", **access), "a_v1", SIZING)
+    service = manifests.inference_service(blueprint, SPEC)["spec"]["predictor"]
+    stage = stage_pod(requests.upload(), **access)["spec"]
+    (downloader,) = service["initContainers"]
+    assert downloader["resources"]["limits"] == {"cpu": "8", "memory": "64Gi"}
+    assert downloader["args"][:2] == ["s3://bucket/artifacts/x/", "/mnt/models/model"]
+    for pod, container in ((service, downloader), (stage, stage["containers"][0])):
+        variables = {each["name"]: each.get("value") for each in container["env"]}
+        mounts = {each["name"]: each["mountPath"] for each in container["volumeMounts"]}
+        assert "AWS_SECRET_ACCESS_KEY" in variables
+        assert variables["AWS_CA_BUNDLE"] == f"{mounts['s3-ca']}/cabundle.crt"
+        assert {"name": "s3-ca", "configMap": {"name": "own-ca"}} in pod["volumes"]
+    assert "AWS_" not in json.dumps(service["containers"])
+
+
 def test_the_shipped_roles_grant_just_the_rights_that_are_used():
     roles = {
         each["metadata"]["name"]: {rule["resources"][0]: tuple(rule["verbs"]) for rule in each["rules"]}

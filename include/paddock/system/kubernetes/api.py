@@ -19,8 +19,14 @@ Resource = Literal["pods", "events", "services", "inferenceservices"]
 KSERVE_GROUP = "serving.kserve.io"
 TIMEOUT_SECONDS = 30
 DELETION_SECONDS = 300
+QUOTA_ADVICE = "Deactivate a model, or raise the namespace's ResourceQuota."
 
 _KSERVE = f"/apis/{KSERVE_GROUP}/v1beta1"
+
+
+def is_over_quota(refusal: str) -> bool:
+    """Say whether a pod was refused only because its namespace's ResourceQuota has no room for it now."""
+    return "exceeded quota" in refusal or "status unknown for quota" in refusal
 
 
 class Rejected(Failure):
@@ -34,12 +40,26 @@ class Rejected(Failure):
         self.status = status
         transient = status >= 500 or status in (HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
         transient &= "typed patch object" not in cause  # An invalid manifest that is applied gets a 500.
-        if status == HTTPStatus.FORBIDDEN and " cannot " in cause:  # Quotas and admission answer 403 too.
+        if is_over_quota(cause):
+            advice, transient = QUOTA_ADVICE, True
+        elif "failed quota" in cause:
+            advice = (
+                "The namespace's quota wants these set: do so in PADDOCK_RESOURCES, or with a LimitRange."
+            )
+        elif status == HTTPStatus.FORBIDDEN and " cannot " in cause:  # Admission answers 403 too.
             advice = "Grant it, as deploy/rbac.yaml does. `paddock doctor` lists every right that is missing."
         else:
             advice = "Try again." if transient else "Run `paddock doctor`, and check settings and templates."
         message = f"Kubernetes answered {status} to {action}: {cause.rstrip('.')}."
         super().__init__("platform", message, advice, transient=transient)
+
+
+class QuotaFull(Rejected):
+    """The namespace's ResourceQuota has no room for a pod now."""
+
+
+def rejection(status: int, action: str, body: str) -> Rejected:
+    return (QuotaFull if is_over_quota(body) else Rejected)(status, action, body)
 
 
 class Namespace:
@@ -56,6 +76,11 @@ class Namespace:
 
     def create(self, resource: Resource, manifest: Object, *, dry_run: bool = False) -> Object:
         return self._json("POST", self._path(resource), f"create {resource}", _strictly(dry_run), manifest)
+
+    def try_pod(self, manifest: Object) -> None:
+        """Raise `Rejected` if the cluster would refuse this pod, once it has dropped any unknown field."""
+        query = {"fieldValidation": "Ignore", "dryRun": "All"}
+        self._json("POST", self._path("pods"), "create pods", query, manifest)
 
     def apply(self, resource: Resource, manifest: Object, *, dry_run: bool = False) -> Object:
         query = _strictly(dry_run) | {"fieldManager": "paddock", "force": "true"}
@@ -143,7 +168,7 @@ class Namespace:
                 transient=True,
             ) from error
         if response.status >= HTTPStatus.BAD_REQUEST:
-            raise Rejected(response.status, f"{action} in {self.name}", text)
+            raise rejection(response.status, f"{action} in {self.name}", text)
         return text
 
     @cached_property

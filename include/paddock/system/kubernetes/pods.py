@@ -8,12 +8,15 @@ from paddock.errors import Diagnosis
 
 Pod = dict[str, Any]
 
-DOWNLOADER = "storage-initializer"  # KServe's init container.
+DOWNLOADER = "storage-initializer"  # A service's init container, by the name that KServe knows.
 PULL_PATIENCE = timedelta(minutes=2)  # A registry's hiccup passes; a wrong name or password does not.
+START_PATIENCE = timedelta(seconds=30)  # A Secret that an operator is still making appears by then.
 
 _PULLING = ("ErrImagePull", "ImagePullBackOff")
 _UNPULLABLE = ("ErrImageNeverPull", "InvalidImageName")
 _UNSTARTABLE = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+# The kubelet says these while it, or its cache of Secrets, is catching up. It then tries again.
+_NODE_IS_BUSY = ("failed to sync", "timed out", "deadline exceeded", "is reserved for")
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,8 @@ def _out_of_memory(pod: Pod) -> Trouble | None:
     for container in containers(pod):
         if last_exit(container).get("reason") == "OOMKilled" and not container["ready"]:
             limit = _spec_of(pod, container).get("resources", {}).get("limits", {}).get("memory", "not set")
-            where = (
-                "KServe's ClusterStorageContainer" if container["name"] == DOWNLOADER else "PADDOCK_RESOURCES"
-            )
+            is_kserves = container["name"] == DOWNLOADER and "command" not in _spec_of(pod, container)
+            where = "KServe's ClusterStorageContainer" if is_kserves else "PADDOCK_RESOURCES"
             return Trouble(
                 _diagnosis(
                     f"The pod {_name(pod)} ran out of memory in its container {container['name']}, "
@@ -120,10 +122,7 @@ def _unstartable(pod: Pod, now: datetime) -> Trouble | None:
         waiting, image = container["state"].get("waiting", {}), _spec_of(pod, container)["image"]
         cause = waiting.get("message", "").strip(". ")
         if waiting.get("reason") in (*_PULLING, *_UNPULLABLE):
-            # An image is pulled only once the init containers before it have ended.
-            ends = filter(None, (last_exit(each).get("finishedAt") for each in containers(pod)))
-            trying_for = now - max(map(datetime.fromisoformat, [pod["status"]["startTime"], *ends]))
-            may_pass = waiting["reason"] in _PULLING and trying_for < PULL_PATIENCE
+            may_pass = waiting["reason"] in _PULLING and _trying_for(pod, now) < PULL_PATIENCE
             return Trouble(
                 _diagnosis(
                     f"The image {image} cannot be pulled: {cause}.",
@@ -132,13 +131,25 @@ def _unstartable(pod: Pod, now: datetime) -> Trouble | None:
                 awaited=f"the image {image}, which cannot be pulled yet" if may_pass else None,
             )
         if waiting.get("reason") in _UNSTARTABLE:
+            may_pass = (
+                any(words in cause for words in _NODE_IS_BUSY) or _trying_for(pod, now) < START_PATIENCE
+            )
             return Trouble(
                 _diagnosis(
                     f"The container {container['name']} of the pod {_name(pod)} cannot start: {cause}.",
                     "Check the Secrets that the settings name, and the templates.",
-                )
+                ),
+                awaited=f"its container, which cannot start yet ({cause})" if may_pass else None,
             )
     return None
+
+
+def _trying_for(pod: Pod, now: datetime) -> timedelta:
+    """Return for how long the pod has been starting a container: since the last one that ran has ended."""
+    ends = [
+        end.get("finishedAt") for end in map(last_exit, containers(pod)) if end.get("reason") != "StartError"
+    ]
+    return now - max(map(datetime.fromisoformat, filter(None, [pod["status"]["startTime"], *ends])))
 
 
 def _spec_of(pod: Pod, container: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ AIRFLOW: Rights = {
     "pods/log": ("get",),
     "events": ("list",),
     "services": ("list",),
-    "inferenceservices": ("get", "list"),
+    "inferenceservices": ("delete", "get", "list"),
 }
 # The pods of `deploy`, `remove` and `route`. No other stage, and no service, has any.
 DEPLOY: Rights = {
