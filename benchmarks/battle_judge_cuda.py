@@ -1,4 +1,4 @@
-"""A reward model as judge on a GPU, beside the same machine's CPU: its speed, and whether batches change a score.
+"""A reward model as judge on a GPU, beside the CPU: its speed, and whether batches change a score.
 
 The model has the shape of Skywork-Reward-V2-Qwen3-0.6B and random weights, so its verdicts mean nothing.
 """
@@ -67,9 +67,8 @@ def main() -> None:
         for device, judge, batch in (("cpu", on_cpu, BATCH), ("cuda", on_gpu, 1), ("cuda", on_gpu, BATCH)):
             found, rate = scores(judge, cases, batch)
             same = (found.argmax(axis=1) == reference.argmax(axis=1)).sum()
-            print(
-                f"{device:<8}{batch:>13}{rate:>18.1f}{abs(found - reference).max():>20.1e}{same:>9} of {CASES}"
-            )
+            difference = abs(found - reference).max()
+            print(f"{device:<8}{batch:>13}{rate:>18.1f}{difference:>20.1e}{same:>9} of {CASES}")
     peak = torch.cuda.max_memory_allocated() / 2**20
     print(f"{torch.cuda.get_device_name()}, at most {peak:.0f} MiB of it; {os.cpu_count()} cores")
 
