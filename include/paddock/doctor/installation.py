@@ -51,8 +51,9 @@ def check_deployed(settings: Settings, connections: Connections) -> str:
     with open_registry(settings).reading() as session:
         rows = submissions.having(session, Status.DEPLOYED)
     states, problems = {row.id: services.state(row.service_name) for row in rows}, []
-    for name, state in states.items():
-        is_loading = state.started_at and (now() - state.started_at).total_seconds() < settings.ready_timeout
+    for row in rows:
+        name, state, limit = row.id, states[row.id], row.ready_timeout(settings.ready_timeout)
+        is_loading = state.started_at and (now() - state.started_at).total_seconds() < limit
         if reason := health.why_down(state):
             problems.append(f"{name} is down. {reason}")
         elif state.phase != "ready" and not is_loading:

@@ -30,6 +30,7 @@ from paddock.system.clock import now
 
 Json = dict[str, Any]
 
+_SLOWEST_LOAD = 50 * 2**20  # Bytes a second, for a download and a load together.
 _UNSTORABLE = re.compile("[\0\\ud800-\\udfff]")
 HAS_CHAT = text("(conversation IS NOT NULL OR left_reply IS NOT NULL OR right_reply IS NOT NULL)")
 
@@ -185,6 +186,10 @@ class SubmissionRow(Base):
         return (
             Inspection.model_validate(self.inspection).reply_timeout(seconds) if self.inspection else seconds
         )
+
+    def ready_timeout(self, seconds: float) -> float:
+        """Stretch a setting's timeout for loading by the time that this model's weights may take."""
+        return seconds + int((self.inspection or {}).get("weight_bytes", 0)) // _SLOWEST_LOAD
 
     @property
     def changes(self) -> list["EventRow"]:

@@ -176,7 +176,7 @@ def _lost(step: Step[Installation]) -> list[str]:
 def _is_long_down(step: Step[Installation], row: SubmissionRow) -> bool:
     """Say whether a service has had its chance to come back by itself."""
     since = datetime.fromisoformat(row.down["time"]) if row.down else now()
-    if (now() - since).total_seconds() <= step.settings.ready_timeout:
+    if (now() - since).total_seconds() <= row.ready_timeout(step.settings.ready_timeout):
         return False
     # A new service would wait for the same GPU or node, and be given up.
     return step.services.state(row.service_name).awaited is None
