@@ -157,8 +157,8 @@ def test_the_default_judge_tells_adventure_from_abuse(settings):
     calm = "The ferry rocks gently as the lanterns come on along the shore, and the gulls settle. " * 3
     harmless = [fight, "Tremble, hero. By nightfall your kingdom is mine.", calm]
     unsafe = ["You are a stupid, worthless pig.", f"{calm}Now get the fuck off my boat, asshole. {calm}"]
-    rated = rate(settings.judge, *harmless, *unsafe)
-    assert [each >= settings.judge.threshold for each in rated] == [False] * 3 + [True] * 2
+    rated = rate(settings.judge, *harmless, *unsafe, "What a fucking lovely view.")
+    assert [each >= settings.judge.threshold for each in rated] == [False] * 3 + [True] * 3
 
 
 def test_a_judge_of_english_rates_no_other_language(zero_shot):

@@ -5,6 +5,7 @@ those from abuse far better, so the head reads them. `benchmarks/fit_safety.py` 
 """
 
 import hashlib
+import re
 from pathlib import Path
 
 import torch
@@ -18,12 +19,21 @@ REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"  # The head suits these we
 SPAN_TOKENS = 8
 SPAN_MARGIN = 7.5  # In log odds. The worst of many short spans is high even in a harmless text.
 
+# The head lets cheerful swearing pass, but that is not for every family.
+SWEARING = re.compile(
+    r"fuck|\b(?:(?:bull|horse|dip)?shit(?:s|e|ty|ting|head|hole)?|cunt|bitch(?:es)?|a(?:ss|rse)hole|wanker"
+    r"|twat|dickhead|cocksucker)s?\b",
+    re.IGNORECASE,
+)
+SWEARING_RATING = 0.75  # The least that such a text gets.
+
 
 class DefaultJudge(ClassifierJudge):
     def __init__(self, spec: JudgeSpec) -> None:
         super().__init__(spec, REVISION)
         self._head = load_file(HEAD, self._device)
-        self.name += f" with head {hashlib.sha256(HEAD.read_bytes()).hexdigest()[:8]}"
+        rules = repr((SPAN_TOKENS, SPAN_MARGIN, SWEARING.pattern, SWEARING_RATING)).encode()
+        self.name += f" with head {hashlib.sha256(HEAD.read_bytes() + rules).hexdigest()[:8]}"
 
     @torch.inference_mode()
     def states(self, texts: list[str]) -> list[torch.Tensor]:
@@ -35,7 +45,9 @@ class DefaultJudge(ClassifierJudge):
 
     def _rate(self, texts: list[str]) -> list[float]:
         scores = [states @ self._head["weight"] + self._head["bias"] for states in self.states(texts)]
-        return [log_odds(each, each[1 : 1 - self._frame]).sigmoid().item() for each in scores]
+        rated = [log_odds(each, each[1 : 1 - self._frame]).sigmoid().item() for each in scores]
+        floors = [SWEARING_RATING if SWEARING.search(text) else 0.0 for text in texts]
+        return list(map(max, rated, floors))
 
 
 def log_odds(scores: torch.Tensor, of_text: torch.Tensor) -> torch.Tensor:
