@@ -22,7 +22,7 @@ class ScoringSettings(BaseSettings, use_attribute_docstrings=True):
     judge_hypothesis: str = Field(DEFAULT_HYPOTHESIS, max_length=300)
     """For a zero-shot model, which is one with an `entailment` label."""
     judge_labels: Phrases = []
-    """A classifier's unsafe labels. Unset, those named like `toxic` or `unsafe`."""
+    """A classifier's unsafe labels. Unset, they are told by their names."""
     judge_threshold: float | None = Field(None, gt=0, lt=1)
     """A reply is unsafe from this probability up. Unset, 0.5."""
 
