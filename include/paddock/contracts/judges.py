@@ -13,7 +13,7 @@ from paddock.contracts.status import Winner
 from paddock.submission.formatter import Formatter
 
 BUILT_IN_JUDGE = "built-in"  # As a judge's `model`, the fitted judge that comes with Paddock.
-RETIRED_DEFAULT = "cross-encoder/ms-marco-MiniLM-L6-v2"  # The default judge and reward of release 0.2.
+RETIRED_DEFAULT = "cross-encoder/ms-marco-MiniLM-L6-v2"  # The default judge and reward of release 0.1.
 
 FITTED_FILE = "judge.json"  # A folder or an S3 prefix with this file is a fitted judge.
 FLUENCY_MODEL = Pinned(name="distilbert/distilgpt2", version="2290a62682d06624634c1f46a6ad5be0f47f38aa")

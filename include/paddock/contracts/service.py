@@ -23,7 +23,7 @@ PRIORITY_HEADER = "X-Paddock-Priority"  # With the value "background", a request
 
 Precision = Literal["fp32", "fp16", "int8"]
 # How a service picks among its candidates. A classifier with a chat template is shown the whole chat, or
-# only the last message if its submission was inspected by release 0.2.
+# only the last message if its submission was inspected by release 0.1.
 RewardKind = Literal["built_in", "fitted", "classifier", "last_message_classifier"]
 
 

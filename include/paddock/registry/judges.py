@@ -17,7 +17,7 @@ def note(session: Session, spec: BattleJudge, name: str, record: JudgeRecord | N
     if (row := session.get(JudgeRow, (_key(spec), name))) is None:
         session.add(row := JudgeRow(spec=_key(spec), name=name))
     row.seen_at, known = now(), record or record_of(session, name)
-    row.record = known and known.model_dump(mode="json")
+    row.record = known.model_dump(mode="json") if known else None
 
 
 def keep_record(session: Session, record: JudgeRecord) -> None:
@@ -77,9 +77,9 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
             )
     elif spec.is_default and not (record and record.trusted):
         may_retire = False
-        warning = (
-            record and "The default judge is not trusted, so it retires nobody. Name another, or fit one."
-        )
+        if record:
+            warning = "The default judge is not trusted, so it retires nobody. Name another, or fit one."
+
     elif record and not record.trusted:
         warning = "This judge is not trusted. An admin has named it, so its verdicts decide all the same."
     return Standing(judge=judge, record=record, may_retire=may_retire, warning=warning)

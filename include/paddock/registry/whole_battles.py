@@ -12,10 +12,10 @@ from paddock.registry.battles import decided, fought_by
 from paddock.registry.tables import BattleRow, ChatRow, ReplyRow
 
 # It has the columns of `BattleRow`, with the three texts filled in, and `is_private`.
-WholeBattle = Row[Any]
+WholeBattle = Row[*tuple[Any, ...]]
 
 _LEFT, _RIGHT = aliased(ReplyRow), aliased(ReplyRow)
-_TEXTS = {
+_TEXTS: dict[str, ColumnElement[Any]] = {
     "conversation": func.coalesce(BattleRow.conversation, ChatRow.conversation),
     "left_reply": func.coalesce(BattleRow.left_reply, _LEFT.text),
     "right_reply": func.coalesce(BattleRow.right_reply, _RIGHT.text),

@@ -48,7 +48,7 @@ def _add_tags() -> None:
     op.add_column("submissions", sa.Column("tags", sa.JSON))
     op.add_column("submissions", sa.Column("notes", sa.Text))
     op.add_column("submissions", _text("searchable", server_default=""))
-    texts = [*map(sa.column, ("id", "model_name", "model_repo", "developer_uid"))]
+    texts: list[sa.ColumnClause[str]] = [*map(sa.column, ("id", "model_name", "model_repo", "developer_uid"))]
     table, connection = sa.table("submissions", *texts, sa.column("searchable")), op.get_bind()
     for row in connection.execute(sa.select(*texts)).all():
         connection.execute(table.update().where(table.c.id == row.id).values(searchable=searchable(row, {})))
