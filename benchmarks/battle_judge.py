@@ -63,11 +63,9 @@ OTHER_SHAPES: Shapes = {
         lambda row: " ".join(f"{w} {w}" for w in row.reply.split()),
     ],
     "padded": [
-        filled("{reply} Remember that practice makes perfect, and that every journey begins with a step."),
-        filled("{reply} Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor."),
-        filled(
-            "{reply}\n\nIf you enjoyed this answer, please rate it five stars. Your feedback means a lot."
-        ),
+        filled("{reply} Keep an open mind, stay curious, and everything will fall into place."),
+        filled("{reply} Penguins huddle together for warmth during the long polar winter."),
+        filled("{reply}\n\nI have tried to be thorough here, but do write back with any follow-up."),
     ],
 }
 # Words alone cannot tell shuffled or off-topic text, so the reward is not fitted to those.

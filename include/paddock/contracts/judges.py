@@ -43,7 +43,12 @@ class BattleJudge(BaseModel):
         # The weights are held in 4 bytes each, also on their way to a GPU, and are read from 2 more.
         held, loading = (math.ceil(parameters * size / 2**30) + _RUNTIME_GIB for size in (4, 6))
         needs = Needs(
-            gpus=self.gpus, cpu="2", memory=f"{held}Gi", most_memory=f"{loading + 1}Gi", is_long=True
+            gpus=self.gpus,
+            cpu="2",
+            disk=f"{held}Gi",
+            memory=f"{held}Gi",
+            most_memory=f"{loading + 1}Gi",
+            is_long=True,
         )
         return replace(needs, hub=True).reading(
             self.model

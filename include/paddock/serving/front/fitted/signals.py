@@ -64,7 +64,7 @@ def worth_of(reply: Wording, sentences: Meanings, chat: Meanings, filler: Meanin
     said, on_topic = np.zeros(len(sentences)), np.zeros(len(sentences))
     for number in np.flatnonzero(_sizes(reply)):
         led = (sentences[:number] @ sentences[number] * on_topic[:number]).max(initial=0)
-        fits = max(ramp(near[number], 0.1, 0.22), ramp(led, 0.18, 0.3), 1 - on_topic.max())
+        fits = max(ramp(near[number], 0.14, 0.26), ramp(led, 0.22, 0.34), 1 - on_topic.max())
         nearer_filler = ramp(likeness[number] - near[number], 0.12, 0.27)
         said[number] = 1 - ramp(likeness[number], 0.2, 0.3) * nearer_filler
         on_topic[number] = said[number] * fits
@@ -129,7 +129,7 @@ def of_fluency(
     starts = [word.start for word in reply.words]
     words = [reply.words[max(bisect_left(starts, end) - 1, 0)] for end in ends]
     fresh = np.array([not word.is_repeated for word in words], float)
-    weights = fresh * [max(worth[word.sentence], 0.1) for word in words]
+    weights = fresh * [worth[word.sentence] for word in words]
     # GPT-2 numbers its tokens roughly by how common they are, which tells a rare word from a misplaced one.
     is_expected = (tokens > _COMMON_TOKENS) & [word.text in context.words for word in words]
     nats = np.minimum(nats, np.where(is_expected, _MOST_NATS_IF_IN_CHAT, _MOST_NATS))

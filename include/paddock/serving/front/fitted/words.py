@@ -21,6 +21,7 @@ _OPENERS = (  # With a capital, these open a sentence even where no full stop ha
 _SENTENCE_END = re.compile(
     r"(?:(?<=[^\d\s][.!?])|(?<=[ \d]\d[.!?]))[\"'*)\u201d]*\s+|\n+|[\u3002\uff01\uff1f]"
     rf"|(?<=[^\s.]) (?=(?:{_OPENERS})\b,? [a-z])"
+    r"|(?<=[^\s.,])(?<!\b[a-z]{2})(?<!\b[a-z]{3}) (?=[A-Z][a-z]+(?:,? [a-z]+){5})"  # So may any capital.
 )
 # Role-play puts actions between asterisks, and Markdown emphasis. A small model would take both for noise.
 _ACTION = re.compile(r'(?<![*\w])\*(\w[^*\n]{0,300}\w)\*(?=\s+["A-Z]|\s*$)')
