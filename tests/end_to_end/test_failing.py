@@ -95,6 +95,8 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
 def defer_as_an_older_release_did(paddock, record):
     """Gives its `admit` a trigger that names the step by its old path, and waits for it to defer again."""
     stored = {"step_class": "paddock.pipeline.launching.Admit", "submission_id": record["submission_id"]}
+    # The next trigger overwrites this one's log, so the task is held back until that has been read.
+    paddock.rest("PATCH", "dags/submit_model", {"is_paused": True})
     with closing(sqlite3.connect(paddock.home / "airflow/airflow.db", timeout=60)) as database, database:
         old = database.execute(
             "INSERT INTO trigger (id, classpath, kwargs, created_date) VALUES (9000, ?, ?, datetime())",
@@ -102,13 +104,16 @@ def defer_as_an_older_release_did(paddock, record):
         ).lastrowid
         change = "UPDATE task_instance SET trigger_id = ? WHERE run_id = ? AND task_id = 'admit'"
         database.execute(change, [old, record["run_id"]])
+    try:
+        until(lambda: "launching" in json.dumps(paddock.of_run(record, "/taskInstances/admit/logs/1")))
+    finally:
+        paddock.rest("PATCH", "dags/submit_model", {"is_paused": False})
 
     def deferred_anew():
         task = paddock.of_run(record, "/taskInstances/admit")
         return task["state"] == "deferred" and task["trigger"]["id"] != old and task
 
     assert until(deferred_anew)["try_number"] == 1
-    assert "launching" in json.dumps(paddock.of_run(record, "/taskInstances/admit/logs/1"))
 
 
 def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddock, copy):

@@ -28,7 +28,8 @@ def test_the_cli_takes_a_model_to_deployed(paddock, deployed):
 
 def test_the_stress_figures_are_in_xcom_and_in_the_record(paddock, deployed):
     figures = paddock.xcom(deployed, "stress_check")
-    assert set(figures) == {"requests", "failed", "mean", "percentiles", "verdict"}
+    assert set(figures) == {"requests", "failed", "mean", "percentiles", "verdict", "replies"}
+    assert len(figures["replies"]) == 3
     assert (figures["requests"], figures["failed"], figures["verdict"]) == (3, 0, "pass")
     assert set(figures["percentiles"]) == set(map(str, [5, *range(10, 100, 10), 95, 99]))
     assert figures == next(
