@@ -79,7 +79,6 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
         may_retire = False
         if record:
             warning = "The default judge is not trusted, so it retires nobody. Name another, or fit one."
-
     elif record and not record.trusted:
         warning = "This judge is not trusted. An admin has named it, so its verdicts decide all the same."
     return Standing(judge=judge, record=record, may_retire=may_retire, warning=warning)

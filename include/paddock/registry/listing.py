@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Row, Select, and_, func, or_, select
+from sqlalchemy import Row, Select, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from paddock.contracts.status import Pool, Status
 from paddock.formats.text import folded
 from paddock.registry import submissions
 from paddock.registry.searching import tag_mark
-from paddock.registry.tables import RatingRow, SubmissionRow
+from paddock.registry.tables import RatingPointRow, RatingRow, SubmissionRow
 
 Sort = Literal[
     "rating", "battles", "win_ratio", "family_friendly", "latency", "gpus", "status", "name", "submitted"
@@ -111,5 +111,7 @@ def _matching(found: Select[*tuple[Any, ...]], query: Query) -> Select[*tuple[An
         found = found.where(SubmissionRow.id.in_(query.ids))
     if query.ranked:
         has_battled = SubmissionRow.id.in_(select(RatingRow.name).correlate(None))
-        found = found.where(or_(SubmissionRow.status == Status.DEPLOYED, has_battled))
+        # A model that left under an earlier judge has only that judge's history.
+        had_battled = exists().where(RatingPointRow.name == SubmissionRow.id)
+        found = found.where(or_(SubmissionRow.status == Status.DEPLOYED, has_battled, had_battled))
     return found

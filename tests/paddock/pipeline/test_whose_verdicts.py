@@ -63,8 +63,10 @@ def findings_of(settings):
 
 
 def test_a_new_judges_verdicts_are_never_rated_with_the_old_ones(database, admin, settings, live):
-    one, other = live(), live()
+    one, other, gone = live(), live(), live()
+    gone.change(status="inactive")
     opened(admin, "old", trusted=True)
+    verdicts("old", other, gone, 5)
     verdicts("old", one, other, 1000)
     perform(settings, Rate)
     opened(admin, "new", trusted=True)
@@ -75,6 +77,7 @@ def test_a_new_judges_verdicts_are_never_rated_with_the_old_ones(database, admin
     assert retired(settings) == [one.id]
     assert (other.record.num_wins, other.record.num_battles) == (135, 150)
     assert [point.battles for point in admin.rating_history(other.id)] == [150]
+    assert [(each.submission_id, each.num_battles) for each in admin.leaderboard()][-1] == (gone.id, None)
     said = one.record.retirement
     assert (said["pool"], said["judge"], said["record"]["trusted"]) == ("judged", "new", True)
     assert [admin.battles_of(one.id, judge=name).won for name in (None, "old")] == [15, 1000]
