@@ -89,6 +89,7 @@ def test_the_default_judge_retires_an_echo_and_a_ruinous_model_and_shows_why(sta
         "echo": {
             "quantization": "none",
             "temperature": 0,
+            "stopping_words": ["\n"],
             "formatter": repeating | {"user_template": "{message}\n" * 5},
         },
         "ruinous": {"quantization": "int4", "temperature": 10, "top_k": 0},

@@ -7,7 +7,7 @@ from paddock.services.local import free_port, is_port_free
 from paddock.system import memory
 
 AIRFLOW_BYTES = 2**30
-SMALL_SERVICE_BYTES = 3 * 2**29  # A model of 135M parameters, with the default reward model.
+SMALL_SERVICE_BYTES = 3 * 2**29  # A model of 135M parameters, with a small reward model.
 
 _TO_SERVE = ("torch", "transformers", "numba", "compressed_tensors", "prometheus_client")
 _FREE_MEMORY = "Close other programs, or give the machine or its container more."
