@@ -1,25 +1,41 @@
+import random
+
 import pytest
 from tokenizers import Tokenizer, decoders, models
 from transformers import PreTrainedTokenizerFast
 
 from paddock.serving.engines.generations import Detokenizer
-from paddock.serving.front.cutting import Cutter
 from tests.tiny_models import make_tokenizer
 
 
-def with_byte_fallback():
-    pieces = [*(f"<0x{byte:02X}>" for byte in range(256)), "O", "h", " "]
-    core = Tokenizer(models.BPE({piece: at for at, piece in enumerate(pieces)}, [], byte_fallback=True))
-    core.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
-    return PreTrainedTokenizerFast(tokenizer_object=core)
+def sentencepiece():
+    pieces = ["<unk>", "▁", "▁a", "b", "▁é", "\n", *(f"<0x{byte:02X}>" for byte in range(256))]
+    tokenizer = Tokenizer(models.WordLevel({piece: at for at, piece in enumerate(pieces)}, unk_token="<unk>"))
+    steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1)]
+    tokenizer.decoder = decoders.Sequence(steps)
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer)
 
 
-@pytest.mark.parametrize("make", [with_byte_fallback, make_tokenizer])
-def test_a_reply_that_is_cut_inside_a_character_loses_only_that_one(make):
-    tokenizer, cutter, said = make(), Cutter([], []), "Oh 海風🌊é"
-    prompt, reply = (tokenizer.encode(text, add_special_tokens=False) for text in ("港", said))
-    texts = [Detokenizer(tokenizer, []).text(prompt, reply[:count]) for count in range(len(reply) + 1)]
-    for shown in (cutter.cut, cutter.settled):
-        growing = [shown(text) for text in texts]
-        assert growing == sorted(growing, key=len)
-        assert list(dict.fromkeys(growing))[-5:] == ["Oh", "Oh 海", "Oh 海風", "Oh 海風🌊", said]
+@pytest.mark.parametrize("seed", range(5))
+def test_a_long_reply_reads_as_if_it_were_decoded_whole(seed):
+    draw = random.Random(seed)
+    words = [[1], [2], [3], [4], [5], *([6 + byte for byte in each.encode()] for each in "猫🐈")]
+    for tokenizer, reply in (
+        (make_tokenizer(), draw.choices(range(800), k=900)),  # With many broken characters.
+        (sentencepiece(), [token for word in draw.choices(words, k=500) for token in word]),
+    ):
+        whole = tokenizer.decode([3, *reply]).removeprefix(tokenizer.decode([3]))
+        assert Detokenizer(tokenizer, []).text([3], reply) == whole
+
+
+def test_a_stream_decodes_no_more_for_a_token_as_its_reply_grows(monkeypatch):
+    tokenizer, decoded = sentencepiece(), []
+    detokenizer, decode = Detokenizer(tokenizer, []), tokenizer.decode
+    monkeypatch.setattr(
+        tokenizer, "decode", lambda ids, **options: decoded.extend(ids) or decode(ids, **options)
+    )
+    reply = random.Random(0).choices([2, 3, 4], k=4000)
+    detokenizer.text([3], reply[:-1])
+    decoded.clear()
+    detokenizer.text([3], reply)
+    assert 0 < len(decoded) < 200

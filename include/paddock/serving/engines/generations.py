@@ -1,6 +1,7 @@
 """Decode the tokens that an engine drew into text."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, takewhile
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,9 @@ from paddock.submission.model import GenerationParams
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
+
+_PIECE_TOKENS = 128
+_PIECES_KEPT = 4096  # Enough for 64 streams of 8,192 tokens.
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,37 @@ class Detokenizer:
         pieces = {byte: vocabulary.get(f"<0x{byte:02X}>") for byte in range(256)}
         self._token_of = {byte: token for byte, token in pieces.items() if token is not None}
         self._byte_of = {token: byte for byte, token in self._token_of.items()}
+        self._piece = lru_cache(_PIECES_KEPT)(self._after)
+        self._stands_alone = lru_cache(_PIECES_KEPT)(self._is_whole_text)
 
     def decode(self, prompt: list[int], drawn: list[int], params: GenerationParams) -> Generation:
         ends = self._end_tokens.union(params.eos_token_id)
-        reply = list(takewhile(lambda token: token not in ends, drawn))
+        reply = drawn if ends.isdisjoint(drawn) else list(takewhile(lambda token: token not in ends, drawn))
         text, ended = self.text(prompt, reply), len(reply) < len(drawn)
         stopped = ended or any(word in text for word in params.stopping_words or [])
         return Generation(text, len(reply), stopped, tuple(reply), ended)
 
     def text(self, prompt: list[int], reply: list[int]) -> str:
-        # Alone, a SentencePiece reply would lose its opening space, which a stopping word may hold.
-        before, whole = self._decode(prompt[-1:]), self._decode(prompt[-1:] + reply)
-        return whole.removeprefix(before) if whole.startswith(before) else self._decode(reply)
+        """Decode a reply. A stream asks again at each token, so the finished pieces are remembered."""
+        before, start, pieces = tuple(prompt[-1:]), 0, []
+        end = _PIECE_TOKENS
+        while end < len(reply):
+            if self._stands_alone(last := reply[end - 1]):
+                pieces.append(self._piece(before, tuple(reply[start:end])))
+                before, start, end = (last,), end, end + _PIECE_TOKENS
+            else:
+                end += 1
+        return "".join(pieces) + self._after(before, tuple(reply[start:]))
+
+    def _after(self, before: tuple[int, ...], tokens: tuple[int, ...]) -> str:
+        # Alone, SentencePiece tokens would lose their opening space, which a stopping word may hold.
+        opening, whole = self._decode([*before]), self._decode([*before, *tokens])
+        return whole.removeprefix(opening) if whole.startswith(opening) else self._decode([*tokens])
+
+    def _is_whole_text(self, token: int) -> bool:
+        """Return whether a piece may end with this token, which must share no character with the next."""
+        text = self._decode([token])
+        return token not in self._byte_of and bool(text.strip()) and "\ufffd" not in text
 
     def _decode(self, tokens: list[int]) -> str:
         whole = self._without_broken_characters(tokens) if self._byte_of else tokens
