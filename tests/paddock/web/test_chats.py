@@ -35,6 +35,8 @@ def stored(site):
 def test_a_chat_is_answered_and_not_stored_and_a_broken_service_is_named(site, service):
     client, model = site.client("vic"), site.add(url=service)
     assert client.post(f"/models/{model}/chat", json=CHAT).json()["model_output"] == "hihi"
+    as_openai = {"messages": [{"role": "user", "content": "hi"}]}
+    assert client.post(f"/models/{model}/chat", json=as_openai).json()["model_output"] == "hihi"
     failed = client.post(
         f"/models/{model}/chat", json={"chat_history": [{"sender": "You", "message": "crash"}]}
     )

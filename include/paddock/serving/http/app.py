@@ -9,7 +9,8 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from paddock.contracts.conversation import MAX_CONVERSATION_BYTES, Conversation, Reply
+from paddock.chats.shapes import conversation_of
+from paddock.contracts.conversation import MAX_CONVERSATION_BYTES, Reply
 from paddock.contracts.service import ANY_NAME
 from paddock.errors import Refusal
 from paddock.serving.http import openai_reply
@@ -69,7 +70,7 @@ def create_app(
     @app.post("/v1/models/{model}:predict")
     async def predict(model: str, request: Request) -> dict[str, list[Reply]]:
         loaded = ready_front(model)
-        conversations = [Conversation.parse(instance) for instance in _instances(await _document(request))]
+        conversations = [conversation_of(instance) for instance in _instances(await _document(request))]
         completions = await dispatcher.start(
             request, lambda call: [loaded.complete(each, loaded.params, call) for each in conversations]
         )

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Body, Path
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from paddock.chats.shapes import conversation_of
 from paddock.contracts.api import Ballot, Vote
 from paddock.contracts.conversation import Conversation, Reply
 from paddock.contracts.status import Winner
@@ -13,6 +14,7 @@ from paddock.web.access import Me
 router = APIRouter(tags=["Chat and vote"])
 
 ModelId = Annotated[str, Path(description="A submission's id, or a name that it was promoted as.")]
+InAnyShape = Annotated[Conversation, BeforeValidator(lambda body: conversation_of(body)), Body()]
 
 
 class Voting(BaseModel):
@@ -30,13 +32,13 @@ class Voting(BaseModel):
 
 
 @router.post("/models/{submission_id}/chat")
-def chat(me: Me, submission_id: ModelId, conversation: Conversation) -> Reply:
+def chat(me: Me, submission_id: ModelId, conversation: InAnyShape) -> Reply:
     """Return the model's next message, with the exact prompt and the candidates. Nothing is stored."""
     return me.chat(submission_id, conversation)
 
 
 @router.post("/battles")
-def ask_for_battle(me: Me, conversation: Conversation, group: str = "single") -> Ballot:
+def ask_for_battle(me: Me, conversation: InAnyShape, group: str = "single") -> Ballot:
     """Two models of the ranking group answer, unnamed until the vote. The conversation is stored."""
     return me.ask(conversation, group)
 
