@@ -1,10 +1,8 @@
 """Validate a submission and inspect its model, without starting anything."""
 
 import importlib
-import tempfile
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, cast
 
 from paddock.actions.actor import Actor
@@ -12,15 +10,11 @@ from paddock.actions.submit import parse
 from paddock.contracts.api import Checked
 from paddock.contracts.build import Inspection, InspectRequest
 from paddock.errors import Failure, Overran
+from paddock.pipeline.core import apart
 from paddock.pipeline.submit_model.build import inspect_request
-from paddock.runners.interface import Order
-from paddock.runners.processes import granted, run_in_subprocess
-from paddock.store.folder import FolderStore
 from paddock.system.connections import Connections
-from quantizer.downloads import DOWNLOADS_VARIABLE
 
 PATIENCE_SECONDS = 60  # For room.
-CHECK_SECONDS = 120
 
 _ROOM = threading.Semaphore(2)  # Each imports transformers.
 
@@ -55,17 +49,9 @@ def _inspect_apart(request: InspectRequest, connections: Connections) -> Inspect
     if not _ROOM.acquire(timeout=PATIENCE_SECONDS):
         raise Failure("platform", "Too many models are being checked.", "Try again.", transient=True)
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            variables = granted(request.needs, connections) | {
-                DOWNLOADS_VARIABLE: str(Path(folder, "downloads"))
-            }
-            order = Order("check", request.stage, timeout=CHECK_SECONDS)
-            outcome = run_in_subprocess(request, FolderStore(Path(folder, "check")), order, variables)
+        return Inspection.model_validate(apart.run_apart(request, connections))
     except Overran:  # Or two models that never finish would keep everyone else from checking.
-        message = f"The model was not inspected within {CHECK_SECONDS:g} s."
+        message = f"The model was not inspected within {apart.SECONDS:g} s."
         raise Failure("platform", message, "Submit it without the check: its run has longer.") from None
     finally:
         _ROOM.release()
-    if outcome.failure:
-        raise Failure.of(outcome.failure)
-    return Inspection.model_validate(outcome.result)

@@ -184,7 +184,7 @@ def test_a_check_inspects_the_model_and_starts_nothing(site, copy):
 
 
 def test_a_check_that_takes_too_long_is_ended_and_gives_up_its_room(site, models, monkeypatch):
-    monkeypatch.setattr(check, "CHECK_SECONDS", 0)
+    monkeypatch.setattr(check.apart, "SECONDS", 0)
     monkeypatch.setattr(check, "PATIENCE_SECONDS", 0)
     for _ in range(3):
         answer = site.client("ada").post("/models/check", json={"model_repo": str(models)})
