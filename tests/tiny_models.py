@@ -9,6 +9,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
+    AutoModelForImageTextToText,
     AutoModelForSequenceClassification,
     PreTrainedTokenizerFast,
 )
@@ -95,7 +96,7 @@ def save_judge(folder, labels, **config):
 
 _EXPERTS = {"num_experts_per_tok": 2, "moe_intermediate_size": 96}
 _DEEPSEEK = _EXPERTS | {"n_routed_experts": 4, "n_shared_experts": 1, "first_k_dense_replace": 1}
-_GROUPS = {"n_group": 1, "topk_group": 1}
+_GROUPS = {"n_group": 1, "topk_group": 1, "topk_method": "noaux_tc"}
 _LATENT = {"kv_lora_rank": 32, "qk_rope_head_dim": 8, "qk_nope_head_dim": 8, "v_head_dim": 16}
 FAMILIES = {
     "llama": {},
@@ -117,6 +118,31 @@ FAMILIES = {
     "deepseek_v2": _DEEPSEEK | _LATENT | {"q_lora_rank": None, "num_key_value_heads": 4},
     "deepseek_v3": _DEEPSEEK | _LATENT | _GROUPS | {"q_lora_rank": 32, "num_key_value_heads": 4},
 }
+_MIXED = {"layer_types": ["linear_attention", "full_attention"]}
+_DELTA = _MIXED | {"head_dim": 16, "linear_key_head_dim": 8, "linear_value_head_dim": 8}
+# Published configs have these, and only vLLM reads them.
+_LFM_SIZES = {
+    "conv_dim": 64,
+    "block_dim": 64,
+    "block_ffn_dim_multiplier": 1,
+    "block_multiple_of": 32,
+}
+_MAMBA = {"mamba_n_heads": 8, "mamba_d_state": 16}
+# Few tests take these, but vLLM is asked to load them all.
+RARER_FAMILIES = {
+    "cohere2": {},
+    "granite": {},
+    "olmo2": {},
+    "smollm3": {},
+    "starcoder2": {},
+    "olmoe": {"num_experts": 4, "num_experts_per_tok": 2},
+    "gpt_oss": {"num_local_experts": 4, "num_experts_per_tok": 2, "head_dim": 16},
+    "granitemoe": {"num_local_experts": 4},
+    "granitemoehybrid": _MIXED | _MAMBA | {"num_local_experts": 4, "shared_intermediate_size": 64},
+    "falcon_h1": _MAMBA | {"mamba_d_ssm": 128},
+    "lfm2": {"layer_types": ["conv", "full_attention"], "block_auto_adjust_ff_dim": False} | _LFM_SIZES,
+    "qwen3_next": FAMILIES["qwen2_moe"] | _DELTA,
+}
 _VISION = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
 _IMAGES = _VISION | {"image_size": 28, "patch_size": 14}
 _MROPE = {"rope_parameters": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]}}
@@ -129,13 +155,21 @@ WRAPPERS = {
         "vision_config": _VISION | {"depth": 1, "num_heads": 2, "out_hidden_size": 64},
     },
 }
+_QWEN3_VISION = _VISION | {"depth": 1, "num_heads": 2, "out_hidden_size": 64}
+RARER_WRAPPERS = {
+    "qwen3_5": {"text_config": SIZES | _DELTA, "vision_config": _QWEN3_VISION},
+    "qwen3_5_moe": {"text_config": SIZES | FAMILIES["qwen2_moe"] | _DELTA, "vision_config": _QWEN3_VISION},
+}
 
 
 def save_family(folder, family, *, as_published=True):
     """`as_published=False` keeps the names that transformers 5 has in memory, where experts are fused."""
     torch.manual_seed(0)
-    config = AutoConfig.for_model(family, **copy.deepcopy(WRAPPERS.get(family) or SIZES | FAMILIES[family]))
-    model = chat_class(config).from_config(config).to(torch.bfloat16)
+    wrapper = (WRAPPERS | RARER_WRAPPERS).get(family)
+    options = wrapper or SIZES | (FAMILIES | RARER_FAMILIES)[family]
+    config = AutoConfig.for_model(family, **copy.deepcopy(options))
+    auto_class = AutoModelForImageTextToText if family in RARER_WRAPPERS else chat_class(config)
+    model = auto_class.from_config(config).to(torch.bfloat16)
     model.save_pretrained(folder, save_original_format=as_published)
     make_tokenizer().save_pretrained(folder)
     return folder

@@ -38,6 +38,9 @@ _FUSED_IN_VLLM = (
     re.compile(r"\b(q_a_proj|kv_a_proj_with_mqa)\b"),
 )
 
+# vLLM looks for these families' Mamba layers in the `ignore` list under another name than they are stored by.
+_MAMBA_AS_MIXER = ("falcon_h1", "granitemoehybrid")
+
 # The families whose experts engines load one by one, with the names of an expert's gate, up and down.
 _EXPERT_NAMES = {"mixtral": ("w1", "w3", "w2")} | dict.fromkeys(
     (
@@ -144,6 +147,8 @@ def ignored(kept: list[Tensor], config: dict[str, Any]) -> list[str]:
         ):
             layer = tensor.name.removesuffix(".weight")
             names.append(rf"re:(.*\.)?{re.escape(bare(layer))}$" if is_nested else layer)
+            if config.get("model_type") in _MAMBA_AS_MIXER and ".mamba." in layer:
+                names.append(r"re:.*\.mixer\..*")
     return list(dict.fromkeys(names))
 
 

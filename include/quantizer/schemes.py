@@ -8,7 +8,7 @@ from quantizer.tensorfile import Tensor
 FORMAT_VERSION = 1  # Raise it when the same input would give other tensors: artifacts are addressed by it.
 # The same, for a change to some families only: the others keep their addresses.
 FAMILY_VERSIONS = dict.fromkeys(
-    ("granitemoe", "granitemoehybrid", "granitemoeshared", "qwen3_5_moe", "qwen3_5_moe_text"), 2
+    ("falcon_h1", "granitemoe", "granitemoehybrid", "granitemoeshared", "qwen3_5_moe", "qwen3_5_moe_text"), 2
 )
 GROUP_SIZES = (128, 64, 32)  # Those that vLLM's Marlin kernels take, best first.
 

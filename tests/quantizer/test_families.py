@@ -136,6 +136,13 @@ def test_granites_experts_stay_and_are_ignored_under_the_name_that_vllm_looks_fo
     assert is_ignored(f"{layer}.experts.0.gate_proj", ignore_list(plan.config))
 
 
+@pytest.mark.parametrize("family", ["falcon_h1", "granitemoehybrid"])
+def test_mamba_layers_stay_and_are_ignored_under_the_name_that_vllm_looks_for(tmp_path, family):
+    plan = make_plan(Checkpoint.read(Folder(save_family(tmp_path, family))), SCHEMES["fp8"])
+    for name in ("layers.0.mamba.in_proj", "layers.0.mixer.in_proj", "2.mixer.out_proj"):
+        assert is_ignored(f"model.{name}", ignore_list(plan.config))
+
+
 def test_qwen3_5s_fused_experts_are_quantized(tmp_path):
     text = (
         SIZES
