@@ -8,6 +8,7 @@ import socket
 import statistics
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ class Instant:
 
 
 class Unmoved:
-    def score(self, conversation: Conversation, replies: list[str]) -> list[float]:
+    def score_each(self, replies: Sequence[tuple[Conversation, str]]) -> list[float]:
         return [0.0] * len(replies)
 
 

@@ -42,7 +42,7 @@ def _once_loaded(me: Actor, row: SubmissionRow) -> SubmissionRow:
     """Wait for a service that is still loading, as each is just after `paddock up`."""
     if me.settings.is_embedded:
         require_running(me.settings)
-    deadline = time.monotonic() + me.settings.ready_timeout
+    deadline = time.monotonic() + row.ready_timeout(me.settings.ready_timeout)
     while (
         me.services.state(row.service_name).phase in ("starting", "restarting")
         and time.monotonic() < deadline

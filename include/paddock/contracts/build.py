@@ -78,7 +78,14 @@ class QuantizeRequest(Request):
 
     @property
     def needs(self) -> Needs:
-        needs = Needs(gpus=int(self.device == "cuda"), cpu="2", memory="2Gi", most_memory="8Gi", is_long=True)
+        needs = Needs(
+            gpus=int(self.device == "cuda"),
+            cpu="2",
+            memory="2Gi",
+            most_memory="8Gi",
+            disk="5Gi",
+            is_long=True,
+        )
         return needs.reading(*self.source.locations, self.artifact_uri)
 
 
@@ -125,7 +132,7 @@ class UploadRequest(Request):
 
     @property
     def needs(self) -> Needs:
-        needs = Needs(cpu="1", memory="1Gi", most_memory="4Gi", is_long=True)
+        needs = Needs(cpu="1", memory="1Gi", most_memory="4Gi", disk="6Gi", is_long=True)
         return needs.reading(*self.source.locations, self.artifact_uri)
 
 

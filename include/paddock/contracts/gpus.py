@@ -20,11 +20,16 @@ _MEMORY_GIB = {
     "H200": 139.7,
     "B200": 178.3,
 }
+_BEFORE_AMPERE = {"t4", "t4g", "v100", "2060", "2070", "2080", "quadro", "titan"}
 
 
 class Gpu(BaseModel):
     name: str
     memory_gib: float = Field(gt=0, allow_inf_nan=False)
+
+    @property
+    def has_bfloat16(self) -> bool:
+        return not _BEFORE_AMPERE & _words(self.name)
 
 
 class GpuOffer(BaseModel):
@@ -32,6 +37,7 @@ class GpuOffer(BaseModel):
     max_gpus: int = Field(ge=1)  # For one replica.
     memory_utilization: float = Field(0.9, gt=0, le=1)
     concurrency: int = Field(10, ge=1)  # Chat requests whose KV cache should fit at once.
+    is_known_vllm: bool = True  # Whether the engine's image has the version that Paddock knows the limits of.
 
     @property
     def usable_bytes(self) -> int:
@@ -45,12 +51,15 @@ class GpuOffer(BaseModel):
 
 class Sizing(BaseModel):
     gpu: str
-    gpus: int
+    gpus: int  # With the reward model's.
     tensor_parallel: int
     max_model_len: int
     weight_bytes: int
     kv_cache_bytes: int  # On all the GPUs together, for `concurrency` requests.
     concurrency: int = 1  # The offer's, or as many as fit.
+    max_sequences: int | None = None  # For a hybrid model, which keeps a state for each.
+    reward_gpus: int = 0
+    reward_bytes: int = 0
 
 
 def gpu_named(name: str, memory_gib: float | None = None) -> Gpu:

@@ -42,6 +42,7 @@ class ServiceSpec(BaseModel):
     reward_uri: str | None = None
     reward_formatter: Formatter | None = None
     reward_kind: RewardKind = "last_message_classifier"
+    reward_device: Literal["cpu", "cuda"] = "cpu"
     precision: Precision = "fp16"  # Of the local engine's linear layers.
     max_waiting: int = Field(64, ge=0)  # People's requests, beyond those being answered.
 

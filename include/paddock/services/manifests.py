@@ -35,20 +35,24 @@ def blueprint_of(settings: ClusterSettings, subject: str, sizing: Sizing | None)
 
     Without a sizing, the engine is transformers, on the CPU and in the chat front's own container.
     """
-    gpus = sizing.gpus if sizing else 0
+    gpus, reward_gpus = (sizing.gpus, sizing.reward_gpus) if sizing else (0, 0)
     named = {"vllm_image", "front_port", "engine_port", "min_replicas", "max_replicas", "downloader"}
     values = common_values(settings, gpus) | settings.model_dump(include=named)
     values |= {
         "account": settings.service_account,
         "engine": "vllm" if sizing else "transformers",
-        "engine_resources": with_gpus(settings, settings.resources_of_container("engine"), gpus),
+        "engine_resources": with_gpus(
+            settings, settings.resources_of_container("engine"), gpus - reward_gpus
+        ),
         # An init container may ask for as much as the others do, and its pod is no larger for it.
         "downloader_resources": with_gpus(settings, settings.resources_of_container("engine"), 0),
-        "front_resources": with_gpus(settings, settings.resources_of_container("front"), 0),
+        "front_resources": with_gpus(settings, settings.resources_of_container("front"), reward_gpus),
         "vllm_arguments": serve_arguments(sizing, settings.gpu_memory_utilization) if sizing else [],
         "vllm_environment": SERVE_ENVIRONMENT,
     }
-    disk = f"{(sizing.weight_bytes if sizing else 0) // 2**30 + 2}Gi"
+    if sizing and reward_gpus and "front" not in settings.resources:  # The reward passes through memory.
+        values["front_resources"]["limits"]["memory"] = f"{sizing.reward_bytes // 2**30 + 8}Gi"
+    disk = f"{(sizing.weight_bytes + sizing.reward_bytes if sizing else 0) // 2**30 + 2}Gi"
     values["engine_resources"] = with_disk(values["engine_resources"], disk)
     return Blueprint(
         templates=read_templates(settings.templates),

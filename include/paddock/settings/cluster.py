@@ -123,6 +123,7 @@ class ClusterSettings(JudgeSettings, BaseSettings, use_attribute_docstrings=True
             gpu=gpu_named(self.gpu_type, self.gpu_memory_gib),
             max_gpus=min(self.gpus_per_node, self.serving_gpus // self.max_replicas),
             memory_utilization=self.gpu_memory_utilization,
+            is_known_vllm=VLLM_VERSION in self.vllm_image,
         )
 
     def resources_of_container(self, name: Literal["engine", "front"]) -> Resources:

@@ -1,16 +1,17 @@
 """Pin a model, and turn away what cannot be served before any weights move."""
 
 import logging
+from typing import Any
 
 from paddock.chats.stress import stress_chats
 from paddock.contracts.build import Inspection, InspectRequest
 from paddock.contracts.gpus import GpuOffer, Sizing
 from paddock.contracts.reports import Reporter
-from paddock.contracts.service import VLLM_VERSION
 from paddock.serving.engines.architectures import CHAT_MODEL, architecture
 from paddock.serving.engines.sizing import size_service
-from paddock.serving.engines.vllm import DROPPED_ARCHITECTURES, require_sampleable
-from paddock.stages import defaults, opening, servable
+from paddock.serving.engines.vllm import require_sampleable
+from paddock.serving.engines.vllm_support import objections
+from paddock.stages import defaults, opening, reward_room, servable
 from paddock.stages.pinned import pin_model
 from paddock.stages.rewards import choose_reward
 from paddock.stages.training import training_of
@@ -32,11 +33,13 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     class_name = architecture(checkpoint, CHAT_MODEL)
     context_length = servable.context_length(checkpoint.config, in_vllm=in_vllm)
     servable.require_loadable_weights(checkpoint, request.memory_bytes, in_vllm=in_vllm)
+    _ask_vllm(checkpoint.config, class_name, request.gpus)
     require_match(checkpoint)
     servable.require_finite(checkpoint)
     plan = plan_for(checkpoint, submission.quantization)
     if plan and in_vllm:
         servable.require_layout_for_vllm(plan)
+    doubts = _ask_vllm(plan.config if plan else checkpoint.config, class_name, request.gpus)
 
     progress("trying the formatter")
     # Tokenizers take seconds to import, and most refusals need none.
@@ -56,6 +59,11 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
     tokenizing.require_known(params.eos_token_id, rows or len(tokenizer))
 
     reward = choose_reward(request, params.candidates)
+    if reward.size and sizing and request.gpus:
+        sizing = reward_room.with_reward(sizing, reward.size, request.gpus)
+    elif reward.size:
+        memory = request.memory_bytes
+        reward_room.require_cpu(reward.size, memory and memory - 4 * checkpoint.parameters)
     inspection = Inspection(
         source=pin_model(checkpoint),
         architecture=class_name,
@@ -73,9 +81,10 @@ def run(request: InspectRequest, progress: Reporter) -> Inspection:
         reward_kind=reward.kind,
         warnings=trial.warnings
         + list(reward.warnings)
+        + reward_room.slowness(reward.size, sizing)
         + defaults.unfollowed(submission, checkpoint.source)
         + _cramped(sizing, request.gpus)
-        + (_dropped_by_vllm(class_name) if in_vllm else [])
+        + doubts
         + _served_as_it_is(checkpoint, submitted, submission.quantization),
         already_quantized=checkpoint.quantized_with is not None,
         stands_in=checkpoint is not submitted,
@@ -108,10 +117,12 @@ def _served_as_it_is(checkpoint: Checkpoint, submitted: Checkpoint, scheme: Sche
     return []
 
 
-def _dropped_by_vllm(architecture: str) -> list[str]:
-    if architecture.rpartition("For")[0] in DROPPED_ARCHITECTURES:
-        return [f"vLLM {VLLM_VERSION} has dropped its own {architecture}, so the model may not load."]
-    return []
+def _ask_vllm(config: dict[str, Any], class_name: str, offer: GpuOffer | None) -> list[str]:
+    """Refuse what vLLM would. Where its image is of another version, return that as warnings."""
+    found = list(objections(config, class_name, offer.gpu)) if offer else []
+    if found and offer and offer.is_known_vllm:
+        raise found[0]
+    return [f"{each.cause} This installation's vLLM is another, which may load it." for each in found]
 
 
 def _cramped(sizing: Sizing | None, offer: GpuOffer | None) -> list[str]:

@@ -14,6 +14,7 @@ from paddock.judging.sources import open_part, read_fitted
 from paddock.serving.engines.architectures import REWARD_MODEL, architecture
 from paddock.stages import upload
 from paddock.stages.pinned import open_pinned, pin, pin_model
+from paddock.stages.reward_room import RewardSize
 from paddock.store import Store, open_store
 from paddock.store.artifacts import is_whole
 from paddock.submission import location
@@ -30,6 +31,7 @@ class Reward(NamedTuple):
     kind: RewardKind
     files: Pinned | None = None
     warnings: tuple[str, ...] = ()
+    size: RewardSize | None = None  # Of its reward model, if it has one.
 
 
 def choose_reward(request: InspectRequest, candidates: int) -> Reward:
@@ -44,12 +46,13 @@ def choose_reward(request: InspectRequest, candidates: int) -> Reward:
         source = open_source(name)
         if not (fitted := read_fitted(source)):
             _require_classifier(checkpoint := Checkpoint.read(source), formatter)
-            return Reward("classifier", pin_model(checkpoint))
-        if fitted.over:
-            if chosen:
-                _require_under_roots(fitted.over.name, request.model_roots)
-            _require_classifier(Checkpoint.read(open_part(fitted.over)), fitted.over_formatter)
-        return Reward("fitted", pin(source), unread)
+            return Reward("classifier", pin_model(checkpoint), size=RewardSize.of(checkpoint, candidates))
+        if not fitted.over:
+            return Reward("fitted", pin(source), unread)
+        if chosen:
+            _require_under_roots(fitted.over.name, request.model_roots)
+        _require_classifier(checkpoint := Checkpoint.read(open_part(fitted.over)), fitted.over_formatter)
+        return Reward("fitted", pin(source), unread, RewardSize.of(checkpoint, candidates))
     except UnusableModel as error:
         if chosen:
             raise Failure("submitter", f"reward_repo: {error.cause}", error.advice) from error

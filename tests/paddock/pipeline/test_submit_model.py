@@ -182,6 +182,16 @@ def test_a_service_that_never_starts_fails_at_the_timeout_and_is_removed(setting
     assert "Clear admit" in first(StressCheck).advice
 
 
+def test_a_larger_model_has_longer_to_load(settings, first):
+    with pytest.raises(Wait):
+        first(Inspect, Quantize, Upload, Admit, Deploy, WaitReady)
+    with WaitReady(settings, first.id).subject.changing() as (_, row):
+        row.inspection = row.inspection | {"weight_bytes": 48 * 10**9}
+    settings.ready_timeout = 0.001
+    with pytest.raises(Wait):
+        first(WaitReady)
+
+
 def test_the_time_that_paddock_was_down_is_not_held_against_a_service(settings, first):
     with pytest.raises(Wait):
         first(Inspect, Quantize, Upload, Admit, Deploy, WaitReady)

@@ -163,3 +163,11 @@ def test_requirements_txt_is_what_the_cluster_extra_brings_and_has_no_torch():
     pinned = (ROOT / "requirements.txt").read_text().splitlines()[1:]
     assert pinned == runpy.run_path(ROOT / "deploy/pin_requirements.py")["pins"]()
     assert not [pin for pin in pinned if pin.startswith(("torch", "transformers"))]
+
+
+def test_a_reward_with_a_gpu_has_it_in_the_fronts_container():
+    sizing = SIZING.model_copy(update={"gpus": 3, "reward_gpus": 1, "reward_bytes": 16 * 2**30})
+    blueprint = manifests.blueprint_of(Settings(image="image"), "a_v1", sizing)
+    containers = manifests.inference_service(blueprint, SPEC)["spec"]["predictor"]["containers"]
+    engine, front = (each["resources"]["limits"] for each in containers)
+    assert (engine["nvidia.com/gpu"], front["nvidia.com/gpu"], front["memory"]) == ("2", "1", "24Gi")

@@ -27,7 +27,7 @@ def front(*samples, stopping_words=None, formatter=PYGMALION, tokenizer=TOKENIZE
     """With stand-ins: an engine that gives these samples, and a reward for being short."""
     generations = [Generation(text, len(text), True) for text in samples]
     engine = SimpleNamespace(generate=lambda *_: generations, is_ready=lambda: True)
-    reward = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
+    reward = SimpleNamespace(score_each=lambda replies: [-len(reply) for _, reply in replies])
     return ChatFront(
         Prompter(tokenizer, formatter, 100), engine, GenerationParams(stopping_words=stopping_words), reward
     )
@@ -143,6 +143,7 @@ def test_predict_answers_each_instance(http, loading):
         (b'{"instances": []}', 400, "1 to 16"),
         (b'{"instances": [' + b"{}," * 16 + b"{}]}", 400, "1 to 16"),
         (b"[" * 500_000, 400, "must be JSON"),
+        (b'{"instances": [{"messages": [], "turns": []}]}', 400, "each hold a chat"),
         (b'{"instances": [{"memroy": ""}]}', 400, "did you mean memory?"),
         (b'{"instances": [{"memory": "\\ud800"}]}', 400, "memory"),
         (b" " * (2**20 + 1), 413, "limit"),

@@ -40,7 +40,7 @@ TOKENIZER = make_tokenizer()
 HI = [{"role": "user", "content": "Hi"}]
 LONG = "A long story. " * 200
 LIMITS = Limits(at_once=1, waiting=1, background_at_once=1, background_waiting=1)
-SHORTEST = SimpleNamespace(score=lambda _, replies: [-len(reply) for reply in replies])
+SHORTEST = SimpleNamespace(score_each=lambda replies: [-len(reply) for _, reply in replies])
 
 
 class Scripted:

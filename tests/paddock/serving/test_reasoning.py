@@ -157,7 +157,9 @@ def test_without_a_budget_reasoning_takes_the_room_that_the_prompt_leaves():
 def test_the_reward_sees_only_the_answers():
     seen = []
     served, engine = front(
-        TAGGED, best_of=2, reward=SimpleNamespace(score=lambda _, texts: seen.extend(texts) or [0, 1])
+        TAGGED,
+        best_of=2,
+        reward=SimpleNamespace(score_each=lambda replies: seen.extend(text for _, text in replies) or [0, 1]),
     )
     other, generate = front(TAGGED.replace("Not", "Yes"))[1], engine.generate
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from paddock.contracts.gpus import GpuOffer, gpu_named
 from paddock.serving.engines.geometry import Geometry
 from paddock.serving.engines.sizing import size_service
+from paddock.serving.engines.vllm import serve_arguments
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 from quantizer.schemes import SCHEMES
@@ -58,6 +59,9 @@ def test_real_models_are_sized_for_an_l40s(samples):
             "weight_bytes": int(weights),
             "kv_cache_bytes": 10 * REQUEST_TOKENS * token_bytes,
             "concurrency": 10,
+            "max_sequences": None,
+            "reward_gpus": 0,
+            "reward_bytes": 0,
         }, name
 
 
@@ -96,6 +100,22 @@ def test_the_keys_of_gpt2_are_read():
     config = {"n_layer": 12, "n_embd": 768, "n_head": 12, "n_inner": None, "vocab_size": 50257}
     assert Geometry.of(config).cache_bytes_per_token(1) == 36 * KIB
     assert splits(config) == [1, 2, 3, 4, 6, 12]
+
+
+def test_a_hybrid_is_sized_with_its_states_and_runs_no_more_sequences_than_fit():
+    config = LLAMA_70B | {"model_type": "qwen3_next", "num_hidden_layers": 48, "full_attention_interval": 4}
+    config |= {"head_dim": 256, "num_key_value_heads": 2}
+    # A state of 1,097,728 bytes needs a block of 576 tokens. Of 48 layers, 36 have a state.
+    block = 576 * 2 * KIB
+    sizing = size_service(config, 30 * GB, PARAMS, offer())
+    assert sizing.kv_cache_bytes == 10 * block * (12 * (2 + 8 * 2) + 36 * (8 + 1))
+    assert sizing.max_sequences == (offer().usable_bytes - 30 * GB) // (48 * block) < 256
+    assert f"--max-num-seqs={sizing.max_sequences}" in serve_arguments(sizing, 0.9)
+    assert "max-num-seqs" not in str(serve_arguments(size_service(LLAMA_70B, GB, PARAMS, offer()), 0.9))
+
+
+def test_a_hybrid_is_split_only_where_its_states_heads_divide():
+    assert splits(LLAMA_70B | {"model_type": "qwen3_next", "linear_num_key_heads": 2}) == [1, 2]
 
 
 def test_the_cache_can_call_for_another_gpu():

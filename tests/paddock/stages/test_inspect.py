@@ -4,9 +4,10 @@ import shutil
 import pytest
 
 from paddock.contracts.build import InspectRequest
-from paddock.contracts.gpus import GpuOffer, gpu_named
-from paddock.errors import diagnose
-from paddock.stages import inspect, servable
+from paddock.contracts.gpus import GpuOffer, Sizing, gpu_named
+from paddock.errors import Failure, diagnose
+from paddock.serving.engines.vllm_support import support
+from paddock.stages import inspect, reward_room, servable
 from paddock.submission.formatter import PYGMALION
 from paddock.submission.model import Submission
 from quantizer.convert import quantize
@@ -158,10 +159,60 @@ def test_for_vllm_it_sizes_the_quantized_model_or_refuses_it(run, refusal, tiny)
     assert "vLLM takes at most 2" in refusal(tiny, gpus=offer, generation_params={"temperature": 3})
 
 
-def test_an_architecture_that_vllm_has_dropped_is_warned_of_only_there(run, tmp_path):
+def test_an_architecture_that_vllm_has_dropped_is_refused_only_for_that_vllm(run, refusal, tmp_path):
     model, offer = save_chat_model(tmp_path, "persimmon"), GpuOffer(gpu=gpu_named("L4"), max_gpus=1)
-    assert "dropped its own PersimmonForCausalLM" in run(model, gpus=offer).warnings[0]
+    assert "has dropped the architecture PersimmonForCausalLM" in refusal(model, gpus=offer)
+    assert "may load it" in run(model, gpus=offer.model_copy(update={"is_known_vllm": False})).warnings[0]
     assert run(model).warnings == []
+
+
+def test_a_model_type_newer_than_vllms_transformers_is_refused(refusal, tiny, monkeypatch):
+    monkeypatch.setattr(support(), "model_types", support().model_types - {"llama"})
+    assert "'llama' is newer than vLLM" in refusal(tiny, gpus=GpuOffer(gpu=gpu_named("L4"), max_gpus=1))
+
+
+def test_gptq_with_desc_act_is_refused_for_vllm(refusal, copy):
+    described = {"quant_method": "gptq", "bits": 4, "group_size": 32, "desc_act": True, "sym": True}
+    edit_json(copy / "config.json", quantization_config=described)
+    assert "GPTQ's desc_act" in refusal(copy, gpus=GpuOffer(gpu=gpu_named("L4"), max_gpus=1))
+
+
+def test_gemma_runs_on_a_t4_only_unquantized_and_in_twice_the_room(run, refusal, tmp_path):
+    gemma = save_family(tmp_path, "gemma2")
+    t4, l4 = (GpuOffer(gpu=gpu_named(name), max_gpus=1) for name in ("Tesla-T4", "L4"))
+    assert "has no bfloat16" in refusal(gemma, gpus=t4, quantization="int8")
+    old, new = (run(gemma, gpus=offer, quantization="none").sizing for offer in (t4, l4))
+    assert old.kv_cache_bytes == 2 * new.kv_cache_bytes
+
+
+def test_a_large_reward_gets_a_spare_gpu_or_else_is_slow_or_refused(run, refusal, tiny, monkeypatch):
+    one, two = (GpuOffer(gpu=gpu_named("L4"), max_gpus=most) for most in (1, 2))
+    assert run(tiny, gpus=two).sizing.gpus == 1
+    monkeypatch.setattr(reward_room, "_SLOW_WORK", 1000)
+    found = run(tiny, gpus=two)
+    assert (found.sizing.gpus, found.sizing.tensor_parallel, found.warnings) == (2, 1, [])
+    assert "will be slow" in run(tiny, gpus=one).warnings[0]
+    monkeypatch.setattr(reward_room, "_HOPELESS_WORK", 1000)
+    assert "too large for a CPU" in refusal(tiny)
+    assert "takes all 1 GPU(s)" in refusal(tiny, gpus=one)
+
+
+def test_a_reward_must_fit_in_the_memory_that_the_chat_model_leaves(run, refusal, tiny):
+    assert "too large for a CPU: it needs" in refusal(tiny, memory_bytes=4 * run(tiny).num_parameters + 1000)
+
+
+def test_a_1b_reward_is_too_large_for_a_cpu_and_an_8b_one_for_an_l4():
+    sizing = Sizing(gpu="L4", gpus=1, tensor_parallel=1, max_model_len=9, weight_bytes=1, kv_cache_bytes=1)
+    offer = GpuOffer(gpu=gpu_named("L4"), max_gpus=2)
+    bert, llama, large = (
+        reward_room.RewardSize("r", int(all_), int(8 * layers))
+        for all_, layers in ((335e6, 303e6), (1.24e9, 973e6), (7.5e9, 7e9))
+    )
+    assert [reward_room.with_reward(sizing, each, offer).reward_gpus for each in (bert, llama)] == [0, 1]
+    with pytest.raises(Failure, match="serves on no GPU"):
+        reward_room.require_cpu(llama, None)
+    with pytest.raises(Failure, match="do not fit on one L4"):
+        reward_room.with_reward(sizing, large, offer)
 
 
 def test_vllm_does_not_stretch_yarn():

@@ -38,6 +38,7 @@ class Service:
         if (artifact := artifacts.sealed(row)) is None:
             raise Failure("platform", "It has no sealed artifact.", "Clear quantize and what follows it.")
         settings, reward = step.settings, inspection.reward
+        sizing = sizing_of(settings, inspection)
         spec = ServiceSpec(
             name=self.name,
             model_uri=files_of(step.store, artifact).uri,
@@ -51,12 +52,13 @@ class Service:
             reward_uri=step.store.at("rewards", address(reward, "none")).uri if reward else None,
             reward_formatter=submission.reward_formatter,
             reward_kind=inspection.reward_kind,
+            reward_device="cuda" if sizing and sizing.reward_gpus else "cpu",
             precision=self._keep_precision(row),
             max_waiting=settings.max_waiting,
         )
         if self.purpose == Purpose.PROFILER:
             settings = settings.model_copy(update={"min_replicas": 1, "max_replicas": 1})
-        blueprint = step.services.blueprint(settings, row.id, sizing_of(settings, inspection))
+        blueprint = step.services.blueprint(settings, row.id, sizing)
         return DeployRequest(
             services_uri=settings.services_uri, spec=spec, reward=reward, blueprint=blueprint
         )
@@ -83,8 +85,12 @@ class Service:
             return None
         # Counted from the service's own start, the time that Paddock was down is not held against it.
         waited = now() - max(stage.started_at, state.started_at or stage.started_at)
-        limit = settings.start_timeout if state.trouble else settings.ready_timeout
+        limit = settings.start_timeout if state.trouble else self._ready_timeout
         return (state.awaited or "the service to load the model") if waited.total_seconds() < limit else None
+
+    @property
+    def _ready_timeout(self) -> float:
+        return self._step.subject.row.ready_timeout(self._step.settings.ready_timeout)
 
     def note_ready(self) -> Conclusion:
         url = self.require_ready()
@@ -119,7 +125,7 @@ class Service:
         began = state.started_at is not None
         raise Failure(
             "platform",
-            f"The service was not ready within {self._step.settings.ready_timeout:g} s: "
+            f"The service was not ready within {self._ready_timeout:g} s: "
             f"{doing if began else 'it never started'}. {tail}",
             "Raise PADDOCK_READY_TIMEOUT." if began else "Check that what runs the services is up.",
         )

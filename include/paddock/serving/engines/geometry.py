@@ -5,10 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
+from paddock.serving.engines.hybrids import Hybrid, hybrid_of
 from quantizer.errors import UnusableModel
+from quantizer.families import text_config
 
 _Size = Annotated[int, Field(strict=True, gt=0, lt=2**31)]
-_CACHE_VALUE_BYTES = 2  # vLLM computes in 16 bits, whatever the weights are stored in.
+_BLOCK_TOKENS = 64  # vLLM hands out its cache in blocks.
 _VOCABULARY_PADDING = 64
 
 
@@ -38,7 +40,7 @@ class _Quantization(_Weights):
 
 
 class Geometry(BaseModel):
-    layers: _Size = _named("num_hidden_layers", "n_layer", "n_layers", "num_layers")
+    layers: _Size = _named("num_hidden_layers", "n_layer", "n_layers", "num_layers")  # With a KV cache.
     hidden_size: _Size = _named("hidden_size", "n_embd", "n_embed", "d_model")
     heads: _Size = _named("num_attention_heads", "n_head", "n_heads", "num_heads")
     num_key_value_heads: _Size | None = None
@@ -51,12 +53,16 @@ class Geometry(BaseModel):
     qk_rope_head_dim: int = Field(0, strict=True, ge=0)
     v_head_dim: _Size | None = None
     quantization_config: _Quantization = _Quantization()
+    hybrid: Hybrid | None = None
+    value_bytes: int = 2  # Of the type that vLLM computes in, whatever the weights are stored in.
 
     @classmethod
-    def of(cls, config: dict[str, Any]) -> "Geometry":
-        text = config.get("text_config")
+    def of(cls, config: dict[str, Any], value_bytes: int = 2) -> "Geometry":
+        stated = _stated(text_config(config))
+        if hybrid := hybrid_of(config):
+            stated["num_hidden_layers"] = max(hybrid.attention_layers, 1)
         try:
-            return cls.model_validate(_stated(config | text if isinstance(text, dict) else config))
+            return cls.model_validate(stated | {"hybrid": hybrid, "value_bytes": value_bytes})
         except ValidationError as error:
             problem = error.errors()[0]
             flaw = "has no" if problem["type"] == "missing" else "has a malformed"
@@ -74,7 +80,19 @@ class Geometry(BaseModel):
             values = self.kv_lora_rank + self.qk_rope_head_dim
         else:  # With more GPUs than KV heads, each holds a copy of one.
             values = 2 * max(self._kv_heads // ranks, 1) * self._head_size
-        return self.layers * values * _CACHE_VALUE_BYTES
+        return self.layers * values * self.value_bytes
+
+    def block_tokens(self, ranks: int) -> int:
+        """Return the tokens in a block of the cache. A hybrid model's blocks grow until one holds a state."""
+        if not self.hybrid:
+            return _BLOCK_TOKENS
+        smallest = _BLOCK_TOKENS * self.cache_bytes_per_token(ranks) // self.layers
+        return _BLOCK_TOKENS * max(math.ceil(self.hybrid.state_bytes / ranks / smallest), 1)
+
+    def state_bytes(self, ranks: int) -> int:
+        """Return the bytes that one sequence's states take on each GPU: a block for each layer with one."""
+        block = self.block_tokens(ranks) * self.cache_bytes_per_token(ranks) // self.layers
+        return self.hybrid.state_layers * block if self.hybrid else 0
 
     def splits_over(self, ranks: int, group_size: int | None = None) -> bool:
         """Return whether vLLM can split the model over `ranks` GPUs.
@@ -88,6 +106,7 @@ class Geometry(BaseModel):
             widths += width if isinstance(width, list) else [width]
         # A width that is no whole number of groups was left unquantized.
         pieces = [width if width % group else width // group for width in widths]
+        pieces += self.hybrid.heads if self.hybrid else ()
         shares_kv_heads = self._kv_heads % ranks == 0 or ranks % self._kv_heads == 0
         return shares_kv_heads and all(count % ranks == 0 for count in (self.heads, vocabulary, *pieces))
 

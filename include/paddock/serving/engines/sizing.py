@@ -5,11 +5,12 @@ from typing import Any
 
 from paddock.contracts.gpus import GpuOffer, Sizing
 from paddock.serving.engines.geometry import Geometry
+from paddock.serving.engines.vllm_support import computes_in_float32
 from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 
 _GIB = 2**30
-_BLOCK_TOKENS = 64  # vLLM hands out its cache in blocks.
+_MAX_SEQUENCES = 256  # The least of vLLM's own defaults.
 
 
 def size_service(
@@ -23,11 +24,16 @@ def size_service(
 
     `group_size` is that of a quantization which `config` does not describe yet.
     """
-    geometry = Geometry.of(config)
+    geometry, stored_bytes = Geometry.of(config), weight_bytes
+    if computes_in_float32(config, offer.gpu):
+        geometry = Geometry.of(config, value_bytes=4)
+        weight_bytes *= 1 if (config.get("dtype") or config.get("torch_dtype")) == "float32" else 2
     splits = [gpus for gpus in range(1, offer.max_gpus + 1) if geometry.splits_over(gpus, group_size)]
 
     def request_bytes(gpus: int) -> int:
-        return gpus * geometry.cache_bytes_per_token(gpus) * _cached_tokens(params)
+        cache = geometry.cache_bytes_per_token(gpus) * _cached_tokens(params, geometry.block_tokens(gpus))
+        # Each candidate has a state, and so has the prompt that they share.
+        return gpus * (cache + geometry.state_bytes(gpus) * (params.candidates + 1))
 
     def requests(gpus: int) -> int:
         return min((gpus * offer.usable_bytes - weight_bytes) // request_bytes(gpus), offer.concurrency)
@@ -40,20 +46,29 @@ def size_service(
         gpus=gpus,
         tensor_parallel=gpus,
         max_model_len=params.max_input_tokens + params.reply_tokens,
-        weight_bytes=weight_bytes,
+        weight_bytes=stored_bytes,
         kv_cache_bytes=requests(gpus) * request_bytes(gpus),
         concurrency=requests(gpus),
+        max_sequences=_max_sequences(geometry, gpus, offer.usable_bytes - weight_bytes // gpus),
     )
 
 
-def _cached_tokens(params: GenerationParams) -> int:
+def _max_sequences(geometry: Geometry, gpus: int, room: int) -> int | None:
+    """Return how many of a hybrid model's sequences fit. vLLM does not start if it is to run more at once."""
+    if not geometry.hybrid:
+        return None
+    least = geometry.state_bytes(gpus) + geometry.block_tokens(gpus) * geometry.cache_bytes_per_token(gpus)
+    return min(room // least, _MAX_SEQUENCES)
+
+
+def _cached_tokens(params: GenerationParams, block_tokens: int) -> int:
     """Return how many tokens of KV cache one request takes.
 
     Candidates share the prompt's full blocks, and each has its own copy of the last block.
     """
-    prompt = math.ceil(params.max_input_tokens / _BLOCK_TOKENS)
-    reply = math.ceil(params.reply_tokens / _BLOCK_TOKENS)
-    return (prompt + params.candidates * (1 + reply)) * _BLOCK_TOKENS
+    prompt = math.ceil(params.max_input_tokens / block_tokens)
+    reply = math.ceil(params.reply_tokens / block_tokens)
+    return (prompt + params.candidates * (1 + reply)) * block_tokens
 
 
 def _too_large(weight_bytes: int, request_bytes: int, gpus: int, offer: GpuOffer) -> UnusableModel:

@@ -1,7 +1,7 @@
 """The cluster's engine: how vLLM is started, and the front's client for it.
 
-vLLM ignores a key that it does not know. So before raising VLLM_VERSION, check each flag, variable and key
-here in the new source, and bring tests/stand_ins/vllm.py in line with it.
+vLLM ignores a key that it does not know. So after changing VLLM_VERSION, or a flag or a key here, run
+`make vllm-facts`, which puts them all to vLLM's own package.
 """
 
 import asyncio
@@ -32,14 +32,9 @@ SERVE_ENVIRONMENT = {
     "HF_HUB_OFFLINE": "1",
 }
 
-# transformers has these, and vLLM no longer does. It then tries transformers' code, which may not suit it.
-DROPPED_ARCHITECTURES = (
-    "AyaVision", "Bamba", "Chameleon", "Dbrx", "Dots1", "FalconMamba", "Fuyu",
-    "Jamba", "Mamba", "MiniMax", "Mllama", "Mpt", "Persimmon", "Phi4Multimodal",
-)  # fmt: skip
-
 _GREEDY_BELOW = 1e-5
 _MAX_TEMPERATURE = 2
+_SEEDS = 2**62  # vLLM takes -1 for no seed, and adds each candidate's number to a seed that must fit 64 bits.
 
 
 class EngineError(Exception):
@@ -70,6 +65,8 @@ def serve_arguments(sizing: Sizing, memory_utilization: float) -> list[str]:
         "--tokenizer-mode=hf",
         "--scheduling-policy=priority",
         "--disable-uvicorn-access-log",
+        "--language-model-only",  # Else a multimodal model keeps memory for images, which are never sent.
+        *([f"--max-num-seqs={sizing.max_sequences}"] if sizing.max_sequences else []),
     ]
 
 
@@ -116,7 +113,7 @@ class VllmEngine:
         if call.background:
             request["priority"] = 1  # The lowest goes first, and the default is 0.
         if call.seed is not None:
-            request["seed"] = call.seed
+            request["seed"] = call.seed % _SEEDS
         if call.response_format:
             request["response_format"] = call.response_format
         if call.on_progress and params.candidates == 1:
@@ -186,7 +183,7 @@ class VllmEngine:
             for data in (line[5:].decode().strip() for line in lines if line.startswith(b"data:")):
                 if not (done := data == "[DONE]"):
                     drawn += [token for choice in self._choices(data) for token in choice.token_ids]
-            report(drawn)  # Once for all that has come, since each report decodes the whole reply.
+            report(drawn)  # Once for all that has come, so that a busy front catches up.
         if not done:
             raise self._error("ended its stream before the reply's end")
         return drawn

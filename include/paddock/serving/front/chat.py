@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 from paddock.contracts.conversation import Candidate, Conversation, Reply
 from paddock.errors import Refusal
@@ -12,12 +11,9 @@ from paddock.serving.front.drawing import Drawing, Engine, Listener
 from paddock.serving.front.guard import Prompt, special_tokens
 from paddock.serving.front.prompts import Prompter, Variables
 from paddock.serving.front.reasoning import opened_by_prompt
+from paddock.serving.front.reward_queue import RewardModel, RewardQueue
 from paddock.submission.model import ChatPurpose, GenerationParams
 from paddock.submission.stopping import with_names
-
-
-class RewardModel(Protocol):
-    def score(self, conversation: Conversation, replies: list[str]) -> list[float]: ...
 
 
 @dataclass(frozen=True)
@@ -68,10 +64,10 @@ class ChatFront:
         self._marks = prompter.reasoning_marks() if separates_reasoning else ()
         self._window = prompter.max_tokens + params.reply_tokens  # What the engine was sized for.
         self._engine = engine
-        self._reward = reward
+        self._reward = RewardQueue(reward) if reward else None
         self._cutters = Cutters(list(special_tokens(prompter.tokenizer)))
-        # A tokenizer changes its own settings as it encodes, so threads take turns with each.
-        self._prompting, self._rewarding = PeopleFirst(), PeopleFirst()
+        # A tokenizer changes its own settings as it encodes, so threads take turns with it.
+        self._prompting = PeopleFirst()
 
     def is_ready(self) -> bool:
         return self._engine.is_ready()
@@ -116,8 +112,7 @@ class ChatFront:
         choices = list(dict.fromkeys(each.text for each in answers if each.text))
         rewards = {}
         if self._reward and len(choices) > 1:
-            with self._rewarding.turn(call):
-                rewards = dict(zip(choices, self._reward.score(conversation, choices), strict=True))
+            rewards = dict(zip(choices, self._reward.score(conversation, choices, call), strict=True))
         return Completion(prompt, answers, rewards)
 
     def _for_chat(

@@ -41,9 +41,13 @@ def open_reward(spec: ServiceSpec) -> "ClassifierReward | WeightedSum | None":
         fitted = FittedJudge.model_validate_json((folder / FITTED_FILE).read_bytes())
         return WeightedSum(
             fitted.weights,
-            open_reader({name: folder / name for name in fitted.models}, fitted.over_formatter),
+            open_reader(
+                {name: folder / name for name in fitted.models}, fitted.over_formatter, spec.reward_device
+            ),
         )
-    return ClassifierReward(folder, spec.reward_formatter, whole_chat=spec.reward_kind == "classifier")
+    return ClassifierReward(
+        folder, spec.reward_formatter, whole_chat=spec.reward_kind == "classifier", device=spec.reward_device
+    )
 
 
 def open_reader(folders: Mapping[str, Path], formatter: Formatter | None = None, device: str = "cpu") -> Read:
@@ -82,8 +86,7 @@ class ClassifierReward:
         self._opening, self._closing = tokens[: added.index(0)], tokens[len(added) - added[::-1].index(0) :]
 
     def score(self, conversation: Conversation, replies: list[str]) -> list[float]:
-        # One at a time, since a service scores on a CPU, which gains little from a batch.
-        return [self._alone(self._inputs(conversation, reply)) for reply in replies]
+        return self.score_each([(conversation, reply) for reply in replies])
 
     def score_each(self, replies: Sequence[tuple[Conversation, str]]) -> list[float]:
         """Score replies to any chats, in batches where that gives each text the score that it has alone.

@@ -21,7 +21,10 @@ class WeightedSum:
     read: Read
 
     def score(self, conversation: Conversation, replies: list[str]) -> list[float]:
-        return [self.total(signals) for signals in self.read([(conversation, reply) for reply in replies])]
+        return self.score_each([(conversation, reply) for reply in replies])
+
+    def score_each(self, replies: Sequence[tuple[Conversation, str]]) -> list[float]:
+        return [self.total(signals) for signals in self.read(replies)]
 
     def total(self, signals: Signals) -> float:
         return sum(self.weights.get(name, 0) * value for name, value in signals.items())
