@@ -1,15 +1,19 @@
+"""With TEST_VLLM, which `make test-vllm` sets, the engine is that command and not the stand-in."""
+
 import json
+import os
+import shlex
 import socket
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 import pytest
-import uvicorn
+import torch
 from tokenizers import Tokenizer, decoders, models
 from transformers import PreTrainedTokenizerFast
 
@@ -26,22 +30,18 @@ from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 from quantizer.tokenizer import load_tokenizer
 from tests.paddock.serving.engines import texts
-from tests.stand_ins import vllm as stand_in
 from tests.stand_ins.http import serving
 from tests.tiny_models import save_chat_model
+from tests.vllm.running import stand_in_for, started
 
 PROMPT = list(range(300, 340))
 MOST_WORDS = GenerationParams.model_json_schema()["properties"]["stopping_words"]["anyOf"][0]["maxItems"]
-SIZING = Sizing(gpu="L4", gpus=2, tensor_parallel=2, max_model_len=140, weight_bytes=1, kv_cache_bytes=1)
+SIZING = Sizing(gpu="L4", gpus=1, tensor_parallel=1, max_model_len=140, weight_bytes=1, kv_cache_bytes=1)
 
 
 def params(**changes):
     defaults = {"stopping_words": [], "max_input_tokens": 128, "max_output_tokens": 12, "best_of": 2}
     return GenerationParams(**defaults | changes)
-
-
-def flags(folder, *more):
-    return stand_in.parse(["serve", str(folder), *serve_arguments(SIZING, 0.9), *more])
 
 
 @contextmanager
@@ -60,7 +60,10 @@ def answering(*choices, status=200):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return save_chat_model(tmp_path_factory.mktemp("vllm"), initializer_range=0.3)
+    # vLLM's attention kernels want heads of at least 32.
+    return save_chat_model(
+        tmp_path_factory.mktemp("vllm"), dtype=torch.float32, initializer_range=0.3, head_dim=32
+    )
 
 
 @pytest.fixture(scope="module")
@@ -70,14 +73,12 @@ def tokenizer(folder):
 
 @pytest.fixture(scope="module")
 def url(folder):
-    app = stand_in.create_app(flags(folder), SERVE_ENVIRONMENT)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
+    arguments = [*serve_arguments(SIZING, 0.5), "--dtype=float32"]  # As the local engine computes.
+    command = shlex.split(os.environ.get("TEST_VLLM", ""))
+    with (partial(started, command) if command else stand_in_for)(
+        folder, arguments, SERVE_ENVIRONMENT
+    ) as url:
+        yield url
 
 
 @pytest.fixture(scope="module")
@@ -179,8 +180,8 @@ def test_a_temperature_beyond_vllm_is_the_submitters_fault(engine):
 
 
 def test_a_refusal_by_vllm_is_passed_on(engine):
-    with pytest.raises(EngineError, match=r"HTTP 400: .*more than 140 tokens"):
-        texts(engine, PROMPT, params(max_output_tokens=101))
+    with pytest.raises(EngineError, match=r"HTTP 400: .*140"):
+        texts(engine, PROMPT * 4, params())
 
 
 @pytest.mark.parametrize(("tokens", "problem"), [([5], "gave 1 of 2 replies"), (None, "did not answer as")])
@@ -210,29 +211,6 @@ def test_an_engine_that_hangs_is_given_up_on(tokenizer):
         pytest.raises(EngineError, match=r"no reply within 0\.05 s"),
     ):
         texts(VllmEngine(url, tokenizer, [], timeout=0.05), PROMPT, params())
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"best_of": 2},
-        {"top_p": 0},
-        {"temperature": 2.5},
-        {"temperature": 0, "n": 2},
-        {"stop": list("abcdefghijklmnopqrstuvwxyz012345678")},
-        {"stop_token_ids": [800]},
-        {"model": "other"},
-    ],
-)
-def test_the_stand_in_rejects_what_vllm_would_refuse_or_ignore(url, change):
-    response = httpx.post(f"{url}/v1/completions", json={"prompt": PROMPT} | change, trust_env=False)
-    assert response.is_client_error
-
-
-@pytest.mark.parametrize("flag", ["--disable-log-requests", "--gpu-memory-utilization=90"])
-def test_the_stand_in_rejects_a_flag_that_vllm_would(folder, flag):
-    with pytest.raises(SystemExit):
-        flags(folder, flag)
 
 
 def test_the_client_imports_neither_torch_nor_transformers():
@@ -280,9 +258,10 @@ def test_a_hang_up_closes_the_request_to_vllm(tokenizer):
         assert isinstance(work.exception(), HungUp)
 
 
-def test_a_seed_repeats_a_reply_on_either_engine(engine, local):
+@pytest.mark.parametrize("seed", [-7, -1, 2**63 - 1])
+def test_a_seed_repeats_a_reply_on_either_engine(engine, local, seed):
     for each in (engine, local):
-        first, again, other = (each.generate(PROMPT, params(), Call(seed=seed)) for seed in (-7, -7, 8))
+        first, again, other = (each.generate(PROMPT, params(), Call(seed=one)) for one in (seed, seed, 8))
         assert first == again != other
         assert first[0] != first[1]
 
