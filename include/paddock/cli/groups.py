@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from pydantic import ValidationError
 
+from paddock.cli.naming_judges import Criterion, Formatter, Judge, Model, model_and_url
 from paddock.cli.output import AsJson, emit, stderr
 from paddock.cli.reach import reach
 from paddock.errors import Refusal
@@ -14,12 +15,6 @@ if TYPE_CHECKING:
     from paddock.contracts.groups import Group, GroupSettings, Standing
 
 _Name = Annotated[str, typer.Argument(metavar="GROUP")]
-Judge = Annotated[
-    str | None,
-    typer.Option(help="A reward model, a fitted judge, built-in, or an endpoint's name for its model."),
-]
-JudgeUrl = Annotated[str | None, typer.Option(help="The judge's OpenAI-compatible base URL.")]
-Criterion = Annotated[str | None, typer.Option(help="What an endpoint judge is to prefer, as a sentence.")]
 
 
 def show(name: _Name = "single", as_json: AsJson = False) -> None:
@@ -32,8 +27,8 @@ def set_(
     name: _Name,
     chats: Annotated[Path | None, typer.Option(metavar="FILE", help="A chat set, which is uploaded.")] = None,
     judge: Judge = None,
-    judge_url: JudgeUrl = None,
-    judge_formatter: Annotated[str | None, typer.Option(help="How a reward model is shown the chat.")] = None,
+    model: Model = None,
+    formatter: Formatter = None,
     criterion: Criterion = None,
     keep: Annotated[int | None, typer.Option(help="How many models stay.")] = None,
     quota: Annotated[int | None, typer.Option(help="The battles after which a model needs a place.")] = None,
@@ -50,8 +45,8 @@ def set_(
 
     change = change_of(
         judge=judge,
-        judge_url=judge_url,
-        judge_formatter=judge_formatter,
+        model=model,
+        formatter=formatter,
         criterion=criterion,
         keep=keep,
         quota=quota,
@@ -73,8 +68,8 @@ def set_(
 def change_of(
     *,
     judge: str | None,
-    judge_url: str | None,
-    judge_formatter: str | None = None,
+    model: str | None,
+    formatter: str | None = None,
     reset: list[str] | None = None,
     **others: object,
 ) -> "GroupSettings":
@@ -85,11 +80,10 @@ def change_of(
     change: dict[str, Any] = dict.fromkeys(reset or ())
     change |= {name: value for name, value in others.items() if value is not None}
     if judge:
-        is_here = not judge_url and Path(judge).expanduser().exists()  # Airflow has another working folder.
-        model = str(Path(judge).expanduser().resolve()) if is_here else judge
-        change["judge"] = {"model": model, "url": judge_url, "formatter": judge_formatter}
-    elif judge_url or judge_formatter:
-        raise Refusal("--judge: name the judge that --judge-url or --judge-formatter is for.")
+        model, url = model_and_url(judge, model)
+        change["judge"] = {"model": model, "url": url, "formatter": formatter}
+    elif model or formatter:
+        raise Refusal("--judge: name the judge that --model or --formatter is for.")
     try:
         return GroupSettings.model_validate(change)
     except ValidationError as error:
@@ -109,7 +103,7 @@ def _view(group: "Group") -> str:
     judge = group.judge
     values = {
         "chats": group.chats or "the built-in set",
-        "judge": f"{judge.model} at {judge.url}" if judge.url else judge.model,
+        "judge": f"{judge.model or 'the model'} at {judge.url}" if judge.url else judge.model,
         "criterion": group.criterion,
         "keep": group.keep,
         "quota": f"{group.quota:,} battles",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import Progress
 
+from paddock.cli.naming_judges import Criterion, Formatter, Judge, Model, located, model_and_url
 from paddock.cli.output import AsJson, emit, say, stderr, warn
 from paddock.cli.reach import reach
 from paddock.errors import Refusal
@@ -17,26 +18,19 @@ if TYPE_CHECKING:
     from paddock.store import Store
 
 _BATTLES = "Battles, as `battles export` writes them; - for standard input."
-_Formatter = Annotated[str | None, typer.Option(metavar="NAME", help="How a reward model is shown the chat.")]
 
 
 def check(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help=f"{_BATTLES} Without it, people's votes here.")
     ] = None,
-    judge: Annotated[
-        str | None, typer.Option(metavar="J", help="A reward model, a fitted judge, built-in, or a URL.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An endpoint's name for its model.")
-    ] = None,
-    criterion: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="What an endpoint should prefer.")
-    ] = None,
+    judge: Judge = None,
+    model: Model = None,
+    criterion: Criterion = None,
     key_from: Annotated[
         str | None, typer.Option(metavar="VARIABLE", help="The environment variable with an endpoint's key.")
     ] = None,
-    formatter: _Formatter = None,
+    formatter: Formatter = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a judge against people's votes, and against probes that any judge should pass."""
@@ -74,7 +68,10 @@ def check(
         warn([f"{len(missing)} row(s) have no verdict, so no figure counts them. The first: {missing[0]}"])
     verdicts = [each.winner if isinstance(each, Verdict) else None for each in found.outcomes]
     if not file and cases is not None and spec == settings.installations_judge:
-        reach().keep_judge_record(found.record)
+        try:
+            reach().keep_judge_record(found.record)
+        except Refusal as refusal:  # A reader of chats may check the judge, but only an admin's check counts.
+            say(f"This record is not kept. {refusal}", "dim")
     emit(as_json, found.record.model_dump() | {"verdicts": verdicts}, _shown(found.record))
 
 
@@ -84,7 +81,7 @@ def fit(
     over: Annotated[
         str | None, typer.Option(metavar="MODEL", help="A reward model whose score is one more signal.")
     ] = None,
-    formatter: _Formatter = None,
+    formatter: Formatter = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit the built-in judge's signals to your own votes. OUT can be named as a judge or as a reward."""
@@ -96,7 +93,7 @@ def fit(
     if formatter and not over:
         raise Refusal("--formatter: is for the reward model that --over names.")
     settings = Settings.load()
-    reward = settings.chosen_judge(settings.mode, _located(over), formatter=formatter) if over else None
+    reward = settings.chosen_judge(settings.mode, located(over), formatter=formatter) if over else None
     votes = require_votes(read_cases(file))
     name, place = _place(out)
 
@@ -121,28 +118,14 @@ def _chosen(
     own = settings.installations_judge
     if not (judge or model or formatter or criterion):
         return own
-    url = own.url if judge is None else judge if _is_endpoint(judge) else None
+    name, url = model_and_url(judge or own.url or own.model, model)
     if url:
-        if not (name := model or (own.model if own.url else settings.battle_judge)):
-            raise Refusal("--model: is needed, to name the model that the endpoint serves.")
-        return settings.chosen_judge(settings.mode, name, url, criterion=criterion)
-    if model:
-        raise Refusal("--model: is for an endpoint. Name a reward model with --judge.")
-    name = _located(judge) if judge else own.model
+        return settings.chosen_judge(
+            settings.mode, name or (own.model if own.url else settings.battle_judge) or "", url, None, criterion
+        )
     return settings.chosen_judge(
         settings.mode, name, None, formatter or settings.battle_judge_formatter, criterion
     )
-
-
-def _is_endpoint(judge: str) -> bool:
-    from paddock.submission import location
-
-    return judge.lower().startswith(("http://", "https://")) and not location.is_url(judge)
-
-
-def _located(name: str) -> str:
-    """Return a folder's whole path, so that one typed without ./ is not taken for a repo."""
-    return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
 def _base(url: str | None) -> str:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from paddock.cli.groups import Criterion, Judge, JudgeUrl, change_of
+from paddock.cli.groups import change_of
+from paddock.cli.naming_judges import Criterion, Formatter, Judge, Model
 from paddock.cli.output import AsJson, emit, say, stderr, warn
 from paddock.cli.reach import reach
 
@@ -31,13 +32,15 @@ def start(
 def rejudge(
     group: Annotated[str, typer.Option(help="The ranking group.")] = "single",
     judge: Judge = None,
-    judge_url: JudgeUrl = None,
+    model: Model = None,
+    formatter: Formatter = None,
     criterion: Criterion = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge a group's stored replies again, with no model loaded. --judge first becomes its judge."""
     paddock = reach(with_connections=bool(judge))
-    if (change := change_of(judge=judge, judge_url=judge_url, criterion=criterion)).model_fields_set:
+    change = change_of(judge=judge, model=model, formatter=formatter, criterion=criterion)
+    if change.model_fields_set:
         paddock.set_group(group, change)
     _follow(paddock, paddock.rejudge(group), as_json, "This judge has seen every stored reply already.")
 

@@ -1,8 +1,8 @@
 """A ranking group: the question that its battles ask, and how its judge stands."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from paddock.contracts.judges import JudgeRecord
 from paddock.contracts.reports import Progress
@@ -17,12 +17,20 @@ _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 class JudgeChoice(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    model: _Text = Field(description="A reward model, a fitted judge, or an endpoint's name for its model.")
+    model: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1024)] = Field(
+        "", description="A reward model, a fitted judge, or an endpoint's name for its model if it needs one."
+    )
     # The URL is recorded, so the pattern keeps keys out of it.
     url: _Text | None = Field(
         None, pattern=r"^https?://[^@?#\s]+$", description="An OpenAI-compatible base URL."
     )
     formatter: Literal["chat_template", "chatml", "pygmalion", "vicuna"] | None = None
+
+    @model_validator(mode="after")
+    def _is_named(self) -> Self:
+        if not (self.model or self.url):
+            raise ValueError("needs a model or an endpoint's URL")
+        return self
 
 
 class GroupSettings(BaseModel):

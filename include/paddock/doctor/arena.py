@@ -27,7 +27,7 @@ def check_arena(findings: Findings, settings: Settings, store: Store, connection
         said = (
             record.summary if record else "It is measured at its first battles, or by `paddock judge check`."
         )
-        return f"{spec.model}{f' at {spec.url}' if spec.url else ''}. {said}"
+        return f"{spec.model or 'the model'}{f' at {spec.url}' if spec.url else ''}. {said}"
 
     registry = open_registry(settings)
     with registry.reading() as session:

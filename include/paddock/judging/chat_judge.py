@@ -1,5 +1,6 @@
 """A chat model behind an OpenAI-compatible endpoint as the judge of battles."""
 
+import hashlib
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.judges import BattleJudge, Case, Verdict
 from paddock.errors import Failure
@@ -21,6 +22,7 @@ _USUAL_QUESTION = (
     "Choose the one that the user would rather receive. In role-play, it is in character, coherent, "
     "responsive and engaging. From an assistant, it is correct, does what was asked, and is clear."
 )
+_NAMED_CHARS = 200  # Of a criterion, in the judge's name, which each verdict stores and an index holds.
 _LEAD = {"A": 1, "B": -1, "tie": 0}
 
 
@@ -39,7 +41,7 @@ class ChatJudge:
         if not spec.url:
             raise ValueError(f"The judge {spec.model} has no URL.")
         criterion = " ".join((spec.criterion or "").split())
-        self.name = f"{spec.model} at {spec.url}" + (f', asked "{criterion}"' if criterion else "")
+        self.name = f"{spec.model or 'the model'} at {spec.url}" + (f', asked "{_short(criterion)}"' if criterion else "")
         question = f'Choose the one that better meets this criterion: "{criterion}"'
         self._instructions = _INSTRUCTIONS.format(question=question if criterion else _USUAL_QUESTION)
         self._endpoint = ChatEndpoint(
@@ -93,3 +95,10 @@ def _shown(conversation: Conversation, a: str, b: str) -> str:
     chat = "\n".join(filter(None, [conversation.memory, conversation.prompt, *turns]))
     parts = {"chat": chat, "candidate_A": a, "candidate_B": b}
     return "\n\n".join(f"<{tag}>\n{text.replace('<', '&lt;')}\n</{tag}>" for tag, text in parts.items())
+
+
+def _short(criterion: str) -> str:
+    """Shorten a long criterion. Its digest still tells it from another that starts alike."""
+    if len(criterion) <= _NAMED_CHARS:
+        return criterion
+    return f"{criterion[:_NAMED_CHARS]}… {hashlib.sha256(criterion.encode()).hexdigest()[:12]}"

@@ -62,7 +62,7 @@ class ChatEndpoint:
         patience: float = PATIENCE_SECONDS,
     ) -> None:
         base = url.rstrip("/").removesuffix("/chat/completions")
-        self.name = f"{model} at {base}"
+        self.name = f"{model or 'the model'} at {base}"
         self._url, self._model, self._advice = f"{base}/chat/completions", model, advice
         self._pauses, self._patience = pauses, patience
         self._key = (os.environ.get(KEY, "") if key is None else key).strip()

@@ -1,5 +1,7 @@
 """Keep judges' records, and decide whose verdicts rate a group and whether they may retire a model."""
 
+import hashlib
+
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -13,10 +15,13 @@ from paddock.system.clock import now
 
 
 def note(session: Session, spec: BattleJudge, name: str, record: JudgeRecord | None = None) -> None:
-    """Note which judge a description opened as. Only opening it tells, since a repo or a file may change."""
+    """Note which judge a description opened as. Only opening it tells, since a repo or a file may change.
+
+    The record is kept only if the judge has none, since a round's saved result may be older than a check.
+    """
     if (row := session.get(JudgeRow, (_key(spec), name))) is None:
         session.add(row := JudgeRow(spec=_key(spec), name=name))
-    row.seen_at, known = now(), record or record_of(session, name)
+    row.seen_at, known = now(), record_of(session, name) or record
     row.record = known.model_dump(mode="json") if known else None
 
 
@@ -79,6 +84,8 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
         may_retire = False
         if record:
             warning = "The default judge is not trusted, so it retires nobody. Name another, or fit one."
+        elif judge:
+            warning = "The default judge is not measured, so it retires nobody. Run `paddock judge check`."
     elif record and not record.trusted:
         warning = "This judge is not trusted. An admin has named it, so its verdicts decide all the same."
     return Standing(judge=judge, record=record, may_retire=may_retire, warning=warning)
@@ -91,4 +98,6 @@ def _was_replaced(session: Session, name: str) -> bool:
 
 
 def _key(spec: BattleJudge) -> str:
-    return spec.model_dump_json(include={"model", "url", "formatter", "criterion"}, exclude_none=True)
+    """Return a digest of what tells judges apart. A criterion can be too long for PostgreSQL's index."""
+    told = spec.model_dump_json(include={"model", "url", "formatter", "criterion"}, exclude_none=True)
+    return hashlib.sha256(told.encode()).hexdigest()

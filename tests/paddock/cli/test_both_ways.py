@@ -16,6 +16,7 @@ from paddock.contracts.status import Pool
 from paddock.registry import battles
 from paddock.web.limits import MAX_BODY_BYTES
 from tests.paddock.web.site import eventually, listening
+from tests.stand_ins.guard import guard_model
 from tests.stand_ins.http import serving
 from tests.stand_ins.service import chat_service
 
@@ -201,7 +202,7 @@ def test_a_groups_settings_are_tried_kept_and_given_back(paddock, site, tmp_path
     chats.write_text('{"prompt": "Why?"}\n{"mesages": []}\n')
     assert "line 2" in refusal(paddock, "group", "set", "team/a", "--chats", chats, "--keep", 1)
     with serving(lambda request: (404, {}, b"")) as url:
-        assert "404" in refusal(paddock, "group", "set", "team/a", "--judge", "m", "--judge-url", url)
+        assert "404" in refusal(paddock, "group", "set", "team/a", "--judge", url, "--model", "m")
     assert "endpoint" in refusal(paddock, "group", "set", "team/a", "--criterion", "Is kind.")
     assert refusal(paddock, "group", "set", "team/a", "--keep", 0).startswith("keep")
     assert paddock("group", "show", "team/a") == group
@@ -242,3 +243,10 @@ def test_battles_are_started_listed_losses_first_and_shown_whole(paddock, site):
         {"group": None, "count": 4},
         {"group": "single", "again": True},
     ]
+
+
+def test_a_groups_judge_is_named_by_its_url_alone(paddock):
+    with guard_model(lambda _: "A") as (url, _):
+        judge = paddock("group", "set", "single", "--judge", url)["judge"]
+    assert (judge["model"], judge["url"]) == ("", url)
+    assert "--model" in refusal(paddock, "group", "set", "single", "--judge", "built-in", "--model", "m")

@@ -135,7 +135,7 @@ def test_a_bad_row_is_refused_by_its_line(votes, saved, change, cause):
 def test_an_endpoint_that_favours_a_position_is_found_out(command, votes, saved):
     rows = [{key: value for key, value in row.items() if key != "winner"} for row in votes[:2]]
     with guard_model(lambda _: "A") as (url, _):
-        found = command(cli.check, file=saved(rows), judge=url, model="m")
+        found = command(cli.check, file=saved(rows), judge=url)
     assert (found["verdicts"], found["flips"], found["trusted"]) == (["tie", "tie"], 1, False)
     assert found["agreement"] is found["longer_agreement"] is None
 
@@ -174,3 +174,15 @@ def test_an_endpoint_that_wants_a_key_answers_unless_the_key_is_wrong():
             require_usable(spec, "wrong")
     with guard_model(lambda _: (404, "No such model.")) as (url, _), pytest.raises(Refusal, match="HTTP 404"):
         require_usable(BattleJudge(model="m", url=url), "")
+
+
+def test_a_check_whose_record_may_not_be_kept_is_still_shown(command, monkeypatch):
+    def refuse(record):
+        raise Refusal("Only an admin can.")
+
+    monkeypatch.setattr(cli, "reach", lambda: SimpleNamespace(keep_judge_record=refuse))
+    monkeypatch.setattr(cli, "_peoples_cases", lambda _: [])
+    monkeypatch.setattr("paddock.judging.check.PEOPLES_PROBE_ROWS", 2)
+    with guard_model(lambda _: "A") as (url, _):
+        monkeypatch.setenv("PADDOCK_BATTLE_JUDGE_URL", url)
+        assert command(cli.check)["trusted"] is False

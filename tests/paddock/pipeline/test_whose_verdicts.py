@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import shutil
 
 import pytest
@@ -14,6 +15,7 @@ from paddock.contracts.judges import JudgeRecord
 from paddock.contracts.status import Pool
 from paddock.doctor.arena import check_arena
 from paddock.doctor.findings import Findings
+from paddock.judging.battles import open_judge
 from paddock.pipeline.deactivate_models.steps import Decide, Rate
 from paddock.pipeline.run_battles.pair import Pair
 from paddock.pipeline.run_battles.steps import Battle, EndBattles
@@ -92,7 +94,7 @@ def test_the_former_default_judge_retires_nobody(admin, settings, live):
 @pytest.mark.parametrize(
     ("named", "known", "retires", "warning"),
     [
-        (None, {}, False, None),
+        (None, {}, False, "not measured"),
         (None, {"trusted": False}, False, "retires nobody"),
         (None, {"trusted": True}, True, None),
         ("team/judge", {"trusted": False}, True, "An admin has named it"),
@@ -202,3 +204,20 @@ def test_assistants_battle_on_assistants_chats(admin, settings, saying, judge):
     )
     perform(settings, *ROUND)
     assert {battle.conversation["bot_name"] for battle in admin.battles_of(one.id).battles} == {"Bot"}
+
+
+def test_a_rounds_older_record_does_not_undo_a_check(admin):
+    opened(admin, "judge", trusted=True)
+    admin.keep_judge_record(record("judge", trusted=False))
+    opened(admin, "judge", trusted=True)
+    assert not admin.group("single").standing.may_retire
+
+
+def test_the_longest_criteria_can_be_stored_and_are_told_apart(database, admin, settings, live, judge):
+    one, other = live(), live()
+    start = "".join(map(chr, random.Random(0).sample(range(0x4E00, 0x9FFF), 999)))  # It does not compress.
+    for end in "ab":
+        settings.battle_judge_criterion = start + end
+        opened(admin, name := open_judge(settings.installations_judge).name)
+        verdicts(name, one, other, 3)
+        assert admin.battles_of(one.id, judge=name).won == 3
