@@ -69,7 +69,7 @@ def people_cases(me: Actor) -> list[Case]:
     cases = []
     for each in voted:
         with suppress(Refusal):  # Another tool's chat may be in no shape that a judge can be shown.
-            chat = conversation_of(each.conversation.get("as_imported", each.conversation))
+            chat = conversation_of(each.conversation)
             cases.append(
                 Case(
                     conversation=chat,

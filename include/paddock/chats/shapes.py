@@ -31,6 +31,8 @@ def conversation_of(document: Any, *, keep_reply: bool = False) -> Conversation:
 
     A final assistant turn is set aside unless `keep_reply`. Paddock's own shape is always taken whole.
     """
+    if isinstance(document, dict) and document.keys() == {"as_imported"}:  # As an imported battle holds it.
+        document = document["as_imported"]
     if isinstance(document, list):
         document = {"messages": document}
     if not isinstance(document, dict):

@@ -37,7 +37,7 @@ def check(
     from paddock.contracts.judges import Verdict
     from paddock.judging import check as checking
     from paddock.judging.battles import open_judge
-    from paddock.judging.cases import read_cases
+    from paddock.judging.cases import read_rows
     from paddock.judging.usable import require_usable
     from paddock.settings import Settings
 
@@ -47,7 +47,10 @@ def check(
     if key_from and not os.environ.get(key_from):
         raise Refusal("--key-from: must name an environment variable that is set.")
     key = os.environ[key_from] if key_from else "" if is_stranger else None
-    cases = read_cases(file) if file else None
+    rows = read_rows(file) if file else []
+    cases = [case for case in rows if case] or None
+    if cases and (erased := len(rows) - len(cases)):
+        warn([f"{erased:,} row(s) have no chat and no replies, so they get no verdict."])
     if not file and is_stranger:
         say("The built-in chats are used, since people's go to no endpoint but the settings' own.", "dim")
     elif not file:
@@ -66,7 +69,8 @@ def check(
         )
     if missing := [each for each in found.outcomes if not isinstance(each, Verdict)]:
         warn([f"{len(missing)} row(s) have no verdict, so no figure counts them. The first: {missing[0]}"])
-    verdicts = [each.winner if isinstance(each, Verdict) else None for each in found.outcomes]
+    winners = (each.winner if isinstance(each, Verdict) else None for each in found.outcomes)
+    verdicts = [next(winners) if row else None for row in rows] if file else list(winners)
     if not file and cases is not None and spec == settings.installations_judge:
         try:
             reach().keep_judge_record(found.record)
@@ -121,7 +125,11 @@ def _chosen(
     name, url = model_and_url(judge or own.url or own.model, model)
     if url:
         return settings.chosen_judge(
-            settings.mode, name or (own.model if own.url else settings.battle_judge) or "", url, None, criterion
+            settings.mode,
+            name or (own.model if own.url else settings.battle_judge) or "",
+            url,
+            None,
+            criterion,
         )
     return settings.chosen_judge(
         settings.mode, name, None, formatter or settings.battle_judge_formatter, criterion

@@ -38,14 +38,20 @@ def rejudge(
     as_json: AsJson = False,
 ) -> None:
     """Judge a group's stored replies again, with no model loaded. --judge first becomes its judge."""
+    from paddock.contracts.groups import MAX_BATTLES_PER_ROUND
+
     paddock = reach(with_connections=bool(judge))
     change = change_of(judge=judge, model=model, formatter=formatter, criterion=criterion)
     if change.model_fields_set:
         paddock.set_group(group, change)
-    _follow(paddock, paddock.rejudge(group), as_json, "This judge has seen every stored reply already.")
+    run = paddock.rejudge(group)
+    count = _follow(paddock, run, as_json, "This judge has seen every stored reply already.")
+    if count >= MAX_BATTLES_PER_ROUND:
+        say(f"A round holds at most {MAX_BATTLES_PER_ROUND:,} battles. Run this again for any older ones.")
 
 
-def _follow(paddock: "Client | Actions", run: "RunReport", as_json: bool, if_none: str) -> None:
+def _follow(paddock: "Client | Actions", run: "RunReport", as_json: bool, if_none: str) -> int:
+    """Show a round's progress and its result, and return how many battles it held."""
     from paddock.client.waiting import await_run
 
     said = set()
@@ -65,3 +71,4 @@ def _follow(paddock: "Client | Actions", run: "RunReport", as_json: bool, if_non
         **held
     )
     emit(as_json, held, summary if held["battles"] else if_none)
+    return int(held["battles"] + held["void"])

@@ -27,7 +27,7 @@ def list_(
 ) -> None:
     """List a model's battles, losses first."""
     found = reach().battles_of(submission_id, rival=rival, pool=pool, judge=judge, offset=offset, limit=limit)
-    emit(as_json, found, _listed(found))
+    emit(as_json, found, _listed(found, offset))
 
 
 def show(battle_id: Annotated[str, typer.Argument(metavar="BATTLE")], as_json: AsJson = False) -> None:
@@ -36,7 +36,7 @@ def show(battle_id: Annotated[str, typer.Argument(metavar="BATTLE")], as_json: A
     emit(as_json, battle, _whole(battle))
 
 
-def _listed(found: "BattleList") -> str:
+def _listed(found: "BattleList", offset: int) -> str:
     name = found.submission_id
     if not found.total:
         return f"{name} has no such battles in the {found.pool} pool."
@@ -49,7 +49,9 @@ def _listed(found: "BattleList") -> str:
     for battle in found.battles:
         lines.append(f"{battle.battle_id}  {battle.outcome_for(name):<4}  against {battle.rival_of(name)}")
         lines += [f"    {textwrap.shorten(battle.reason, 200)}"] if battle.reason else []
-    return "\n".join([*lines, "", "Read one with `paddock battles show BATTLE`."])
+    seen = offset + len(found.battles)
+    more = f" Add --offset {seen} for the next." if seen < found.total else ""
+    return "\n".join([*lines, "", f"Read one with `paddock battles show BATTLE`.{more}"])
 
 
 def _whole(battle: "Battle") -> str:

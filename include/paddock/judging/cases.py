@@ -23,7 +23,15 @@ _NEEDED = ("conversation", "left_reply", "right_reply")
 
 
 def read_cases(path: Path) -> list[Case]:
-    """Read battles as `battles export` writes them. Only the chat and the two replies are needed."""
+    """Read the battles of a file that still have their texts."""
+    return [case for case in read_rows(path) if case]
+
+
+def read_rows(path: Path) -> list[Case | None]:
+    """Read battles as `battles export` writes them. Only the chat and the two replies are needed.
+
+    None stands for a battle that has none of the three, as an export has once its chat is erased.
+    """
     cases = []
     try:
         for line, keys, values in read_table(path, _is_header, MAX_CASES):
@@ -34,8 +42,8 @@ def read_cases(path: Path) -> list[Case]:
                 cases.append(_case(unique(used)))
             except (Refusal, ValueError) as error:
                 raise Refusal(f"line {line}: {' '.join(str(error).splitlines())}") from None
-        if not cases:
-            raise Refusal("it has no battles.")
+        if not any(cases):
+            raise Refusal("it has no battles with a conversation, a left_reply and a right_reply.")
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
     return cases
@@ -60,7 +68,9 @@ def _is_header(keys: tuple[str, ...]) -> bool:
     return set(map(column_name, keys)).issuperset(_NEEDED)
 
 
-def _case(row: Mapping[str, Any]) -> Case:
+def _case(row: Mapping[str, Any]) -> Case | None:
+    if all(key in row and row[key] in (None, "") for key in _NEEDED):
+        return None
     if missing := [key for key in _NEEDED if row.get(key) is None]:
         raise Refusal(f"it has no {missing[0]}. A row needs conversation, left_reply and right_reply.")
     chat, vote = row["conversation"], row.get("winner")

@@ -1,6 +1,7 @@
 """A chat model behind an OpenAI-compatible endpoint as the judge of battles."""
 
 import hashlib
+
 from paddock.contracts.conversation import Conversation
 from paddock.contracts.judges import BattleJudge, Case, Verdict
 from paddock.errors import Failure
@@ -41,7 +42,9 @@ class ChatJudge:
         if not spec.url:
             raise ValueError(f"The judge {spec.model} has no URL.")
         criterion = " ".join((spec.criterion or "").split())
-        self.name = f"{spec.model or 'the model'} at {spec.url}" + (f', asked "{_short(criterion)}"' if criterion else "")
+        self.name = f"{spec.model or 'the model'} at {spec.url}" + (
+            f', asked "{_short(criterion)}"' if criterion else ""
+        )
         question = f'Choose the one that better meets this criterion: "{criterion}"'
         self._instructions = _INSTRUCTIONS.format(question=question if criterion else _USUAL_QUESTION)
         self._endpoint = ChatEndpoint(

@@ -230,6 +230,7 @@ def test_battles_are_started_listed_losses_first_and_shown_whole(paddock, site):
     assert [each["winner"] for each in found["battles"]] == ["right", "tie", "right"]
     assert (found["lost"], found["tied"], found["won"], found["battles"][0]["left"]) == (1, 1, 1, model)
     assert paddock("battles", "list", model, "--rival", other)["battles"] == found["battles"][1:2]
+    assert "--offset 2" in paddock("battles", "list", model, "--limit", 2, as_json=False)
     lost = found["battles"][0]
     assert (paddock("battles", "show", lost["battle_id"]), lost["scores"]) == (lost, [1, 2])
     shown = paddock("battles", "show", lost["battle_id"], as_json=False)

@@ -186,3 +186,12 @@ def test_a_check_whose_record_may_not_be_kept_is_still_shown(command, monkeypatc
     with guard_model(lambda _: "A") as (url, _):
         monkeypatch.setenv("PADDOCK_BATTLE_JUDGE_URL", url)
         assert command(cli.check)["trusted"] is False
+
+
+def test_an_export_with_erased_and_imported_chats_is_checked(command, votes, saved):
+    erased = votes[0] | dict.fromkeys(("conversation", "left_reply", "right_reply"))
+    imported = votes[1] | {"conversation": {"as_imported": [{"role": "user", "content": "Why?"}]}}
+    with guard_model(lambda _: "A") as (url, _):
+        assert command(cli.check, file=saved([erased, imported]), judge=url)["verdicts"] == [None, "tie"]
+    with pytest.raises(Refusal, match="no battles with a conversation"):
+        read_cases(saved([erased]))

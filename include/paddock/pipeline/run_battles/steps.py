@@ -82,7 +82,7 @@ class Battle(Step[Installation]):
         metrics = {
             "battles": len(fought.verdicts),
             "void": len(fought.problems),
-            "judge": ", ".join(judge.name for judge in fought.judges),
+            "judge": ", ".join(dict.fromkeys(judge.name for judge in fought.judges)),
             "warnings": warnings,
         }
         if fought.verdicts or not fought.problems:
@@ -101,7 +101,7 @@ def _pairings(session: Session) -> dict[str, list[Pairing]]:
     meetings = {group: whole_battles.meetings(session, group) for group in again}
     for battle in waiting:
         try:
-            conversation = conversation_of(battle.conversation.get("as_imported", battle.conversation))
+            conversation = conversation_of(battle.conversation)
         except Refusal:  # Another tool's chat, which no judge can be shown.
             continue
         pairing = Pairing(battle_id=battle.id, conversation=conversation)
@@ -126,7 +126,7 @@ def _favoured(fought: BattleResult, rows: list[SubmissionRow]) -> list[str]:
                 f"The judge, {spec.model}, also picks the best-of-N replies of {', '.join(favoured)}, "
                 "so it favours a high best_of. Name another judge."
             )
-    return warnings
+    return list(dict.fromkeys(warnings))
 
 
 class EndBattles(Step[Installation]):
