@@ -6,12 +6,15 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from paddock.contracts.groups import Standing
-from paddock.contracts.judges import RETIRED_DEFAULT, BattleJudge, JudgeRecord
+from paddock.contracts.judges import BUILT_IN_JUDGE, RETIRED_DEFAULT, BattleJudge, JudgeRecord
 from paddock.contracts.status import Pool
 from paddock.registry import battles, groups
 from paddock.registry.tables import JudgeRow, RatingRow
 from paddock.settings import Settings
+from paddock.settings.judges import CLUSTER_JUDGE
 from paddock.system.clock import now
+
+_DEFAULTS = (BUILT_IN_JUDGE, CLUSTER_JUDGE, RETIRED_DEFAULT)
 
 
 def note(session: Session, spec: BattleJudge, name: str, record: JudgeRecord | None = None) -> None:
@@ -74,11 +77,12 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
     record = record_of(session, current if judge is None else judge)
     may_retire, warning = True, None
     if judge not in (None, current):
-        if _was_replaced(session, str(judge)):
+        if not _is_chosen_by_import(session, str(judge)):
             may_retire = False
+            cause = "which is not the group's judge" if current else "and the group's judge has held no round"
             warning = (
-                f"These ratings rest on the verdicts of {judge}, which is no longer the group's judge, so "
-                "they retire nobody. New battles, or judging the stored replies again, replace them."
+                f"These ratings rest on the verdicts of {judge}, {cause}, so they retire nobody. "
+                "New battles, or judging the stored replies again, put that right."
             )
     elif spec.is_default and not (record and record.trusted):
         may_retire = False
@@ -91,10 +95,10 @@ def standing(session: Session, settings: Settings, group: str, judge: str | None
     return Standing(judge=judge, record=record, may_retire=may_retire, warning=warning)
 
 
-def _was_replaced(session: Session, name: str) -> bool:
-    """Say whether a judge once judged here. If it did not, an admin has imported its verdicts."""
+def _is_chosen_by_import(session: Session, name: str) -> bool:
+    """Say whether an admin chose a judge by importing its verdicts. Nobody chose a default judge."""
     has_judged_here = session.scalar(select(JudgeRow.name).filter_by(name=name)) is not None
-    return has_judged_here or name.startswith(f"{RETIRED_DEFAULT}@")
+    return not has_judged_here and name.partition("@")[0] not in _DEFAULTS
 
 
 def _key(spec: BattleJudge) -> str:

@@ -73,7 +73,7 @@ def test_a_new_judges_verdicts_are_never_rated_with_the_old_ones(database, admin
     perform(settings, Rate)
     opened(admin, "new", trusted=True)
     assert retired(settings) == []
-    assert "no longer the group's judge" in admin.group("single").standing.warning
+    assert "is not the group's judge" in admin.group("single").standing.warning
 
     verdicts("new", other, one, 135), verdicts("new", one, other, 15)
     assert retired(settings) == [one.id]
@@ -85,10 +85,12 @@ def test_a_new_judges_verdicts_are_never_rated_with_the_old_ones(database, admin
     assert [admin.battles_of(one.id, judge=name).won for name in (None, "old")] == [15, 1000]
 
 
-def test_the_former_default_judge_retires_nobody(admin, settings, live):
+@pytest.mark.parametrize("model", ["cross-encoder/ms-marco-MiniLM-L6-v2", "built-in"])
+def test_a_default_judge_that_has_no_record_here_retires_nobody(admin, settings, live, model):
     one, other = live(), live()
-    verdicts("cross-encoder/ms-marco-MiniLM-L6-v2@c5ee24cb1601", one, other, 100)
+    verdicts(f"{model}@c5ee24cb1601", one, other, 100)
     assert (retired(settings), one.record.num_wins) == ([], 100)
+    assert "has held no round" in admin.group("single").standing.warning
 
 
 @pytest.mark.parametrize(
