@@ -4,7 +4,7 @@
 ARG AIRFLOW_IMAGE=apache/airflow:slim-3.3.2-python3.11
 FROM $AIRFLOW_IMAGE
 
-COPY requirements.txt /tmp/
-RUN pip install --no-cache-dir --requirement /tmp/requirements.txt
+COPY requirements.txt deploy/chart-requirements.txt /tmp/
+RUN pip install --no-cache-dir --requirement /tmp/requirements.txt --requirement /tmp/chart-requirements.txt
 COPY --chown=airflow . /tmp/paddock
 RUN pip install --no-cache-dir --no-deps /tmp/paddock && rm -r /tmp/paddock

@@ -6,6 +6,11 @@
 # --build-arg TORCH_INDEX=https://download.pytorch.org/whl/cpu
 FROM python:3.11-slim
 
+# Some of torch's CUDA operators are compiled at their first use.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends gcc libc6-dev \
+ && rm -r /var/lib/apt/lists/*
+
 ARG TORCH_INDEX
 ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/constraints.txt
 COPY constraints.txt /src/
