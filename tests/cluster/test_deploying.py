@@ -16,7 +16,9 @@ def smoke_test(paddock):
 
 
 def test_a_rest_run_takes_the_real_model_to_deployed_while_doctors_smoke_test_comes_and_goes(paddock, node):
-    paddock.set(quantize_gpus=1, default_reward_repo="cross-encoder/ms-marco-MiniLM-L6-v2")
+    reward = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    # The default judge, which `doctor` tries, is far larger than this test needs.
+    paddock.set(quantize_gpus=1, default_reward_repo=reward, battle_judge="s3://training/runs/reward")
     conf = {
         "model_repo": "HuggingFaceTB/SmolLM2-135M-Instruct",
         "generation_params": {"best_of": 2, "max_input_tokens": 256, "max_output_tokens": 16},
