@@ -3,11 +3,14 @@ MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 QUESTION := What makes a good travelling companion?
 BENCHMARKS ?= overhead quantizer_speed quantizer_overlap quantizer_quality quantizer_verify upload engine \
 	front scorer ratings retirement scale crowd waiting year web sizes
+VLLM ?= vllm
+VLLM_VERSION = $(shell sed -n 's/^VLLM_VERSION = "\([^"]*\)".*/\1/p' include/paddock/contracts/service.py)
+VLLM_FACTS := tests/vllm/facts.json include/paddock/serving/engines/vllm_support.json
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SELDOM_IMPORTED := /(tests?|kubernetes/aio|transformers/models/(?!auto|bert|deberta|llama)[^/]+)/
 
-.PHONY: install demo test test-quick test-cluster test-faults test-images lint benchmark docs/settings.md
+.PHONY: install demo test test-quick test-cluster test-faults test-images test-vllm vllm-facts lint benchmark docs/settings.md
 
 install: $(INSTALLED)
 
@@ -40,6 +43,15 @@ test-faults: install
 
 test-images: install
 	$(BIN)/pytest --capture=no tests/images/check.py
+
+test-vllm: install
+	TEST_VLLM='$(VLLM)' $(BIN)/pytest tests/paddock/serving/test_vllm.py
+
+vllm-facts: install
+	$(PYTHON) -m venv .venv-vllm
+	.venv-vllm/bin/pip install --quiet vllm==$(VLLM_VERSION)
+	$(BIN)/python -m tests.vllm.remake .venv-vllm/bin/python
+	git diff --exit-code $(VLLM_FACTS)
 
 test-quick: install
 	$(BIN)/pytest -m 'not slow and not cluster and not faults'

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from paddock.client import Client
 from paddock.contracts.status import Pool
 from paddock.registry import battles, submissions
+from paddock.registry.exchange import export_rows
 from paddock.registry.tables import BattleRow
 from paddock.system.clock import now
 from paddock.web.housekeeping import forget_old_chats
@@ -121,5 +122,7 @@ def test_past_retention_a_chat_is_erased_and_its_vote_stays(either_site):
             battle.created_at = now() - timedelta(days=days)
     site.settings.chat_retention_days = 30
     forget_old_chats(site.settings)
-    kept = [(each.conversation, each.left_reply, each.right_length, each.winner) for each in stored(site)]
+    exported = export_rows(site.registry, None, None)
+    kept = [tuple(map(row.get, ("conversation", "left_reply", "right_length", "winner"))) for row in exported]
+    assert [bool(each.chat) for each in stored(site)] == [True, False, True]
     assert kept == [(CHAT, "one", 5, "left"), (None, None, 5, "left"), (CHAT, "one", 5, "left")]
