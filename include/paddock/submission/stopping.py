@@ -39,9 +39,12 @@ def read_words(text: str) -> list[Any]:
 
 
 def with_names(words: list[str], *, user_name: str, bot_name: str) -> list[str]:
-    """Put a conversation's names in the words, in one pass, so that no name is read as a placeholder."""
+    """Put a conversation's names in the words, in one pass, so that no name is read as a placeholder.
+
+    A model that was trained on character cards writes `{{user}}` itself, so such a word stays as it is too.
+    """
     named = (_NAME.sub(lambda found: user_name if found["user"] else bot_name, word) for word in words)
-    return list(dict.fromkeys(filter(None, named)))
+    return list(dict.fromkeys(filter(None, [*named, *(word for word in words if "{{" in word)])))
 
 
 def default_words(formatter: Formatter, purpose: str = "roleplay") -> list[str]:

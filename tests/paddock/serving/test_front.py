@@ -48,6 +48,10 @@ def test_the_earliest_of_many_stopping_words_cuts_even_a_special_token():
     assert front("a<s>b<|im_end|>c You: d\n", stopping_words=words).reply(CHAT).model_output == "ab"
 
 
+def test_a_model_that_writes_a_cards_placeholder_itself_is_stopped_at_it():
+    assert front("Sit. {{user}}: Yes.", stopping_words=["{{user}}:"]).reply(CHAT).model_output == "Sit."
+
+
 @pytest.mark.parametrize("word", ["{user_name}:", "{{user}}:", "{bot_name}:", "{{char}}:"])
 def test_a_stopping_word_takes_each_conversations_names(word):
     served, side = front("Sit. Ann: Yes. Cy: No.", stopping_words=[word]), "user" if "user" in word else "bot"

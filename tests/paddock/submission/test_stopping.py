@@ -79,7 +79,7 @@ def test_text_that_may_be_one_word_or_several_is_refused(text):
 def test_names_stay_text_and_other_braces_stay_too():
     words = ["{user_name}:", "{{Char}}:", "{message}", "{", "{bot_name.__class__}"]
     named = with_names(words, user_name=r"{bot_name}\1", bot_name="{{user}}")
-    assert named == [r"{bot_name}\1:", "{{user}}:", *words[2:]]
+    assert named == [r"{bot_name}\1:", "{{user}}:", *words[2:], "{{Char}}:"]
 
 
 def test_a_word_that_an_empty_name_leaves_empty_stops_nothing():

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 SERVED_MODEL = "model"
+_MAX_STOPS = 34  # A submission's 32 stopping words and a formatter's two markers.
 SERVE_ENVIRONMENT = {
-    # A submission's 32 stopping words and a formatter's two markers. Left alone, vLLM refuses a fifth.
-    "VLLM_MAX_STOP_STRINGS": "34",
+    "VLLM_MAX_STOP_STRINGS": str(_MAX_STOPS),  # Left alone, vLLM refuses a fifth.
     "VLLM_NO_USAGE_STATS": "1",
     "HF_HUB_OFFLINE": "1",
 }
@@ -147,7 +147,7 @@ class VllmEngine:
             "repetition_penalty": params.repetition_penalty,
             "stop_token_ids": sorted({*self._end_tokens, *params.eos_token_id}),
             "ignore_eos": True,  # Only our end tokens end a reply.
-            "stop": params.stopping_words or [],
+            "stop": (params.stopping_words or [])[:_MAX_STOPS],  # The front cuts at any others.
             # Stopping words are sought in vLLM's own text, and may hold special tokens.
             "skip_special_tokens": False,
             "spaces_between_special_tokens": False,
