@@ -11,8 +11,10 @@ from paddock.contracts.conversation import Conversation
 from paddock.serving.engines.call import Call
 from paddock.serving.engines.generations import Detokenizer
 from paddock.serving.front.chat import ChatFront
+from paddock.serving.front.cutting import Answer
 from paddock.serving.front.prompts import Prompter
 from paddock.serving.http.app import create_app
+from paddock.serving.http.openai_reply import _Sent
 from paddock.submission.model import GenerationParams
 from tests.tiny_models import CHATML, make_tokenizer
 
@@ -107,6 +109,38 @@ def test_a_block_that_the_template_opens_is_reasoning(opening):
 def test_a_model_may_skip_its_reasoning(reply):
     made = front(reply)[0].reply(CHAT)
     assert (made.reasoning, made.model_output) == (None, ANSWER)
+
+
+@pytest.mark.parametrize("closing", ["\n</think>\n\n", "</think>", "[/THINK]"])
+def test_a_block_that_is_closed_and_was_never_opened_is_reasoning(closing):
+    served, _ = front(f"{THOUGHT}{closing}{ANSWER}", stopping_words=[])
+    reply = served.reply(CHAT)
+    assert (reply.reasoning, reply.model_output) == (THOUGHT, ANSWER)
+    told = []  # Now that the model has shown this habit, none of its reasoning is streamed as an answer.
+    assert served.complete(CHAT, served.params, Call(), listener=told.append).reply() == reply
+    assert all(ANSWER.startswith(each.text) for each in told)
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply"),
+    [
+        ("Which tag?", "It ends at </think> always."),
+        ("Which tag?", "So:\n```\n</think>\n```"),
+        ("Which tag?", "As in <think>this</think> line."),
+        ("Put </think> between two words.", "One</think>two"),
+        ("Well?", "Gladly.\nHere is my response: no."),
+        ("Well?", "No.</think>"),
+    ],
+)
+def test_a_closing_mark_that_ends_no_reasoning_takes_nothing_from_the_answer(asked, reply):
+    made = front(reply, stopping_words=[])[0].reply(Conversation().then("You", asked))
+    assert (made.reasoning, made.model_output) == (None, reply)
+
+
+def test_a_stream_that_took_reasoning_for_the_answer_still_brings_the_answer():
+    sent = _Sent(text=THOUGHT)
+    answer = Answer(ANSWER, 9, stopped=True, reasoning=THOUGHT)
+    assert sent.catch_up(answer) + sent.catch_up(answer) == [{"content": f"\n\n{ANSWER}"}]
 
 
 def test_marks_are_learnt_from_the_vocabulary_or_the_template():

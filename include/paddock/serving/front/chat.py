@@ -7,10 +7,10 @@ from paddock.contracts.conversation import Candidate, Conversation, Reply
 from paddock.errors import Refusal
 from paddock.serving.engines.call import Call, PeopleFirst
 from paddock.serving.front.cutting import Answer, Cutters
-from paddock.serving.front.drawing import Drawing, Engine, Listener
+from paddock.serving.front.drawing import Drawing, Engine, Habits, Listener
 from paddock.serving.front.guard import Prompt, special_tokens
 from paddock.serving.front.prompts import Prompter, Variables
-from paddock.serving.front.reasoning import opened_by_prompt
+from paddock.serving.front.reasoning import opened_by_prompt, unmentioned
 from paddock.serving.front.reward_queue import RewardModel, RewardQueue
 from paddock.submission.model import ChatPurpose, GenerationParams
 from paddock.submission.stopping import with_names
@@ -62,6 +62,7 @@ class ChatFront:
         self._prompter = prompter
         self._end_markers = prompter.end_markers()
         self._marks = prompter.reasoning_marks() if separates_reasoning else ()
+        self._habits = Habits()
         self._window = prompter.max_tokens + params.reply_tokens  # What the engine was sized for.
         self._engine = engine
         self._reward = RewardQueue(reward) if reward else None
@@ -103,11 +104,13 @@ class ChatFront:
             encode=partial(self._encode, call),
             marks=self._marks,
             opened=opened_by_prompt(prompt.text, typed, self._marks),
+            unmentioned=unmentioned(typed, self._marks),
             prompt=prompt.tokens,
             window=self._window,
             params=self._for_chat(params, conversation, prompt),
             call=call,
             listener=listener if params.candidates == 1 else None,
+            habits=self._habits,
         ).answers()
         choices = list(dict.fromkeys(each.text for each in answers if each.text))
         rewards = {}

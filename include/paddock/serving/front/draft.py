@@ -31,7 +31,7 @@ class Draft:
         decode: Callable[[list[int]], str],
         cutters: Cutters,
         *,
-        opened_by_prompt: bool,
+        is_open: bool,
     ) -> None:
         self.marks = marks
         self.tokens: list[int] = []
@@ -39,7 +39,7 @@ class Draft:
         self._text = ""
         self._ended = self._exhausted = False
         # How many tokens there were once the block was opened, once it was closed, and before the answer.
-        self._opened: int | None = 0 if opened_by_prompt else None
+        self._opened: int | None = 0 if is_open else None
         self._closed: int | None = None
         self._begun: int | None = None
 

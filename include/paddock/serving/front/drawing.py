@@ -10,7 +10,7 @@ from paddock.serving.engines.call import Call
 from paddock.serving.engines.generations import Detokenizer, Generation
 from paddock.serving.front.cutting import Answer, Cutters
 from paddock.serving.front.draft import MAX_GAP_TOKENS, Allowance, Draft
-from paddock.serving.front.reasoning import Marks, may_open, opened_by_reply
+from paddock.serving.front.reasoning import Marks, closed_unopened, may_open, opened_by_reply
 from paddock.submission.model import GenerationParams
 
 Listener = Callable[[Answer], None]
@@ -34,6 +34,13 @@ class Engine(Protocol):
         """
 
 
+@dataclass
+class Habits:
+    """What a model's earlier replies have shown. It changes when text is streamed, and never the text."""
+
+    closes_unopened: bool = False  # So what looks like its answer may yet turn out to be reasoning.
+
+
 @dataclass(frozen=True)
 class Drawing:
     """All candidates are first drawn together, as if the model did not reason.
@@ -46,11 +53,13 @@ class Drawing:
     encode: Callable[[str], list[int]]
     marks: tuple[Marks, ...]  # All that the model may use.
     opened: Marks | None  # Those of the block that the prompt leaves open.
+    unmentioned: tuple[Marks, ...]  # Those that nobody in the chat has typed, so a reply does not quote them.
     prompt: list[int]
     window: int  # The most tokens that the engine holds of a prompt and a reply together.
     params: GenerationParams
     call: Call
     listener: Listener | None
+    habits: Habits
 
     def answers(self) -> list[Answer]:
         # A format holds from the first token drawn, so it must wait until any reasoning is over.
@@ -69,7 +78,15 @@ class Drawing:
         return bool(self.marks and self.params.max_reasoning_tokens)
 
     def _needs_more(self, first: Generation) -> bool:
-        return first is _NOTHING or self._is_undecided(first) or bool(opened_by_reply(first.text, self.marks))
+        return first is _NOTHING or self._is_undecided(first) or bool(self._marks_in(first))
+
+    def _marks_in(self, first: Generation) -> Marks | None:
+        """Return the marks of a candidate's reasoning. Some models write only the closing one."""
+        if marks := self.opened or opened_by_reply(first.text, self.marks):
+            return marks
+        marks = closed_unopened(first.text, self.unmentioned)
+        is_stray = marks and first.ended and first.text.rstrip().endswith(marks.closing)  # No answer follows.
+        return marks if self._expects_reasoning and not is_stray else None
 
     def _is_undecided(self, first: Generation) -> bool:
         """Return whether a stopping word or a limit ended a candidate that might yet open a block."""
@@ -78,14 +95,17 @@ class Drawing:
 
     def _finish(self, first: Generation, number: int) -> Answer:
         tokens, ended = list(first.drawn), first.ended
-        marks = self.opened or opened_by_reply(first.text, self.marks)
+        marks = self._marks_in(first)
         if marks is None and self._is_undecided(first):
             openings = [each.opening for each in self.marks[:_PEEK_WORDS]]
             more = self._draw(tokens, _PEEK_TOKENS, openings, number)
             tokens, ended = [*tokens, *more.drawn], more.ended
             marks = opened_by_reply(self._decode(tokens), self.marks)
         if marks:
-            draft = self._draft(marks)
+            is_unopened = not (self.opened or opened_by_reply(self._decode(tokens), self.marks))
+            if is_unopened:
+                self.habits.closes_unopened = True
+            draft = self._draft(marks, is_open=is_unopened)
             draft.take(tokens, ended=ended)
             return self._carry_on(draft, number)
         if first is _NOTHING:
@@ -158,7 +178,9 @@ class Drawing:
                 draft.take(list(so_far.drawn))
                 self._report(draft, with_text=True)
             else:
-                text = "" if may_open(so_far.text, self.marks) else cutter.settled(so_far.text)
+                is_held = self.habits.closes_unopened or may_open(so_far.text, self.marks)
+                is_held = is_held or self._marks_in(so_far) is not None
+                text = "" if is_held else cutter.settled(so_far.text)
                 listener(Answer(text, so_far.tokens, stopped=False))
 
         return follow
@@ -168,12 +190,12 @@ class Drawing:
             so_far = draft.answer(is_final=False)
             self.listener(so_far if with_text else replace(so_far, text=""))
 
-    def _draft(self, marks: Marks) -> Draft:
+    def _draft(self, marks: Marks, *, is_open: bool = False) -> Draft:
         params, left = self.params, self.window - len(self.prompt)
         room = max(left - min(params.max_output_tokens, left // 2) - 2 * MAX_GAP_TOKENS, 0)
         budget = room if params.max_reasoning_tokens is None else min(params.max_reasoning_tokens, room)
         allowance = Allowance(budget, params.max_output_tokens, params.stopping_words or [])
-        return Draft(marks, allowance, self._decode, self.cutters, opened_by_prompt=self.opened is not None)
+        return Draft(marks, allowance, self._decode, self.cutters, is_open=is_open or self.opened is not None)
 
     @property
     def _decode(self) -> Callable[[list[int]], str]:

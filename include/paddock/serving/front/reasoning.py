@@ -75,6 +75,24 @@ def opened_by_reply(text: str, marks: Iterable[Marks]) -> Marks | None:
     return next((each for each in marks if text.startswith((each.opening, each.closing))), None)
 
 
+def unmentioned(typed: list[str], marks: Iterable[Marks]) -> tuple[Marks, ...]:
+    text = "\n".join(typed)
+    return tuple(each for each in marks if each.opening not in text and each.closing not in text)
+
+
+def closed_unopened(text: str, marks: Iterable[Marks]) -> Marks | None:
+    """Return the marks of a block that a reply closes and never opened.
+
+    A mark that is plain words, or that stands in a sentence or in code, may be part of an answer.
+    """
+    for each in marks:
+        before, closing, _ = text.partition(each.closing)
+        is_quoted = closing[:1].isalpha() or before.endswith(tuple(" \"'(*")) or before.count("`") % 2
+        if closing and not is_quoted and each.opening.rstrip(">") not in before:
+            return each
+    return None
+
+
 def may_open(text: str, marks: Iterable[Marks]) -> bool:
     """Return whether more tokens could make this the start of a block."""
     text = text.lstrip().rstrip("\ufffd")

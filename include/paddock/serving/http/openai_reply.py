@@ -96,6 +96,9 @@ class _Sent:
 
     def catch_up(self, answer: "Answer") -> list[dict[str, str]]:
         """Return the deltas that bring a reader to this answer, and count them as sent."""
+        if answer.reasoning and self.text and not self.reasoning:  # It was sent before it showed what it was.
+            self.reasoning, self.text = answer.reasoning, answer.text
+            return [{"content": f"\n\n{answer.text}"}]
         reasoning, text = _news(answer.reasoning or "", self.reasoning), _news(answer.text, self.text)
         self.reasoning += reasoning
         self.text += text
