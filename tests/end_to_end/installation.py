@@ -15,6 +15,7 @@ from paddock.registry.database import Registry
 from paddock.registry.records import read_record, record_of
 from paddock.settings.embedded import Login
 from tests.command import Command
+from tests.forks import is_fork
 
 # An Airflow that lives for ten minutes beside others spends more on waiting than on its tasks.
 AT_REST = {
@@ -107,6 +108,9 @@ class Installation(Command):
                 if process.cwd() == str(self.home) and containing in " ".join(process.cmdline()):
                     found.append(process)
         return found
+
+    def serving(self, record):
+        return [each for each in self.processes(f"/{record['service_name']}/") if not is_fork(each)]
 
 
 def run_path(record, dag_prefix=""):

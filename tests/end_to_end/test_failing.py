@@ -35,7 +35,7 @@ def test_an_invalid_conf_fails_with_every_cause(paddock):
 def test_a_service_that_dies_fails_the_wait_with_its_last_lines(paddock, copy):
     """Its artifact loses a tensor as it starts, since `inspect` would refuse a model that lacked one."""
     record = paddock.submit({"model_repo": str(copy), "quantization": "none", "best_of": 1})
-    (service,) = until(lambda: paddock.processes(f"/{record['service_name']}/"), pause=0.5)
+    (service,) = until(lambda: paddock.serving(record), pause=0.5)
     service.suspend()
     artifact = paddock.home / "store/artifacts" / paddock.record(record["submission_id"])["artifact"]
     edit_weights(artifact, lambda weights: weights.pop("model.norm.weight"))
@@ -66,7 +66,7 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
             "max_output_tokens": 500,
         }
     )
-    service = until(lambda: paddock.processes(f"/{record['service_name']}/"))[0]
+    service = until(lambda: paddock.serving(record))[0]
     until(lambda: paddock.of_run(record, "/taskInstances/wait_ready")["state"] == "success")
     service.suspend()  # So that the run cannot finish first.
     paddock.rest("PATCH", run_path(record), {"state": "failed"})

@@ -27,9 +27,10 @@ def test_a_second_up_starts_nothing_and_says_so(paddock):
 
 
 def test_a_service_that_is_killed_comes_back(paddock, deployed):
-    (service,) = paddock.processes(f"/{deployed['service_name']}/")
+    (service,) = paddock.serving(deployed)
+    before = {service, *service.children()}
     service.kill()
-    until(lambda: set(paddock.processes(f"/{deployed['service_name']}/")) - {service})
+    until(lambda: set(paddock.serving(deployed)) - before)
     assert paddock.json("chat", deployed["submission_id"], "-m", "Hi")["model_output"]
     assert paddock.run("logs", deployed["submission_id"], "--service").stdout.count("Loading") == 2
 

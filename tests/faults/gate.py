@@ -10,6 +10,7 @@ import pytest
 
 from paddock.contracts.service import SPEC_VARIABLE, ServiceSpec
 from paddock.system.processes import is_alive
+from tests.forks import is_fork
 from tests.stand_ins.http import serving
 
 VARIABLE = "FAULTS_GATE"
@@ -63,6 +64,7 @@ class Gate:
             if module in (each.info["cmdline"] or ())
             and (each.info["environ"] or {}).get(VARIABLE) == self.address
             and is_alive(each)
+            and not is_fork(each)
         ]
 
 

@@ -17,6 +17,7 @@ from paddock.serving.http.admission import Limits
 from paddock.serving.http.app import create_app
 from paddock.serving.http.browsers import with_host_check
 from paddock.store.folder import path_of
+from paddock.submission.formatter import CHAT_TEMPLATE
 from quantizer.errors import UnusableModel
 
 if TYPE_CHECKING:
@@ -33,23 +34,25 @@ def load_front(spec: ServiceSpec, vllm_url: str | None = None) -> "ChatFront":
     # Imported here so that the port is open, and says "not ready", while torch loads.
     from paddock.serving.engines.local import TransformersEngine
     from paddock.serving.front.chat import ChatFront
-    from paddock.serving.front.chat_template import ChatTemplate
+    from paddock.serving.front.chat_template import Apply, ChatTemplate
+    from paddock.serving.front.confinement import Confined
     from paddock.serving.front.drawing import Engine
     from paddock.serving.front.prompts import Prompter, apply_chat_template
     from paddock.serving.front.reward import open_reward
     from quantizer.tokenizer import load_tokenizer
 
     folder, params = path_of(spec.model_uri), spec.generation_params
+    own, is_first_edition = load_tokenizer(folder), spec.edition == 1
+    apply: Apply = partial(apply_chat_template, own)
+    if spec.formatter == CHAT_TEMPLATE:  # It forks, so it comes before the weights.
+        apply = Confined(apply, timed_apart=True)
     tokenizer = load_tokenizer(folder)  # The engine's own: the prompter's is locked while it encodes.
     engine: Engine
     if vllm_url:
         engine = VllmEngine(vllm_url, tokenizer, spec.end_tokens, params.timeout(VLLM_SECONDS))
     else:
         engine = TransformersEngine(folder, tokenizer, spec.end_tokens, precision=spec.precision)
-    own, is_first_edition = load_tokenizer(folder), spec.edition == 1
-    template = ChatTemplate(
-        partial(apply_chat_template, own), spec.chat_template_kwargs, may_lose_text=is_first_edition
-    )
+    template = ChatTemplate(apply, spec.chat_template_kwargs, may_lose_text=is_first_edition)
     prompter = Prompter(
         own, spec.formatter, params.max_input_tokens, system_prompt=spec.system_prompt, template=template
     )

@@ -88,6 +88,7 @@ def copy_reward(request: DeployRequest, progress: Reporter) -> None:
 
 
 def _require_classifier(checkpoint: Checkpoint, formatter: Formatter | None) -> None:
+    from paddock.stages.tokenizing import try_reward_template
     from quantizer.tokenizer import fetch_tokenizer
 
     architecture(checkpoint, REWARD_MODEL)
@@ -97,6 +98,8 @@ def _require_classifier(checkpoint: Checkpoint, formatter: Formatter | None) -> 
     if formatter == CHAT_TEMPLATE and not tokenizer.chat_template:
         message = "reward_formatter: the reward model has no chat template."
         raise Failure("submitter", message, "Choose another formatter.")
+    if formatter == CHAT_TEMPLATE:
+        try_reward_template(tokenizer)
 
 
 def _require_under_roots(name: str, roots: list[str]) -> None:

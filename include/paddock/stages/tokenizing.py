@@ -1,5 +1,6 @@
 """Try a submission's formatter on its model's tokenizer, for `inspect` and `paddock prompt`."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +9,7 @@ from transformers import PreTrainedTokenizerBase
 from paddock.contracts.conversation import Conversation
 from paddock.errors import Refusal
 from paddock.serving.front.chat_template import ChatTemplate
-from paddock.serving.front.confinement import confined
+from paddock.serving.front.confinement import Confined
 from paddock.serving.front.guard import Prompt, special_tokens
 from paddock.serving.front.prompts import Prompter, apply_chat_template, choose_formatter
 from paddock.stages.defaults import GENERATION_CONFIG, served_params
@@ -19,6 +20,7 @@ from quantizer.errors import UnusableModel
 from quantizer.sources import Source
 
 _ANY_LENGTH = 2**20
+_OTHER_REWARD_FORMATTER = "Mend the template, or choose another reward_formatter."
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def try_formatter(
     """Settle the formatter and the generation parameters, and make a chat's prompt as the service would."""
     formatter = choose_formatter(submission.formatter, tokenizer)
     is_chat_template = formatter == CHAT_TEMPLATE
-    with confined(partial(apply_chat_template, tokenizer)) as apply:
+    with closing(Confined(partial(apply_chat_template, tokenizer))) as apply:
         # Under another formatter, the template only shows the model's end token and its reasoning's marks.
         template = ChatTemplate(apply, submission.chat_template_kwargs, may_lose_text=not is_chat_template)
         if is_chat_template:
@@ -63,6 +65,18 @@ def try_formatter(
     warnings = [f"chat_template_kwargs: the formatter does not read {', '.join(unread)}."] if unread else []
     warnings += _foreign_markers(formatter, set(tokenizer.get_added_vocab()))
     return Trial(formatter, params, prompt, _end_tokens(source, tokenizer, ending), warnings)
+
+
+def try_reward_template(tokenizer: PreTrainedTokenizerBase) -> None:
+    """Refuse a reward model's template that would hide the message or the reply from it."""
+    said = {"user": "90000001", "assistant": "90000002"}  # Digits survive any change of case or of quoting.
+    with closing(Confined(partial(apply_chat_template, tokenizer))) as apply:
+        try:
+            text = apply([{"role": role, "content": content} for role, content in said.items()])
+        except Refusal as refusal:
+            raise UnusableModel(f"reward_{refusal}.", _OTHER_REWARD_FORMATTER) from None
+    if lost := [role for role, content in said.items() if content not in text]:
+        raise UnusableModel(f"Its chat template loses the {lost[0]}'s message.", _OTHER_REWARD_FORMATTER)
 
 
 def _reasons(prompter: Prompter, prompt: str) -> bool:

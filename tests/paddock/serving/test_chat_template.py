@@ -1,12 +1,18 @@
+import shutil
+import socket
+from contextlib import closing
 from functools import partial
 
 import pytest
 
 from paddock.contracts.conversation import Conversation
+from paddock.contracts.service import ServiceSpec
 from paddock.errors import Refusal
+from paddock.serving.__main__ import load_front
 from paddock.serving.front import confinement
 from paddock.serving.front.chat_template import ChatTemplate
 from paddock.serving.front.prompts import apply_chat_template
+from paddock.submission.model import GenerationParams
 from quantizer.errors import UnusableModel
 from tests.tiny_models import make_tokenizer
 
@@ -24,6 +30,10 @@ def each(content="{{ m.content }}", which=""):
 def applying(text):
     TOKENIZER.chat_template = text
     return partial(apply_chat_template, TOKENIZER)
+
+
+def confined(text, **options):
+    return closing(confinement.Confined(applying(text), **options))
 
 
 @pytest.mark.parametrize(
@@ -78,9 +88,7 @@ def test_a_template_may_change_the_case_or_the_quoting_of_what_it_keeps():
 
 
 def test_a_confined_template_gives_the_same_text_and_the_same_refusals():
-    with confinement.confined(
-        applying("{{ raise_exception('no') if fails else messages[0].content }}")
-    ) as apply:
+    with confined("{{ raise_exception('no') if fails else messages[0].content }}") as apply:
         with pytest.raises(Refusal, match=r"fails \(no\)"):
             apply(HI, variables={"fails": True})
         assert apply(HI) == "Hi"
@@ -95,8 +103,41 @@ def test_a_confined_template_gives_the_same_text_and_the_same_refusals():
 )
 def test_a_template_that_eats_memory_or_time_is_stopped(monkeypatch, text, cause):
     monkeypatch.setattr(confinement, "MAX_CPU_SECONDS", 1)
-    with pytest.raises(UnusableModel, match=cause), confinement.confined(applying(text)) as apply:
+    with pytest.raises(UnusableModel, match=cause), confined(text) as apply:
         ChatTemplate(apply, {}).require_lossless()
+
+
+def test_a_confined_template_keeps_no_connection_of_its_parents_open():
+    ours, theirs = socket.socketpair()
+    with ours, confined("Ready") as apply:
+        assert apply(HI) == "Ready"
+        theirs.close()
+        ours.settimeout(5)
+        assert ours.recv(1) == b""
+
+
+def test_a_service_stops_a_template_that_one_chat_sets_off_and_answers_the_next(monkeypatch, tiny, tmp_path):
+    monkeypatch.setattr(confinement, "MAX_CPU_SECONDS", 1)
+    folder = shutil.copytree(tiny, tmp_path / "model")
+    (folder / "chat_template.jinja").write_text(
+        "{% set said = messages[-1].content %}{% if said == 'Eat' %}{{ ('x' * size) | length }}{% endif %}"
+        "{% for a in range(99999) if said == 'Spin' %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+        + each()
+    )
+    front = load_front(
+        ServiceSpec(
+            name="m",
+            model_uri=folder.as_uri(),
+            end_tokens=[],
+            formatter="chat_template",
+            chat_template_kwargs={"size": 600_000_000},
+            generation_params=GenerationParams(best_of=1, max_output_tokens=1),
+        )
+    )
+    for said, cause in (("Eat", "256 MiB of memory"), ("Spin", "1 s at most")):
+        with pytest.raises(UnusableModel, match=cause):
+            front.reply(Conversation().then("You", said))
+        assert front.reply(ONE).model_input == "[system]Calm.<end>[user]Hi<end>"
 
 
 def test_a_template_that_writes_too_much_to_tokenize_is_refused():

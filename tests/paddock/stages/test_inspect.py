@@ -246,6 +246,25 @@ def test_gpt2_reaches_vllm_only_in_a_layout_that_it_reads(run, refusal, tmp_path
     assert "transposed weights" in refusal(gpt2, gpus=offer, quantization="int8")
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("{{ m.content }}", None),
+        ("{{ m.content if m.role == 'user' }}", "loses the assistant's message"),
+        ("{{ raise_exception('no') }}", "reward_formatter: the model's chat template fails (no)"),
+        ("{{ 'x' * 300000000 * messages | length }}", "256 MiB"),
+    ],
+)
+def test_a_reward_models_template_is_tried_too(run, refusal, tiny, tiny_reward, tmp_path, content, cause):
+    reward = shutil.copytree(tiny_reward, tmp_path / "reward")
+    (reward / "chat_template.jinja").write_text(f"{{% for m in messages %}}{content}{{% endfor %}}")
+    fields = {"reward_repo": str(reward), "reward_formatter": "chat_template"}
+    if cause:
+        assert cause in refusal(tiny, **fields)
+    else:
+        assert run(tiny, **fields).reward_kind == "classifier"
+
+
 def test_a_reward_model_must_be_safetensors(refusal, tiny, tiny_reward, tmp_path):
     pickle_weights(reward := shutil.copytree(tiny_reward, tmp_path / "reward"))
     assert "pickled" in refusal(tiny, reward_repo=str(reward))
