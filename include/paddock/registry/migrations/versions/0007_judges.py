@@ -75,13 +75,16 @@ def _store_replies_apart() -> None:
         op.add_column("battles", sa.Column(f"{side}_score", sa.Double))
 
     connection, stored_chats = op.get_bind(), set()
+    # These are built once, since building a statement costs more than running it.
+    find = sa.select(replies).filter_by(model=sa.bindparam("model"), chat=sa.bindparam("chat"))
+    insert = replies.insert().returning(replies.c.id)
 
     def reply_id(model: str, chat: str, text: str) -> int:
-        earlier = connection.execute(sa.select(replies).filter_by(model=model, chat=chat)).all()
+        earlier = connection.execute(find, {"model": model, "chat": chat}).all()
         if same := [reply.id for reply in earlier if reply.text == text]:
             return int(same[0])
-        new = replies.insert().values(model=model, chat=chat, sample=len(earlier), text=text)
-        return int(connection.execute(new.returning(replies.c.id)).scalar_one())
+        new = {"model": model, "chat": chat, "sample": len(earlier), "text": text}
+        return int(connection.execute(insert, new).scalar_one())
 
     update = _BATTLES.update().where(_BATTLES.c.id == sa.bindparam("battle"))
     for batch in _battles_with_chats():
