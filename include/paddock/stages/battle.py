@@ -17,7 +17,7 @@ from paddock.contracts.battles import (
 )
 from paddock.contracts.judges import Case, Verdict
 from paddock.contracts.reports import Reporter
-from paddock.errors import Failure, Refusal
+from paddock.errors import Failure, Refusal, diagnose, is_expected
 from paddock.judging.battles import Judge, open_judge
 from paddock.judging.check import record_of
 from paddock.serving.http.client import NoReply, ServiceClient
@@ -36,9 +36,11 @@ def run(request: BattleRequest, progress: Reporter) -> BattleResult:
         for docket in request.dockets:
             try:
                 round_.hear(docket)
-            except Failure as failure:  # One group's judge must not stop another group's battles.
-                failures.append(failure)
-                round_.result.problems += [failure.diagnosis.message.rstrip(".")] * len(docket.pairings)
+            except Exception as error:  # One group's judge must not stop another group's battles.
+                if not is_expected(error):
+                    raise
+                failures.append(error)
+                round_.result.problems += [diagnose(error).message.rstrip(".")] * len(docket.pairings)
     finally:
         round_.save()
     if len(failures) == len(request.dockets):
@@ -57,7 +59,10 @@ class _Round:
         self._failures = Counter[str]()
         wanted = {pairing.battle_id for docket in request.dockets for pairing in docket.pairings}
         earlier = (self._store and self._store.load(VERDICTS, BattleResult)) or BattleResult()
-        self.result = BattleResult(verdicts=[each for each in earlier.verdicts if each.battle_id in wanted])
+        kept = [each for each in earlier.verdicts if each.battle_id in wanted]
+        names = {each.judge for each in kept}  # Without its judge, a verdict would pass for an imported one.
+        judges = [each for each in earlier.judges if each.name in names]
+        self.result = BattleResult(judges=judges, verdicts=kept)
         self._total = len(wanted)
 
     def hear(self, docket: Docket) -> None:

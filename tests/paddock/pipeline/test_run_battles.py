@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from paddock.contracts.conversation import Conversation
+from paddock.contracts.groups import GroupSettings
 from paddock.contracts.status import Pool
 from paddock.errors import Refusal
 from paddock.pipeline import voting
@@ -12,10 +13,12 @@ from paddock.pipeline.deactivate_models.steps import Decide, Rate
 from paddock.pipeline.reconcile.steps import Compare
 from paddock.pipeline.run_battles.pair import Pair
 from paddock.pipeline.run_battles.steps import Battle, EndBattles
+from paddock.registry import groups, judges
 from paddock.registry.exchange import export_rows, import_rows
 from paddock.registry.ratings import rate_all
 from paddock.registry.tables import RatingRow
 from paddock.stages import battle
+from quantizer.errors import HubUnavailable
 from tests.command import Command
 from tests.paddock.pipeline.runs import in_process, perform
 
@@ -178,3 +181,26 @@ def test_a_second_try_fights_only_the_battles_that_have_no_verdict(settings, say
     fought = []
     battle.run(Battle(settings, "installation").request(), lambda note, *count: fought.extend(count[:1]))
     assert fought == [5, 6]
+
+
+def test_a_second_try_that_cannot_fetch_a_judge_loses_no_verdict_and_no_other_group(
+    settings, registry, saying, judge, preferring, monkeypatch
+):
+    good, _ = saying("good"), saying("bad")
+    own, _ = saying("good", ranking_group="with"), saying("bad", ranking_group="with")
+    with registry.transaction() as session:
+        groups.save(session, "with", GroupSettings(judge={"model": "m", "url": preferring("good")[0]}))
+    with pytest.raises(KeyboardInterrupt):
+        perform(settings, Pair, Battle, run_stage=killed_after(2))
+    open_judge = battle.open_judge
+
+    def without_the_hub(spec):
+        if spec == settings.installations_judge:
+            raise HubUnavailable("The Hub did not answer.")
+        return open_judge(spec)
+
+    monkeypatch.setattr(battle, "open_judge", without_the_hub)
+    perform(settings, Battle, EndBattles)
+    assert (good.record.num_battles, own.record.num_battles) == (2, 6)
+    with registry.reading() as session:
+        assert judges.name_of(session, settings.installations_judge) == judge
