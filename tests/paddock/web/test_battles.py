@@ -24,8 +24,8 @@ def fought(either_site):
     return pair[0], *(battle.id for battle in held)
 
 
-def test_peoples_chats_stay_with_admins_and_those_whom_they_name(site, fought):
-    model, judged, voted, blind = fought
+def test_peoples_chats_stay_with_admins_and_those_whom_they_name(either_site, fought):
+    site, (model, judged, voted, blind) = either_site, fought
     site.settings.chat_readers = ["bob"]
     for user, may_read in {"admin": True, "bob": True, "ada": False, "vic": False}.items():
         client = site.client(user)

@@ -14,8 +14,19 @@ from tests.stand_ins.service import chat_service
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
 
-def test_no_generated_request_breaks_a_route(site):
-    schema = schemathesis.openapi.from_dict(site.client("vic").get("/openapi.json").json())
+def with_tuples_as_lists(part):
+    """Say the same without `prefixItems`, which Schemathesis misreads in a response."""
+    if items := part.pop("prefixItems", None):
+        assert all(each == items[0] for each in items)
+        part["items"] = items[0]
+    return part
+
+
+def test_no_generated_request_breaks_a_route(site, monkeypatch):
+    # Setting a judge tries it, and a generated URL or repo must never be called.
+    monkeypatch.setattr("paddock.actions.groups.try_judge", lambda judge, connections: judge)
+    document = site.client("vic").get("/openapi.json").json(object_hook=with_tuples_as_lists)
+    schema = schemathesis.openapi.from_dict(document)
     operations = [each.ok() for each in schema.get_all_operations()]
     with chat_service(lambda _: "hello") as (service, _), listening(site.app) as url:
         model, _ = site.add(url=service), site.add(url=service)
