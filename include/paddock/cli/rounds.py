@@ -8,6 +8,7 @@ from paddock.cli.groups import change_of
 from paddock.cli.naming_judges import Criterion, Formatter, Judge, Model
 from paddock.cli.output import AsJson, emit, say, stderr, warn
 from paddock.cli.reach import reach
+from paddock.errors import Refusal
 
 if TYPE_CHECKING:
     from paddock.actions.interface import Actions
@@ -43,6 +44,8 @@ def rejudge(
     paddock = reach(with_connections=bool(judge))
     change = change_of(judge=judge, model=model, formatter=formatter, criterion=criterion)
     if change.model_fields_set:
+        if paddock.group(group).standing.judge is None:
+            raise Refusal(f"The group {group} has no judged ratings, so its judge is left as it is.")
         paddock.set_group(group, change)
     run = paddock.rejudge(group)
     count = _follow(paddock, run, as_json, "This judge has seen every stored reply already.")

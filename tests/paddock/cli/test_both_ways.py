@@ -215,6 +215,7 @@ def test_a_groups_settings_are_tried_kept_and_given_back(paddock, site, tmp_path
 def test_battles_are_started_listed_losses_first_and_shown_whole(paddock, site):
     assert "two eligible models" in refusal(paddock, "battles", "start")
     assert "no stored replies" in refusal(paddock, "battles", "rejudge")
+    assert "left as it is" in refusal(paddock, "battles", "rejudge", "--group", "typo", "--judge", "built-in")
     model, rival, other = site.add(), site.add(), site.add()
     with site.registry.transaction() as session:
         for pair, winner in (((model, rival), "right"), ((other, model), "tie"), ((rival, model), "right")):
