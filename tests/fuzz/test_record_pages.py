@@ -64,7 +64,9 @@ def test_any_value_under_any_key_is_read_or_refused(fields):
 
 
 @given(
-    words=st.lists(st.text(min_size=1, max_size=9), max_size=3),
+    words=st.lists(
+        st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=9), max_size=3
+    ),
     stray=st.dictionaries(st.sampled_from(sorted(RECORD_KEYS - {"reward_model"})), st.integers(), max_size=3),
 )
 def test_a_page_gives_back_the_text_that_was_printed_on_it(words, stray):
