@@ -105,7 +105,8 @@ def test_a_users_limits_hold_in_the_api_and_for_a_run_triggered_directly(site):
 def test_lists_are_filtered_sorted_and_paged(either_site):
     site, client = either_site, either_site.client("vic")
     profile = {"latencies": [{"latency_mean": 1.5}], "gpu_counts": {"A": 2}, "throughput_3p7s": None}
-    weak = site.add(profile=profile, fields={"stopping_words": ["\0"]})
+    stored = {"model_repo": "team/model", "generation_params": {"stopping_words": ["\0"]}}  # Once allowed.
+    weak = site.add(profile=profile, submission=stored)
     strong = site.add(status=Status.INACTIVE, fields={"model_name": "100% Best"})
     barred, new = site.add(ineligible_reason="too slow"), site.add("bob")
     failed, apart = site.add(status=Status.FAILED), site.add(fields={"ranking_group": "zeta"})
@@ -156,6 +157,7 @@ def test_an_action_names_its_run(site):
         "run_id": site.airflow.runs[0]["id"],
         "state": "queued",
         "results": {},
+        "progress": None,
     }
 
 
