@@ -4,7 +4,6 @@ import time
 
 from paddock.actions.actor import Actor
 from paddock.actions.callers import Role
-from paddock.contracts.build import Inspection
 from paddock.contracts.conversation import Conversation, Reply
 from paddock.contracts.service import predict_url
 from paddock.contracts.status import Status
@@ -25,9 +24,7 @@ def chat(me: Actor, id_or_name: str, conversation: Conversation, *, url: str | N
     if me.caller.is_local and me.services.run_here and not url:
         row = _once_loaded(me, row)
     address = predict_url(url.rstrip("/"), row.service_name) if url else health.address_of(me.settings, row)
-    timeout = COMMAND_SECONDS if me.caller.is_local else me.settings.chat_timeout
-    if row.inspection:
-        timeout = Inspection.model_validate(row.inspection).reply_timeout(timeout)
+    timeout = row.reply_timeout(COMMAND_SECONDS if me.caller.is_local else me.settings.chat_timeout)
     try:
         with ServiceClient(address, timeout, line=me.line) as client:
             return client.reply(conversation)

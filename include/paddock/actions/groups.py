@@ -17,7 +17,7 @@ from paddock.registry import battles, groups, judges
 from paddock.registry.own_store import require_own
 from paddock.registry.tables import RoundRow
 from paddock.store import Store, open_store
-from paddock.submission.formatter import STOCK
+from paddock.submission.formatter import stock_name
 from paddock.submission.model import Submission
 
 
@@ -95,5 +95,5 @@ def _store(me: Actor) -> Store:
 
 
 def _choice_of(judge: BattleJudge) -> JudgeChoice:
-    formatter = next((name for name, stock in STOCK.items() if stock == judge.formatter), None)
+    formatter = stock_name(judge.formatter)
     return JudgeChoice.model_validate({"model": judge.model, "url": judge.url, "formatter": formatter})

@@ -17,7 +17,7 @@ from paddock.contracts.dags import JOB_ENDS, JOB_STEPS, SUBMIT_STEPS
 from paddock.contracts.groups import Standing
 from paddock.contracts.record import Record, Stage
 from paddock.contracts.status import Job
-from paddock.submission.formatter import STOCK
+from paddock.submission.formatter import stock_name
 from paddock.system.clock import now
 
 _STYLES = {
@@ -34,9 +34,7 @@ def typed(record: Record | client.Record) -> Record:
 
 def record_view(record: Record, *, with_stages: bool) -> RenderableType:
     params = record.generation_params
-    formatter = next(
-        (name for name, stock in STOCK.items() if stock == record.formatter), "its own templates"
-    )
+    formatter = stock_name(record.formatter) or "its own templates"
     facts = {
         "Name": record.model_name != record.submission_id and record.model_name,
         "Model": record.model_repo and f"{record.model_repo} {(record.model_commit or '')[:12]}",

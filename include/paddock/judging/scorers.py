@@ -16,7 +16,7 @@ from paddock.judging.sources import formatter_for, open_part, read_fitted
 from paddock.serving.engines.architectures import REWARD_MODEL, architecture
 from paddock.serving.front.fitted.scoring import Read, WeightedSum, built_in
 from paddock.serving.front.reward import ClassifierReward, open_reader
-from paddock.submission.formatter import STOCK, Formatter
+from paddock.submission.formatter import Formatter, stock_name
 from quantizer.checkpoint import Checkpoint
 from quantizer.sources import Source, open_source
 
@@ -91,8 +91,7 @@ def _reward_model(source: Source, asked: Formatter | None, device: str) -> tuple
             for left, right in zip(scores[::2], scores[1::2], strict=True)
         ]
 
-    stock = next((name for name, known in STOCK.items() if known == formatter), None)
-    shown = f" with {stock or _digest(formatter)}" if formatter else ""
+    shown = f" with {stock_name(formatter) or _digest(formatter)}" if formatter else ""
     return f"{source.name}@{source.version[:12]}{shown}", decide
 
 

@@ -100,3 +100,8 @@ def stock_formatter(name: str) -> Formatter:
     if key not in STOCK:
         raise ValueError(f"must be five templates or one of {', '.join(STOCK)}")
     return STOCK[key]
+
+
+def stock_name(formatter: Formatter | None) -> str | None:
+    """Return the name of a stock formatter, or None for any other."""
+    return next((name for name, stock in STOCK.items() if stock == formatter), None)

@@ -13,7 +13,7 @@ from paddock.web.access import Me
 from paddock.web.pages import queries
 from paddock.web.pages.lists import require_group
 from paddock.web.pages.page import Page, PageRoute, Posted, ThisPage, Trouble
-from paddock.web.pages.talk import OPENING, Talk
+from paddock.web.pages.talk import OPENING, Talk, suited
 
 _WINNERS: dict[str, Winner] = {"left": "left", "right": "right", "tie": "tie"}
 
@@ -25,7 +25,7 @@ def open_arena(me: Me, page: ThisPage, group: str = "") -> Response:
     if group:
         with me.registry.reading() as session:
             require_group(group, listing.groups(session))
-    return _render(me, page, group, _suited(me, OPENING, group or "single"))
+    return _render(me, page, group, suited(me, OPENING, ranking_group=group or "single"))
 
 
 @router.post("/arena")
@@ -42,15 +42,10 @@ def battle(me: Me, page: ThisPage, posted: Posted) -> Response:
         preferred = (ballot.right_reply, vote.right) if winner == "right" else (ballot.left_reply, vote.left)
         return _render(me, page, group, so_far.answered(*preferred), vote=vote)
     try:
-        asked = _suited(me, so_far, group).asking(message)
+        asked = suited(me, so_far, ranking_group=group).asking(message)
         return _render(me, page, group, asked, me.ask(asked.conversation, group))
     except (Refusal, Failure) as error:
         return _render(me, page, group, so_far, message=message, trouble=Trouble.of(error))
-
-
-def _suited(me: Actions, talk: Talk, group: str) -> Talk:
-    with me.registry.reading() as session:
-        return talk.with_an_assistant() if queries.are_assistants(session, ranking_group=group) else talk
 
 
 def _render(

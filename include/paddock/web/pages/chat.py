@@ -11,7 +11,7 @@ from paddock.web.access import Me
 from paddock.web.pages import queries
 from paddock.web.pages.figures import labelled
 from paddock.web.pages.page import Page, PageRoute, Posted, ThisPage, Trouble
-from paddock.web.pages.talk import OPENING, Talk
+from paddock.web.pages.talk import OPENING, Talk, suited
 
 router = APIRouter(route_class=PageRoute)
 
@@ -22,7 +22,7 @@ def open_chat(me: Me, page: ThisPage, model: str = "") -> Response:
         raise Refusal(f"{record.submission_id} is {record.status}; only a deployed model can chat.")
     with me.registry.reading() as session:
         model = record.submission_id if model else next((row.id for row in queries.deployed(session)), "")
-    return _render(me, page, model, _suited(me, OPENING, model))
+    return _render(me, page, model, suited(me, OPENING, id=model))
 
 
 @router.post("/chat")
@@ -31,16 +31,11 @@ def chat(me: Me, page: ThisPage, posted: Posted) -> Response:
     if posted.get("do") == "restart":
         return _render(me, page, model, so_far.restarted())
     try:
-        asked = _suited(me, so_far, model).asking(message)
+        asked = suited(me, so_far, id=model).asking(message)
         reply = me.chat(model, asked.conversation)
     except (Refusal, Failure) as error:
         return _render(me, page, model, so_far, message=message, trouble=Trouble.of(error))
     return _render(me, page, model, asked.answered(reply.model_output, model), reply)
-
-
-def _suited(me: Actions, talk: Talk, model: str) -> Talk:
-    with me.registry.reading() as session:
-        return talk.with_an_assistant() if queries.are_assistants(session, id=model) else talk
 
 
 def _render(

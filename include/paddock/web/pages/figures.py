@@ -11,7 +11,7 @@ from paddock.contracts.conversation import Conversation
 from paddock.contracts.record import Record
 from paddock.contracts.status import Pool
 from paddock.errors import Refusal
-from paddock.submission.formatter import STOCK, Formatter
+from paddock.submission.formatter import Formatter, stock_name
 from paddock.system.clock import now
 
 UNMEASURED = "\N{EN DASH}"
@@ -75,8 +75,7 @@ def as_json(value: Any, indent: int | None = None) -> str:
 
 def formatter_name(formatter: Formatter | None) -> str:
     """Return a stock formatter's name, "custom" for any other, or "" if the choice was left to Paddock."""
-    stock = (name for name, each in STOCK.items() if each == formatter)
-    return "" if formatter is None else next(stock, "custom")
+    return "" if formatter is None else stock_name(formatter) or "custom"
 
 
 def readable(chat: dict[str, Any]) -> Conversation | str:

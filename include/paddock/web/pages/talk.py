@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
+from paddock.actions.interface import Actions
 from paddock.contracts.conversation import Conversation
 from paddock.errors import Refusal
+from paddock.web.pages import queries
 
 _CHARACTER = ("memory", "prompt", "bot_name", "user_name")
 
@@ -52,3 +54,9 @@ class Talk:
 
 
 OPENING = Talk(Conversation(memory="A friendly companion."))
+
+
+def suited(me: Actions, talk: Talk, **matching: str) -> Talk:
+    """Return the talk as one with an assistant, if the deployed models that match are all assistants."""
+    with me.registry.reading() as session:
+        return talk.with_an_assistant() if queries.are_assistants(session, **matching) else talk
