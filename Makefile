@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(wildcard .venv/bin/python),python3)
 MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 VARY ?= temperature=0.3,1.0,2.5
 CHATS ?= examples/chats.jsonl
