@@ -25,6 +25,8 @@ from paddock.registry.tables.base import Json
 from paddock.registry.tables.tournaments import LoadRow, SeatRow
 from paddock.store.journal import Journal
 
+_JUDGES_GPU = "the judge's GPU"
+
 
 class Build(Escort[LoadSubject]):
     name = "build"
@@ -113,7 +115,7 @@ class Play(Step[LoadSubject]):
         with self.registry.reading() as session:
             load = self.subject.find(session)
             if _is_judge_taken(load):
-                return "the judge's GPU"
+                return _JUDGES_GPU
             playing = [seat.submission_id for seat in _playing(load)]
         waits = (launch.WaitReady(self.settings, each, connections=self.connections) for each in playing)
         return next(filter(None, (wait.acquire() for wait in waits)), None)
@@ -170,11 +172,16 @@ class Play(Step[LoadSubject]):
 
 
 def _is_judge_taken(load: LoadRow) -> bool:
-    """Say whether an earlier load will yet use the judge's GPU, of which only one is set aside."""
-    earlier = (each for each in load.tournament.loads if each.number < load.number and each.ended_at is None)
-    return bool((load.tournament.judge or {}).get("gpus")) and any(
-        each.step in (Deploy.name, Play.name) for each in earlier
-    )
+    """Say whether another load has the judge's GPU, of which only one is set aside, or comes first for it."""
+
+    def comes_first(other: LoadRow) -> bool:
+        if other.number < load.number:
+            return other.step in (Deploy.name, Play.name)
+        # A later load may have begun to play while this one was being built.
+        return other.step == Play.name and _JUDGES_GPU not in (other.progress or {}).get("note", "")
+
+    others = (each for each in load.tournament.loads if each is not load and each.ended_at is None)
+    return bool((load.tournament.judge or {}).get("gpus")) and any(map(comes_first, others))
 
 
 def _playing(load: LoadRow) -> list[SeatRow]:

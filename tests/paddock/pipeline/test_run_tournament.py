@@ -5,7 +5,6 @@ import json
 import shutil
 
 import pytest
-from sqlalchemy import QueuePool
 
 from paddock.actions.callers import Forbidden
 from paddock.contracts.reports import Outcome
@@ -13,11 +12,13 @@ from paddock.contracts.status import Status
 from paddock.errors import Conflict, Diagnosis, Failure, Refusal
 from paddock.pipeline.core.step import Wait
 from paddock.pipeline.core.subject import Skip
+from paddock.pipeline.play_entrants import Play
 from paddock.pipeline.run_battles.pair import Pair
 from paddock.pipeline.run_tournament.steps import Register
 from paddock.pipeline.submit_model.build import Inspect
 from paddock.pipeline.submit_model.launch import Admit
-from paddock.registry import dialects
+from paddock.registry import tournaments
+from paddock.registry.database import open_registry
 from paddock.stages import play
 from tests.paddock.pipeline.runs import Run, perform
 from tests.paddock.pipeline.tournaments import Engines, Ring
@@ -41,7 +42,6 @@ def whole(models):
 def ring(settings, monkeypatch):
     settings.max_services, settings.verify, settings.measure, settings.stress_requests = 1, False, [], 1
     monkeypatch.setattr(play, "FIRST_PAUSE", 0)
-    monkeypatch.setattr(dialects, "NullPool", QueuePool)  # Opening SQLite's file would be most of the time.
     with serving(engines := Engines(settings)) as url:
         yield Ring(settings, monkeypatch, engines, url)
 
@@ -107,6 +107,25 @@ def test_it_uses_all_the_room_that_is_free_and_evicts_no_outsider(ring, cup, who
     done = ring.run(**cup(*whole, keep=3))
     assert [each.status for each in done.standings] == ["deployed", "deployed", "inactive"]
     assert (ring.most_engines, outsider.record.status) == (3, "deployed")
+
+
+@pytest.mark.parametrize(("first_step", "waiting"), [("build", "first"), ("deploy", "second")])
+def test_two_loads_take_turns_with_the_judges_gpu(ring, cup, whole, settings, first_step, waiting):
+    """The second load comes to `play` while the first is still at `first_step`."""
+    settings.max_services = 2
+    ring.me().run_tournament(cup(*whole[:2]))
+    ring.play(until=lambda: len(ring.runs) == 3)
+    with open_registry(settings).transaction() as session:
+        tournament = tournaments.get(session, "cup")
+        tournament.judge, (first, second) = {"gpus": 1}, tournament.loads
+        first.step = first_step
+        for load in (first, second):
+            load.seats = []  # So that nothing else is waited for.
+    may_play = {}
+    for name, load in (("second", second), ("first", first)):
+        (step := Play(settings, load.id)).begin()
+        may_play[name] = step.poll()
+    assert may_play == {"first": True, "second": True} | {waiting: False}
 
 
 def test_it_refuses_at_once_if_no_room_can_come_free(ring, cup, whole, settings, live):
