@@ -30,6 +30,7 @@ from paddock.actions.teardown import teardown
 from paddock.actions.tournaments import (
     add_to_tournament,
     cancel_tournament,
+    page_of_tournaments,
     run_tournament,
     start_comparison,
     tournament,
@@ -86,6 +87,7 @@ class Actions(Actor):
     start_comparison = start_comparison
     tournament = tournament
     tournaments = tournaments
+    page_of_tournaments = page_of_tournaments
     tournament_replies = tournament_replies
     retire = retire
     reconcile = reconcile

@@ -25,7 +25,7 @@ from paddock.registry.tables.submissions import SubmissionRow
 
 @dataclass
 class Starting:
-    """A transaction on a submission, in which a run is triggered. If Airflow refuses, nothing changes."""
+    """This is a transaction of `triggering` in which the run is for one submission."""
 
     session: Session
     row: SubmissionRow
@@ -54,10 +54,18 @@ class Starting:
 
 
 @contextmanager
-def starting(me: Actor, dag: str, submission_id: str) -> Iterator[Starting]:
+def triggering(me: Actor, *dags: str) -> Iterator[tuple[Session, AirflowClient]]:
+    """Open a transaction in which a run is triggered. If Airflow refuses, nothing changes."""
     airflow = me.airflow()
-    airflow.require_unpaused(airflow.dag_id(dag))  # This shows that it answers, before writers wait for it.
+    for dag in dags:  # This also shows that Airflow answers, before writers wait for it.
+        airflow.require_unpaused(airflow.dag_id(dag))
     with me.registry.transaction() as session:
+        yield session, airflow
+
+
+@contextmanager
+def starting(me: Actor, dag: str, submission_id: str) -> Iterator[Starting]:
+    with triggering(me, dag) as (session, airflow):
         yield Starting(session, submissions.get(session, submission_id), airflow, dag)
 
 

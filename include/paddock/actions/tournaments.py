@@ -1,15 +1,14 @@
 """Start, add to, cancel and read tournaments. A comparison is a tournament of two that keeps nobody."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
-
-from sqlalchemy.orm import Session
 
 from paddock.actions.actor import Actor
 from paddock.actions.callers import Forbidden, Role
 from paddock.actions.groups import store_of
+from paddock.actions.starting import triggering
 from paddock.client.airflow import AirflowClient
+from paddock.contracts.api import Page
 from paddock.contracts.dags import LOAD_DAG, TOURNAMENT_DAG
 from paddock.contracts.tournaments import Grid, State, Tournament
 from paddock.errors import Conflict, Refusal
@@ -39,7 +38,7 @@ def add_to_tournament(me: Actor, name: str, models: Sequence[str]) -> Tournament
     spec = _own(me, name).spec
     if models:
         return run_tournament(me, spec | {"models": list(models)})
-    with _starting(me) as (session, airflow):
+    with triggering(me, TOURNAMENT_DAG, LOAD_DAG) as (session, airflow):
         entering.reopen(session, me.settings, row := tournament_rows.get(session, name))
         entering.require_room(session, me.settings, row)
         _hand_over(airflow, row)
@@ -49,7 +48,7 @@ def add_to_tournament(me: Actor, name: str, models: Sequence[str]) -> Tournament
 def cancel_tournament(me: Actor, name: str) -> Tournament:
     """Stop a tournament. A run then frees all that it took. Its replies are kept, so it can be resumed."""
     _own(me, name)
-    with _starting(me, TOURNAMENT_DAG) as (session, airflow):
+    with triggering(me, TOURNAMENT_DAG) as (session, airflow):
         row = tournament_rows.get(session, name)
         if row.state == State.FINISHED:
             raise Conflict(f"{name} has finished. To free a winner's room, run `paddock deactivate ID`.")
@@ -70,9 +69,15 @@ def tournament(me: Actor, name: str) -> Tournament:
 
 def tournaments(me: Actor) -> list[Tournament]:
     """Return every tournament and comparison, newest first."""
+    return page_of_tournaments(me).items
+
+
+def page_of_tournaments(me: Actor, offset: int = 0, limit: int | None = None) -> Page[Tournament]:
     me.caller.require(Role.VIEWER)
     with me.registry.reading() as session:
-        return [tournament_records.record_of(session, row) for row in tournament_rows.newest_first(session)]
+        rows = tournament_rows.newest_first(session, offset, limit)
+        records = [tournament_records.record_of(session, row) for row in rows]
+        return Page(items=records, total=tournament_rows.count(session))
 
 
 def tournament_replies(me: Actor, name: str, offset: int = 0, limit: int = 50) -> Grid:
@@ -104,23 +109,13 @@ def _own(me: Actor, name: str) -> TournamentRow:
 
 
 def _start(me: Actor, entry: entries.Entry) -> Tournament:
-    with _starting(me) as (session, airflow):
+    with triggering(me, TOURNAMENT_DAG, LOAD_DAG) as (session, airflow):
         row = entering.enter(session, me.settings, entry)
         if row.state == State.RUNNING:
             _hand_over(airflow, row)
     started = tournament(me, row.name)
     started.warnings += entry.warnings
     return started
-
-
-@contextmanager
-def _starting(me: Actor, *dags: str) -> Iterator[tuple[Session, AirflowClient]]:
-    """Open a transaction in which a run is triggered. If Airflow refuses, nothing changes."""
-    airflow = me.airflow()
-    for dag in dags or (TOURNAMENT_DAG, LOAD_DAG):
-        airflow.require_unpaused(airflow.dag_id(dag))
-    with me.registry.transaction() as session:
-        yield session, airflow
 
 
 def _hand_over(airflow: AirflowClient, row: TournamentRow) -> None:

@@ -2,7 +2,7 @@
 
 import difflib
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paddock.errors import NotFound
@@ -21,8 +21,13 @@ def get(session: Session, name: str) -> TournamentRow:
     raise NotFound(f"There is no tournament {name[:200]}. {hint}")
 
 
-def newest_first(session: Session) -> list[TournamentRow]:
-    return list(session.scalars(select(TournamentRow).order_by(TournamentRow.created_at.desc())))
+def newest_first(session: Session, offset: int = 0, limit: int | None = None) -> list[TournamentRow]:
+    ordered = select(TournamentRow).order_by(TournamentRow.created_at.desc(), TournamentRow.id)
+    return list(session.scalars(ordered.offset(offset).limit(limit)))
+
+
+def count(session: Session) -> int:
+    return session.scalars(select(func.count(TournamentRow.id))).one()
 
 
 def unended(session: Session) -> list[TournamentRow]:

@@ -6,11 +6,13 @@ import re
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from paddock.actions import dry_run
 from paddock.client import Client, Failure, waiting
+from paddock.registry import tournament_records
 from paddock.settings.roots import add_roots
 from tests.paddock.cli.test_both_ways import paddock, refusal, way  # noqa: F401
 from tests.paddock.web.played import play_out
@@ -238,3 +240,13 @@ def test_variants_of_a_submission_have_its_other_settings(site):
     )
     assert variant["generation_params"] == original["generation_params"] | {"temperature": 0.2}
     assert [variant[key] for key in ("formatter", "system_prompt")] == [original["formatter"], "Be brief."]
+
+
+def test_a_page_of_the_list_works_out_only_its_own_standings(site, monkeypatch):
+    client, document = site.client("ada"), {"models": [site.add()], "vary": {"top_k": [1]}}
+    for name in ("old", "middle", "new"):
+        client.post("/tournaments", json=document | {"name": name}).raise_for_status()
+    monkeypatch.setattr(tournament_records, "record_of", spy := Mock(wraps=tournament_records.record_of))
+    page = client.get("/tournaments?offset=1&limit=1")
+    assert [each["name"] for each in page.json()] == ["middle"]
+    assert (page.headers["X-Total-Count"], spy.call_count) == ("3", 1)

@@ -40,8 +40,9 @@ def run_tournament(
 @router.get("/tournaments")
 def list_tournaments(me: Me, paging: Paging) -> list[Tournament]:
     """List the tournaments, newest first."""
-    paging.announce(len(tournaments := me.tournaments()))
-    return tournaments[paging.offset :][: paging.limit]
+    page = me.page_of_tournaments(paging.offset, paging.limit)
+    paging.announce(page.total)
+    return page.items
 
 
 @router.get("/tournaments/{name}")

@@ -25,10 +25,9 @@ router = APIRouter(route_class=PageRoute)
 
 @router.get("/tournaments")
 def list_(me: Me, page: ThisPage, number: _Number = 1) -> Response:
-    paging = Paging(number, len(tournaments := me.tournaments()))
-    return page.render(
-        "tournaments.html", me=me, paging=paging, rows=tournaments[paging.skipped :][:PAGE_ROWS]
-    )
+    paging = Paging(number, me.page_of_tournaments(limit=0).total)
+    rows = me.page_of_tournaments(paging.skipped, PAGE_ROWS).items
+    return page.render("tournaments.html", me=me, paging=paging, rows=rows)
 
 
 @router.get("/tournaments/{name}")
