@@ -20,6 +20,15 @@ def assert_failed(paddock, record, stage, fault):
     assert paddock.final_state(record) == "failed"
 
 
+def assert_the_scheduler_leaves_it_alone(paddock, record):
+    """The scheduler loops about once a second."""
+    looks = set()
+    for _ in range(6):
+        looks.add(paddock.of_run(record)["last_scheduling_decision"])
+        time.sleep(1)
+    assert len(looks) <= 2
+
+
 def test_an_invalid_conf_fails_with_every_cause(paddock):
     conf = {"model_repo": "team/typo", "quantisation": "fp8", "generation_params": {"top_p": 7}}
     record = paddock.wait(paddock.trigger(conf), code=1)
@@ -65,6 +74,8 @@ def test_a_run_marked_failed_is_cleaned_up_and_resumes_when_cleared(paddock, tin
     service = until(lambda: paddock.serving(record))[0]
     until(lambda: paddock.of_run(record, "/taskInstances/wait_ready")["state"] == "success")
     service.suspend()  # So that the run cannot finish first.
+    until(lambda: paddock.of_run(record, "/taskInstances/stress_check")["state"] == "running")
+    assert_the_scheduler_leaves_it_alone(paddock, record)
     paddock.rest("PATCH", run_path(record), {"state": "failed"})
     record = paddock.wait(record["submission_id"], code=1)
     assert_failed(paddock, record, "stress_check", "platform")
@@ -124,11 +135,7 @@ def test_two_at_once_build_one_artifact_and_one_waits_deferred_for_a_slot(paddoc
 
     live, waiting = until(one_live_and_one_waiting)
     assert paddock.of_run(waiting, "/taskInstances/admit")["state"] == "deferred"
-    looks = set()  # The scheduler, which loops twice a second, leaves a run that only waits alone.
-    for _ in range(5):
-        looks.add(paddock.of_run(waiting)["last_scheduling_decision"])
-        time.sleep(1)
-    assert len(looks) <= 2
+    assert_the_scheduler_leaves_it_alone(paddock, waiting)
     defer_as_an_older_release_did(paddock, waiting)
     assert sorted(stages(record)["quantize"] for record in (live, waiting)) == ["skipped", "success"]
 
