@@ -4,6 +4,7 @@ Its fields are optional and have no ranges. Airflow would report only the first 
 """
 
 import json
+from functools import cache
 from typing import Any
 
 from airflow.sdk import Param
@@ -28,8 +29,13 @@ def submission_form() -> dict[str, Param]:
 
 
 def _fields(model: type[BaseModel], section: str | None, leave_out: str = "") -> dict[str, Param]:
-    properties = model.model_json_schema()["properties"]
+    properties = _properties_of(model)
     return {name: _param(name, schema, section) for name, schema in properties.items() if name != leave_out}
+
+
+@cache
+def _properties_of(model: type[BaseModel]) -> dict[str, Any]:
+    return dict(model.model_json_schema()["properties"])
 
 
 def _param(name: str, schema: dict[str, Any], section: str | None) -> Param:

@@ -16,7 +16,7 @@ from paddock.contracts.api import PREFIX
 from paddock.errors import Refusal
 from paddock.settings import Settings
 from paddock.settings.embedded import MARK
-from paddock_airflow import form, tasks  # noqa: F401
+from paddock_airflow import form, tasks
 from paddock_airflow.token_guard import TokenGuard
 from paddock_airflow.turns import Turns
 
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _ROOT = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
 
-# Imported before the workers fork, the steps cost no task its start-up time.
+# Made before the workers fork, the steps and the form cost no task its start-up time.
+form.submission_form()
 for _module in pkgutil.walk_packages(pipeline.__path__, f"{pipeline.__name__}."):
     importlib.import_module(_module.name)
 

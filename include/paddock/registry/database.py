@@ -20,6 +20,7 @@ SCHEMAS = sorted(file.name.partition("_")[0] for file in MIGRATIONS.glob("versio
 class Registry:
     def __init__(self, url: str) -> None:
         self.engine = open_engine(url)
+        self._reader = self.engine.execution_options(reading=True)
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
@@ -31,7 +32,7 @@ class Registry:
             yield session
 
     def reading(self) -> Session:
-        return Session(self.engine.execution_options(reading=True))
+        return Session(self._reader)
 
     def schema(self) -> str | None:
         """Return the schema's version, or None for an empty database. Fail if a later release wrote it."""
