@@ -1,8 +1,10 @@
 """The operators and the hook, on a real registry. Airflow's task runner and REST API are stand-ins."""
 
+import runpy
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -126,6 +128,23 @@ def test_anyones_run_of_a_dag_submits_for_another_and_may_change_no_more_than_th
         PaddockHook().get_conn().teardown(record["submission_id"])
     with pytest.raises(Forbidden, match="PADDOCK_ADMINS"):
         PaddockHook().get_conn().create_key("app")
+
+
+def test_the_manuals_dag_unpins_only_the_earlier_models_that_no_app_is_sent_to(task):
+    from paddock_airflow import PaddockHook
+
+    task("a/b", wait_for=None)  # It gives the hook a task to be in.
+    paddock = PaddockHook().get_conn()
+    past, current, challenger, new = ids = [task.site.add(status=Status.DEPLOYED) for _ in range(4)]
+    for each in ids:
+        paddock.annotate(each, tags={"nightly": each})
+    paddock.promote(past, "nightly")
+    paddock.promote(current, "nightly")
+    paddock.promote(challenger, "nightly", share=10)
+
+    runpy.run_path(Path(__file__).parents[2] / "examples/nightly.py")["ship"].function({"submission_id": new})
+    assert [paddock.get(each).pinned for each in ids] == [False, True, True, True]
+    assert list(paddock.get(new).aliases) == ["nightly"]
 
 
 def test_a_retry_finds_its_tournament_and_a_cancelled_one_fails_the_task(task, tiny):
