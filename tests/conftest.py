@@ -14,6 +14,8 @@ for _name in [name for name in os.environ if name.startswith(("PADDOCK_", "AIRFL
     del os.environ[_name]
 os.environ |= QUIET_HUB | {"AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
 os.environ["OMP_NUM_THREADS"] = "1"  # Many processes share few cores, and torch's idle threads spin.
+# So do those of the servers that are written in Go, and SeaweedFS would tend seven volumes for each bucket.
+os.environ |= {"GOMAXPROCS": "1", "GOGC": "400", "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
 os.environ["PYTHONPATH"] = os.pathsep.join(
     str(Path(__file__).parents[1] / folder) for folder in ("tests/site", "include", "plugins")
 )

@@ -61,7 +61,7 @@ def page():
         pytest.skip("needs Chromium or Chrome on PATH, or its path in CHROMIUM")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser).new_page(
-            viewport={"width": 1400, "height": 1500}
+            viewport={"width": 1400, "height": 1500}, reduced_motion="reduce"
         )
         page.set_default_timeout(60_000)
         yield page

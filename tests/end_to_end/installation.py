@@ -20,7 +20,7 @@ from tests.forks import is_fork
 # An Airflow that lives for ten minutes beside others spends more on waiting than on its tasks.
 AT_REST = {
     "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "86400",
-    "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.5",
+    "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "1",
     **{f"PADDOCK_{name}_EVERY": "86400" for name in ("BATTLES", "RETIRE", "RECONCILE")},
 }
 
