@@ -1,4 +1,4 @@
-"""The peer of `overhead.py`: as many tasks as lead to `deployed`, with one deferral, that do nothing."""
+"""The peer of `overhead.py`: a chain of ten tasks that do nothing, of which one defers."""
 
 from datetime import timedelta
 
