@@ -89,6 +89,10 @@ class Promote(Step[SubmissionSubject]):
             return Conclusion({"url": url})
         share = self.terms.share
         with self.subject.changing() as (session, row):
+            stage = timeline.find(row, self.name)
+            # The worker of a cancelled run can outlive the start of `EndPromotion`, which fails this stage.
+            if self.run.id and stage and stage.state == StageState.FAILED:
+                raise Skip("The promotion was cancelled, so the name stays where it is.")
             prepare_promotion(session, row, self.alias, self.action, self.run.user, share)
             if self.action == "remove":
                 session.delete(aliases.get(session, self.alias))

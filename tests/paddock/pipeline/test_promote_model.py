@@ -11,8 +11,10 @@ def test_a_run_that_is_cut_short_fails_and_leaves_the_name_where_it_was(site):
     old, new = site.add(), site.add()
     perform(site.settings, Promote, submission_id=old, name="production")
     conf = {"submission_id": new, "name": "production"}
-    Promote.of_run(site.settings, DagRun("run", "admin", conf)).begin()
+    (cancelled := Promote.of_run(site.settings, DagRun("run", "admin", conf))).begin()
     assert "ended before the name was moved" in perform(site.settings, EndPromotion, **conf).failure.message
+    with pytest.raises(Skip):  # Its worker may outlive the run, and learn only now that its stage is over.
+        cancelled.complete(lambda: None)
     assert read_record(site.registry, "production").submission_id == old
     assert "promotion did not happen" in read_record(site.registry, new).events[-1].reason
     assert site.client("ada").post(f"/models/{new}/unpin").is_success
